@@ -1,0 +1,54 @@
+package history
+
+import "time"
+
+// Patience is how long a till waits for a decision.
+const Patience = 3 * time.Second
+
+// Sale is one purchase as its till saw it.
+type Sale struct {
+	Key       string        `json:"key"`
+	Account   string        `json:"account"`
+	Amount    int64         `json:"amount"`
+	Currency  string        `json:"currency"`
+	PlannedAt Time          `json:"plannedAt"`
+	Deadline  time.Duration `json:"deadline,omitempty"` // set by a till less patient than Patience
+	Exchanges []Exchange    `json:"exchanges"`          // in order of SentAt
+}
+
+// The kinds of Exchange.
+const (
+	Pay           = "pay"
+	PayChanged    = "pay-changed" // the sale's key with another amount
+	Reverse       = "reverse"
+	PaymentStatus = "payment-status"
+	ReverseStatus = "reversal-status"
+)
+
+// Exchange is one request from a till, and the reply if there was one.
+type Exchange struct {
+	Kind     string `json:"kind"`
+	Instance int    `json:"instance"`
+	SentAt   Time   `json:"sentAt"`
+	DoneAt   Time   `json:"doneAt"`
+	Code     int    `json:"code"` // HTTP status; 0 for no reply
+	Body     string `json:"body,omitempty"`
+	Replayed bool   `json:"replayed,omitempty"`
+
+	// Read from Body.
+	ID      string `json:"id,omitempty"`     // paymentId or reversalId
+	Status  string `json:"status,omitempty"` // status, or a problem's code
+	Reason  string `json:"reason,omitempty"`
+	StandIn bool   `json:"standIn,omitempty"`
+}
+
+// Decision is the first answer to the sale that reached the till, or nil.
+func (s *Sale) Decision() *Exchange {
+	var first *Exchange
+	for i := range s.Exchanges {
+		if e := &s.Exchanges[i]; e.Kind == Pay && e.Code == 201 && (first == nil || e.DoneAt < first.DoneAt) {
+			first = e
+		}
+	}
+	return first
+}
