@@ -1,0 +1,39 @@
+package child
+
+import (
+	"errors"
+	"slices"
+	"sync"
+)
+
+// Cleanup is a stack of things to undo. Its zero value is empty.
+type Cleanup struct {
+	mu    sync.Mutex
+	steps []func() error
+}
+
+// Add pushes a step.
+func (c *Cleanup) Add(step func() error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.steps = append(c.steps, step)
+}
+
+// Close runs every step once, newest first, also when some fail.
+func (c *Cleanup) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var err error
+	for _, step := range slices.Backward(c.steps) {
+		err = errors.Join(err, step())
+	}
+	c.steps = nil
+	return err
+}
+
+// CloseOnError is for a constructor to defer, with its named error result.
+func (c *Cleanup) CloseOnError(err *error) {
+	if *err != nil {
+		*err = errors.Join(*err, c.Close())
+	}
+}

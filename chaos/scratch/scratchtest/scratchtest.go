@@ -1,0 +1,80 @@
+// Package scratchtest gives tests real parts: a PostgreSQL database each, and
+// the programs that they need.
+package scratchtest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	"safeledger/chaos/scratch"
+	"safeledger/chaos/scratch/child"
+)
+
+var (
+	cleanup child.Cleanup
+	server  = sync.OnceValues(func() (*scratch.Server, error) {
+		s, err := scratch.Start(context.Background(), scratch.Options{})
+		if err == nil {
+			cleanup.Add(s.Close)
+		}
+		return s, err
+	})
+)
+
+// Main is for TestMain. It runs the tests, stops the cluster and exits.
+func Main(m *testing.M) {
+	code := m.Run()
+	if err := cleanup.Close(); err != nil {
+		fmt.Fprintln(os.Stderr, "scratchtest:", err)
+		code = max(code, 1)
+	}
+	os.Exit(code)
+}
+
+// Database returns the URL of an empty database, dropped when the test ends.
+// The first call starts the test binary's one cluster, so it must not come from
+// inside a synctest bubble.
+func Database(t testing.TB) string {
+	t.Helper()
+	s, err := server()
+	if err != nil {
+		if _, absent := scratch.Binaries(t.Context()); absent != nil {
+			Missing(t, err)
+		}
+		t.Fatal(err)
+	}
+	url, drop, err := s.NewDatabase(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := drop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return url
+}
+
+// Need returns the path of a program, or ends the test as Missing does.
+func Need(t testing.TB, binary string) string {
+	t.Helper()
+	path, err := child.LookPath(binary)
+	if err != nil {
+		Missing(t, err)
+	}
+	return path
+}
+
+// Missing skips a test that lacks a real part, or fails it when CI is set.
+func Missing(t testing.TB, why error) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI must run this test: %v", why)
+	}
+	// A skip's own message shows only under -v.
+	fmt.Fprintf(os.Stderr, "SKIPPED %s: %v\n", t.Name(), why)
+	t.Skip(why)
+}
