@@ -13,7 +13,7 @@ import (
 // it dies: the shell waits on a pipe whose other end only the harness holds.
 // The script sees args as $1, $2 and so on.
 func Janitor(script string, args ...string) (sweep func() error, err error) {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", "trap '' HUP INT TERM PIPE; read -r _; " + script, "janitor"}, args...)...) //nolint:noctx // It must outlive every context.
+	cmd := exec.Command("/bin/sh", append([]string{"-c", "trap '' HUP INT TERM PIPE; read -r _; " + script, "janitor"}, args...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var complaint bytes.Buffer
 	cmd.Stderr = &complaint

@@ -50,7 +50,7 @@ func (h Home) WriteFile(name, content string) error {
 
 // Start runs a program in the folder as its owner, free of the user's PG* variables.
 func (h Home) Start(log Log, last syscall.Signal, program string, args ...string) (*Process, error) {
-	cmd := exec.Command(program, args...) //nolint:noctx // Process.Stop ends it.
+	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = h.Dir, log.File, log.File
 	cmd.Env = []string{"LC_ALL=C", "TZ=UTC", "PATH=" + os.Getenv("PATH")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: h.owner}

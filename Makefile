@@ -1,0 +1,77 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+export LEDGERLAB_POSTGRES_IMAGE ?= safeledger-postgres:local
+
+PROGRAMS := safeledger walletsim ledgerlab
+PEERS := chaos/bench/peers
+TOOLS := $(CURDIR)/bin/tools
+BUILD = CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)'
+
+.PHONY: help build test lint generate chaos gate mutants contract exposure sandbox postgres postgres-image bench install dist
+
+help: ## List the targets. ARGS='...' adds flags to those that run a command.
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build static binaries into bin/.
+	$(BUILD) -o bin/ $(PROGRAMS:%=./cmd/%)
+
+test: postgres ## Run every test, with the race detector.
+	go test -race $(ARGS) ./...
+
+lint: $(TOOLS)/golangci-lint ## Check formatting, common mistakes and import directions.
+	$< run --allow-serial-runners ./...
+	cd $(PEERS) && $< run --allow-serial-runners ./...
+
+generate: $(TOOLS)/ogen ## Regenerate code from the OpenAPI files.
+	PATH="$(TOOLS):$$PATH" go generate ./...
+
+chaos: build postgres ## Run the real service through real faults and judge the money.
+	bin/ledgerlab chaos --out out/chaos $(ARGS)
+
+gate: build postgres ## Give one verdict on a release.
+	bin/ledgerlab gate --out out/gate $(ARGS)
+
+mutants: build postgres ## Show that the harness catches every planted bug.
+	bin/ledgerlab mutants --out out/mutants $(ARGS)
+
+contract: build ## Check the simulated wallet against the wallet contract.
+	.ci/contract --out out/contract $(ARGS)
+
+exposure: build ## Report what stand-in risks during a wallet outage.
+	bin/ledgerlab exposure standin-outage --out out/exposure $(ARGS)
+
+sandbox: build postgres ## Start a database, a wallet and the service to try a till against.
+	bin/ledgerlab sandbox $(ARGS)
+
+bench: build postgres ## Measure the service beside its peers; ARGS=--help lists the measurements.
+	cd $(PEERS) && $(BUILD) -o $(CURDIR)/bin/bench-peers .
+	$(BUILD) -o bin/ ./chaos/bench
+	bin/bench $(ARGS)
+
+postgres-image: ## Build the docker world's PostgreSQL image from Debian's packages.
+	@.ci/postgres-image $(LEDGERLAB_POSTGRES_IMAGE)
+
+install: build ## Copy the binaries to PREFIX/bin: ~/.local, or /usr/local for root.
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(PROGRAMS:%=bin/%) "$(DESTDIR)$(PREFIX)/bin"
+
+dist: ## Write archives for Linux and macOS, and their checksums, into dist/.
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=safeledger-$(VERSION)-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -trimpath -o dist/$$name/ $(PROGRAMS:%=./cmd/%); \
+		cp -R README.md docs dist/$$name/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
+
+postgres:
+	@.ci/need-postgres $(LEDGERLAB_POSTGRES_IMAGE)
+
+$(TOOLS)/golangci-lint:
+	GOBIN="$(TOOLS)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(TOOLS)/ogen:
+	GOBIN="$(TOOLS)" go install github.com/ogen-go/ogen/cmd/ogen@v1.25.0
