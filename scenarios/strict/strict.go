@@ -1,0 +1,120 @@
+// Package strict reads the YAML files that people write. It forgives how a
+// file was saved (line ends, byte-order mark, letter case), refuses whatever
+// could mean two things, and reports every problem at once, by file, line and field.
+package strict
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+
+	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+)
+
+// The limits on a file.
+const (
+	MaxBytes = 8 << 20
+	MaxDepth = 16
+	// MaxValues counts an alias as all that it stands for.
+	MaxValues = 1_000_000
+)
+
+// Validator is a file's type with rules of its own. Decode calls Validate after
+// reading, also when some fields were unreadable, so that one run shows everything.
+type Validator interface {
+	Validate(root Field)
+}
+
+// ReadFile is os.ReadFile, up to MaxBytes.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return data, checkSize(path, data)
+}
+
+func checkSize(name string, data []byte) error {
+	if len(data) > MaxBytes {
+		return fmt.Errorf("%s: the file is over the limit of %d MiB", name, MaxBytes>>20)
+	}
+	return nil
+}
+
+// Decode reads data into a pointer to a struct with yaml tags. Fields that the
+// file leaves out keep their values; a list that it gives replaces the old one.
+// name is the file's, for messages.
+func Decode(name string, data []byte, into any) error {
+	if err := checkSize(name, data); err != nil {
+		return err
+	}
+	document, err := parse(data)
+	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
+		return fmt.Errorf("%s:%d: not valid YAML: %s", name, max(syntax.Mark.Line, 1), clip(syntax.Message, 200))
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	root := Root(name)
+	if len(document.Content) > 0 {
+		left := allowance{values: MaxValues, bytes: MaxBytes}
+		if !left.covers(document.Content[0], 0) {
+			return fmt.Errorf("%s: with its aliases expanded, the file is over the limit of %d values, %d MiB or %d levels",
+				name, MaxValues, MaxBytes>>20, MaxDepth)
+		}
+		decode(root, document.Content[0], reflect.ValueOf(into).Elem())
+	}
+	if v, ok := into.(Validator); ok {
+		v.Validate(root)
+	}
+	return root.Err()
+}
+
+func parse(data []byte) (*yaml.Node, error) {
+	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
+	if err != nil {
+		return nil, err
+	}
+	var document, next yaml.Node
+	for _, node := range []*yaml.Node{&document, &next} {
+		if err := loader.Load(node); errors.Is(err, io.EOF) {
+			return &document, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("a second document starts at line %d; a file holds one", next.Line)
+}
+
+// allowance is what is left of the limits while aliases are expanded.
+type allowance struct{ values, bytes int }
+
+func (a *allowance) covers(node *yaml.Node, depth int) bool {
+	node = resolve(node)
+	a.values--
+	a.bytes -= len(node.Value)
+	if a.values < 0 || a.bytes < 0 || depth > MaxDepth {
+		return false
+	}
+	for _, child := range node.Content {
+		if !a.covers(child, depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
