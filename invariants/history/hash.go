@@ -1,0 +1,71 @@
+package history
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"hash"
+	"math"
+	"reflect"
+	"time"
+	"unicode/utf8"
+)
+
+// Hash identifies what happened in a run: everything but Header.Source, whose
+// layout may change while its meaning does not. It survives Save and Load.
+func (h *History) Hash() string {
+	run := *h
+	run.Source = ""
+	d := digest{sum: sha256.New(), pending: make([]byte, 0, 2*digestBatch)}
+	d.walk(reflect.ValueOf(&run).Elem())
+	d.sum.Write(d.pending)
+	return hex.EncodeToString(d.sum.Sum(nil))
+}
+
+const digestBatch = 4 << 10
+
+// digest walks by reflection so that a new field cannot be forgotten. Lengths
+// go before contents, so no two histories give the same bytes.
+type digest struct {
+	sum     hash.Hash
+	pending []byte
+}
+
+func (d *digest) walk(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.String:
+		text := v.String()
+		if !utf8.ValidString(text) {
+			text = string([]rune(text)) // as JSON stores it
+		}
+		d.pending = append(binary.AppendUvarint(d.pending, uint64(len(text))), text...)
+	case reflect.Int, reflect.Int64:
+		d.pending = binary.AppendVarint(d.pending, v.Int())
+	case reflect.Uint64:
+		d.pending = binary.AppendUvarint(d.pending, v.Uint())
+	case reflect.Float64:
+		d.pending = binary.AppendUvarint(d.pending, math.Float64bits(v.Float()))
+	case reflect.Bool:
+		d.pending = append(d.pending, 0)
+		if v.Bool() {
+			d.pending[len(d.pending)-1] = 1
+		}
+	case reflect.Slice:
+		d.pending = binary.AppendUvarint(d.pending, uint64(v.Len()))
+		for i := range v.Len() {
+			d.walk(v.Index(i))
+			if len(d.pending) >= digestBatch {
+				d.sum.Write(d.pending)
+				d.pending = d.pending[:0]
+			}
+		}
+	default:
+		if t, ok := v.Addr().Interface().(*time.Time); ok {
+			d.pending = binary.AppendVarint(binary.AppendVarint(d.pending, t.Unix()), int64(t.Nanosecond()))
+			return
+		}
+		for i := range v.NumField() {
+			d.walk(v.Field(i))
+		}
+	}
+}

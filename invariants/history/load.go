@@ -1,0 +1,203 @@
+package history
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/sync/errgroup"
+)
+
+// The limits on a history file, after decompression.
+const (
+	MaxRecords   = 50_000_000
+	MaxLineBytes = 32 << 20
+	MaxBytes     = 16 << 30
+)
+
+var (
+	errTruncated = errors.New("it is cut short; copy it again, or rerun the scenario")
+	errForeign   = errors.New("it is not a history; ledgerlab writes those as *" + Extension)
+)
+
+// Load reads a history that Save wrote, in this release or an earlier one.
+func Load(path string) (*History, error) { return load(path) }
+
+// LoadLedger is Load without the tills' and the wallet's records, which are most of a file.
+func LoadLedger(path string) (*History, error) { return load(path, "sales", "journal", "deliveries") }
+
+func load(path string, skipped ...string) (*History, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading the history: %w", err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, fmt.Errorf("reading the history: %w", err)
+	}
+	h, err := read(file, info.Size(), skipped)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errTruncated
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the history %s: %w", path, err)
+	}
+	return h, nil
+}
+
+type reader struct {
+	lines      *bufio.Scanner
+	line       int
+	bytes      int64
+	packedSize int64
+}
+
+func read(file io.Reader, size int64, skipped []string) (*History, error) {
+	unpacked, err := gzip.NewReader(file)
+	if errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.EOF) {
+		return nil, errForeign
+	} else if err != nil {
+		return nil, err
+	}
+	r := &reader{lines: bufio.NewScanner(unpacked), packedSize: size}
+	r.lines.Buffer(make([]byte, 64<<10), MaxLineBytes)
+	var first preamble
+	if err := r.decode(&first); errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, err
+	}
+	if first.Format != format || first.Version < 1 {
+		return nil, errForeign
+	}
+	if first.Version > Version {
+		return nil, fmt.Errorf("it has format version %d, and this release reads up to %d; use a newer ledgerlab", first.Version, Version)
+	}
+	h := new(History)
+	if err := r.decode(&h.Header); err != nil {
+		return nil, err
+	}
+	if err := r.readSections(h, skipped); err != nil {
+		return nil, err
+	}
+	// Reading to the very end is what checks gzip's checksum.
+	if r.lines.Scan() {
+		return nil, fmt.Errorf("it is damaged: line %d follows its end", r.line+1)
+	}
+	return h, r.lines.Err()
+}
+
+func (r *reader) readSections(h *History, skipped []string) error {
+	total := 0
+	for _, s := range h.sections() {
+		count, err := r.heading(s.Section)
+		if err != nil {
+			return err
+		}
+		if count < 0 || count > MaxRecords-total {
+			return fmt.Errorf("it is over the limit of %d records", MaxRecords)
+		}
+		total += count
+		if slices.Contains(skipped, s.Section) {
+			for ; count > 0 && err == nil; count-- {
+				_, err = r.next()
+			}
+		} else {
+			err = s.read(r, count)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	count, err := r.heading("end")
+	if err == nil && count != total {
+		return fmt.Errorf("it is damaged: it holds %d records of %d", total, count)
+	}
+	return err
+}
+
+func (r *reader) heading(name string) (count int, err error) {
+	var found heading
+	if err := r.decode(&found); err != nil {
+		return 0, err
+	}
+	if found.Section != name {
+		return 0, fmt.Errorf("it is damaged: line %d should start the section %q", r.line, name)
+	}
+	return found.Count, nil
+}
+
+// next is valid until the next call.
+func (r *reader) next() ([]byte, error) {
+	more := r.lines.Scan()
+	r.line++
+	r.bytes += int64(len(r.lines.Bytes()))
+	switch err := r.lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong) || r.bytes > MaxBytes:
+		return nil, fmt.Errorf("it is over the limit of %d MiB a line or %d GiB in all", MaxLineBytes>>20, MaxBytes>>30)
+	case err != nil:
+		return nil, err
+	case !more:
+		return nil, errTruncated
+	}
+	return r.lines.Bytes(), nil
+}
+
+func (r *reader) decode(into any) error {
+	text, err := r.next()
+	if err != nil {
+		return err
+	}
+	return decodeLine(r.line, text, into)
+}
+
+func decodeLine(line int, text []byte, into any) error {
+	if err := json.Unmarshal(text, into); err != nil {
+		return fmt.Errorf("it is damaged at line %d: %w", line, err)
+	}
+	return nil
+}
+
+// readRecords decodes batches of lines on every core: decoding is nine tenths of loading.
+func readRecords[T any](r *reader, count int, into *[]T) error {
+	const batchBytes = 256 << 10
+	// A count alone must not reserve memory: a real record takes some bytes of the file.
+	*into = slices.Grow(*into, min(count, int(r.packedSize/4)))
+	var decoders errgroup.Group
+	decoders.SetLimit(runtime.GOMAXPROCS(0))
+	for len(*into) < count {
+		firstLine, start := r.line+1, len(*into)
+		text, ends := make([]byte, 0, min(batchBytes+1<<10, count<<10)), []int{0}
+		for len(text) < batchBytes && len(ends) <= min(count-start, batchBytes) {
+			line, err := r.next()
+			if err != nil {
+				_ = decoders.Wait() // err is the cause; theirs would be its echo
+				return err
+			}
+			text = append(text, line...)
+			ends = append(ends, len(text))
+		}
+		if start+len(ends)-1 > cap(*into) {
+			// Growing moves the records, so nobody may be writing to them.
+			if err := decoders.Wait(); err != nil {
+				return err
+			}
+		}
+		*into = append(*into, make([]T, len(ends)-1)...)
+		batch := (*into)[start:]
+		decoders.Go(func() error {
+			for i := range batch {
+				if err := decodeLine(firstLine+i, text[ends[i]:ends[i+1]], &batch[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return decoders.Wait()
+}
