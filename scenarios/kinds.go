@@ -1,5 +1,7 @@
 package scenarios
 
+import "slices"
+
 // Kind names a fault's intent. Each world carries it out its own way.
 type Kind string
 
@@ -48,3 +50,99 @@ var (
 	WalletCalls = []string{"debit", "lookup", "credit", "hold", "capture", "release"}
 	LedgerCalls = []string{"begin", "load", "commit", "claim"}
 )
+
+// KindInfo is one row of the table behind validation, `ledgerlab list` and the docs.
+type KindInfo struct {
+	Kind   Kind
+	About  string
+	Worlds []string
+	Fields []string // all that it takes besides `fault`
+	Needs  []string // those of Fields that must be given
+	Calls  []string // what its `on` may name
+	With   string   // the neighbour that it acts on, if any
+}
+
+// Kinds describes every fault kind.
+func Kinds() []KindInfo { return slices.Clone(kinds) }
+
+func (k Kind) info() (KindInfo, bool) {
+	for _, info := range kinds {
+		if info.Kind == k {
+			return info, true
+		}
+	}
+	return KindInfo{}, false
+}
+
+var (
+	everywhere = []string{Sim, Live, Docker}
+	neighbours = []string{"fraud", "notify", "sink"}
+	anyCall    = slices.Concat(WalletCalls, LedgerCalls)
+)
+
+var kinds = []KindInfo{
+	perRequest(WalletLatency, "The wallet takes delay longer over a call.").needing("delay"),
+	lasting(WalletOutage, "The wallet refuses connections."),
+	perRequest(WalletUnavailable, "The wallet answers 503 UNAVAILABLE and does nothing."),
+	perRequest(WalletGatewayError, "A gateway answers a bare 5xx, which says nothing of what the wallet did."),
+	perRequest(WalletLoseRequest, "A request is lost before the wallet acts on it."),
+	perRequest(WalletLoseReply, "The wallet acts, and its reply is lost."),
+	perRequest(WalletGarbledReply, "The wallet acts, and its reply is unreadable."),
+	perRequest(WalletLateLanding, "A request takes effect only after delay, when its caller may have given up.").needing("delay"),
+	lasting(WalletBlockAccount, "The wallet blocks one account, or a share of them all.", "account", "share").on(anyCall),
+	instant(WalletExpireHolds, "Every live hold expires at once.", "at").on(anyCall),
+	lasting(LedgerLatency, "The database is delay slower.", "instance").needing("delay").on(LedgerCalls),
+	lasting(LedgerOutage, "The database cannot be reached.", "instance").on(LedgerCalls),
+	lasting(LedgerLoseAck, "The database commits, and its acknowledgement is lost.", "instance", "share").on(LedgerCalls),
+	lasting(LedgerReadOnly, "The database refuses writes."),
+	lasting(LedgerRestart, "The database stops, and starts again."),
+	lasting(LedgerFailover, "The primary is killed and its standby promoted; stall first holds the standby back.", "stall").in(Sim, Docker),
+	instant(LedgerClockOffset, "The database's clock is delay ahead (or, if negative, behind) for the whole run.").needing("delay"),
+	lasting(ServiceKill, "An instance is killed, and started again when the fault ends.", "instance").on(anyCall),
+	lasting(ServicePause, "An instance is frozen, and carries on where it stood.", "instance").on(anyCall),
+	lasting(ServiceRestart, "An instance is asked to stop, as in a deploy, and started again.", "instance").on(anyCall),
+	lasting(ServicePartition, "An instance is cut off from the network.", "instance"),
+	lasting(TillDoubleSubmit, "Tills send a sale twice at once.", "share"),
+	lasting(TillEarlyReversal, "Tills reverse a sale before it is decided.", "share"),
+	lasting(TillSurge, "Tills add rate sales a second.").needing("rate"),
+	lasting(LegacyBurst, "Legacy systems add rate debits a second.").needing("rate"),
+	instant(SwitchesSet, "An operator changes switches; they stay so.", "at").needing("set"),
+	lasting(FraudLatency, "The fraud check takes delay longer.").needing("delay").with("fraud"),
+	lasting(NotifyLatency, "The notification takes delay longer.").needing("delay").with("notify"),
+	lasting(SinkOutage, "The event sink refuses deliveries.").with("sink"),
+}
+
+func instant(kind Kind, about string, fields ...string) KindInfo {
+	return KindInfo{Kind: kind, About: about, Worlds: everywhere, Fields: fields}
+}
+
+func lasting(kind Kind, about string, fields ...string) KindInfo {
+	return instant(kind, about, append([]string{"at", "for"}, fields...)...)
+}
+
+func perRequest(kind Kind, about string) KindInfo {
+	return lasting(kind, about, "share", "operation", "delay").on(WalletCalls)
+}
+
+func (k KindInfo) needing(field string) KindInfo {
+	if !slices.Contains(k.Fields, field) {
+		k.Fields = append(k.Fields, field)
+	}
+	k.Needs = append(k.Needs, field)
+	return k
+}
+
+func (k KindInfo) on(calls []string) KindInfo {
+	k.Fields, k.Calls = append(k.Fields, "on"), calls
+	return k
+}
+
+func (k KindInfo) in(worlds ...string) KindInfo {
+	k.Worlds = worlds
+	return k
+}
+
+func (k KindInfo) with(neighbour string) KindInfo {
+	k.With = neighbour
+	return k
+}

@@ -2,7 +2,16 @@
 // generators. A scenario is data: it plans a run and judges nothing.
 package scenarios
 
-import "time"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"safeledger/scenarios/strict"
+)
 
 // Scenario is one planned run. One that was parsed has its defaults filled in.
 type Scenario struct {
@@ -25,7 +34,7 @@ type Scenario struct {
 }
 
 // Share is a fraction from 0 to 1, written 30% or 0.3.
-type Share float64
+type Share = strict.Share
 
 // Accounts are numbered from 1 and all start alike.
 type Accounts struct {
@@ -84,6 +93,8 @@ type Fault struct {
 	Account   int               `yaml:"account,omitempty"` // wallet.block-account; zero: a Share of all accounts
 	Rate      float64           `yaml:"rate,omitempty"`    // till.surge, legacy.burst: added, a second
 	Set       map[string]string `yaml:"set,omitempty"`     // switches.set
+	// Stall is how long, from At, ledger.failover stalls the standby before it kills the primary.
+	Stall time.Duration `yaml:"stall,omitempty"`
 }
 
 // Trigger names one call made for one listed sale.
@@ -99,4 +110,64 @@ type Expect struct {
 	DeadlineSLI Share    `yaml:"deadline-sli,omitempty"`
 	Drift       string   `yaml:"drift,omitempty"` // none or some; absent: either, if a fault explains it
 	Exercises   []string `yaml:"exercises,omitempty"`
+}
+
+// AccountNo is the wallet's number for a scenario's nth account.
+func AccountNo(n int) string { return "A" + strconv.Itoa(n) }
+
+// Uses reports whether the run has a neighbour: "fraud", "notify" or "sink".
+func (s *Scenario) Uses(neighbour string) bool { return slices.Contains(s.With, neighbour) }
+
+// ClockOffset is the database's clock minus true time.
+func (s *Scenario) ClockOffset() time.Duration {
+	for _, f := range s.Faults {
+		if f.Kind == LedgerClockOffset {
+			return f.Delay
+		}
+	}
+	return 0
+}
+
+// RunsIn is nil if world can run the scenario, and otherwise says what rules it out.
+func (s *Scenario) RunsIn(world string) error {
+	if !slices.Contains(everywhere, world) {
+		return fmt.Errorf("there is no world %q; %s", world, strict.Suggest(world, everywhere))
+	}
+	if len(s.Worlds) > 0 && !slices.Contains(s.Worlds, world) {
+		return fmt.Errorf("%s cannot run in %s: its worlds are %s", s.Name, world, strings.Join(s.Worlds, ", "))
+	}
+	if why := s.obstacle(world); why != "" {
+		return fmt.Errorf("%s cannot run in %s: %s", s.Name, world, why)
+	}
+	return nil
+}
+
+func (s *Scenario) obstacle(world string) string {
+	for i, f := range s.Faults {
+		info, known := f.Kind.info()
+		switch {
+		case known && !slices.Contains(info.Worlds, world):
+			return fmt.Sprintf("fault %d, %s, works only in %s", i+1, f.Kind, strings.Join(info.Worlds, " and "))
+		case world != Sim && f.On != nil:
+			return fmt.Sprintf("fault %d, %s, strikes `on` a call, which only sim can do", i+1, f.Kind)
+		case world != Sim && f.Kind == LedgerLoseAck && f.Share > 0 && f.Share < 1:
+			return fmt.Sprintf("fault %d, %s, has a share below 100%%, which only sim can do", i+1, f.Kind)
+		}
+	}
+	return ""
+}
+
+// Clone is a copy that shares nothing with s.
+func (s *Scenario) Clone() *Scenario {
+	c := *s
+	c.Worlds, c.With, c.Expect.Exercises = slices.Clone(s.Worlds), slices.Clone(s.With), slices.Clone(s.Expect.Exercises)
+	c.Service, c.Switches = maps.Clone(s.Service), maps.Clone(s.Switches)
+	c.Sales, c.Faults = slices.Clone(s.Sales), slices.Clone(s.Faults)
+	for i, f := range c.Faults {
+		c.Faults[i].Set = maps.Clone(f.Set)
+		if f.On != nil {
+			c.Faults[i].On = new(*f.On)
+		}
+	}
+	return &c
 }

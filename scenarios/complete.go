@@ -1,0 +1,208 @@
+package scenarios
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/bojanz/currency"
+
+	"safeledger/scenarios/strict"
+)
+
+// The limits on a scenario.
+const (
+	MaxDuration    = 7 * 24 * time.Hour // of the traffic, and of any one span in it
+	MaxRate        = 50_000.0           // a second
+	MaxMovements   = 3_000_000          // sales, legacy debits and top-ups in one run
+	MaxListedSales = 50_000
+	MaxFaults      = 1_000
+	MaxInstances   = 16
+	MaxAccounts    = 1_000_000
+	MaxAmount      = 999_999_999_999 // the till API's
+)
+
+var (
+	defaultAccounts = Accounts{Count: 100, Balance: 1_000_000, Currency: "EUR"}
+	defaultAmount   = Range{Min: 100, Max: 5000}
+)
+
+// Parse reads a scenario file, fills in its defaults and validates it. name is
+// the file's: it appears in messages, and names a scenario that has no name.
+func Parse(name string, data []byte) (*Scenario, error) {
+	s := &Scenario{
+		Name:     strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)),
+		Accounts: defaultAccounts,
+	}
+	if err := strict.Decode(name, data, s); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Complete does for a scenario built in code what Parse does for a file. A
+// balance of 0 stays 0 unless Accounts is wholly unset.
+func (s *Scenario) Complete() error {
+	root := strict.Root(cmp.Or(s.Name, "scenario"))
+	s.Validate(root)
+	return root.Err()
+}
+
+// Validate fills in defaults, gives names their usual spelling, and attaches
+// every problem to its field.
+func (s *Scenario) Validate(root strict.Field) {
+	s.Name = cmp.Or(s.Name, "scenario")
+	if len(s.Name) > 120 || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl) {
+		root.Key("name").Errorf("must be one line of at most 120 bytes")
+	}
+	if len(s.About) > 4000 || !utf8.ValidString(s.About) {
+		root.Key("about").Errorf("must be text of at most 4000 bytes")
+	}
+	number(root.Key("seed"), &s.Seed, 1, 1, math.MaxUint64)
+	if s.Duration == 0 {
+		root.Key("duration").Errorf("is needed: how long the traffic lasts, such as 60s")
+	}
+	strict.Between(root.Key("duration"), s.Duration, 1, MaxDuration)
+	number(root.Key("instances"), &s.Instances, 1, 1, MaxInstances)
+	s.Accounts.Validate(root.Key("accounts"))
+	s.completeTraffic(root)
+	disconnect := root.Key("wallet").Key("disconnect")
+	strict.Default(disconnect, &s.Wallet.Disconnect, "complete")
+	strict.OneOf(disconnect, &s.Wallet.Disconnect, "abandon", "complete")
+	s.With = subset(root.Key("with"), s.With, neighbours)
+	s.completeFaults(root.Key("faults"))
+	s.completeService(root.Key("service"))
+	s.completeSwitches(root)
+	s.Expect.complete(root.Key("expect"))
+	s.Worlds = subset(root.Key("worlds"), s.Worlds, everywhere)
+	for _, world := range s.Worlds {
+		if why := s.obstacle(world); why != "" {
+			root.Key("worlds").Errorf("cannot include %s: %s", world, why)
+		}
+	}
+	if n := s.movements(); n > MaxMovements {
+		root.Key("duration").Errorf("at these rates the run has %.0f sales and legacy movements; the limit is %d", n, MaxMovements)
+	}
+}
+
+// Validate fills in the accounts' defaults and attaches their problems to f.
+func (a *Accounts) Validate(f strict.Field) {
+	strict.Default(f, a, defaultAccounts)
+	number(f.Key("count"), &a.Count, defaultAccounts.Count, 1, MaxAccounts)
+	strict.Between(f.Key("balance"), a.Balance, 0, MaxAmount)
+	a.Currency = strings.ToUpper(cmp.Or(a.Currency, defaultAccounts.Currency))
+	if !currency.IsValid(a.Currency) {
+		f.Key("currency").Errorf("must be an ISO 4217 code such as EUR, not %.20q", a.Currency)
+	}
+}
+
+// Validate fills in the range's defaults and attaches its problems to f.
+func (r *Range) Validate(f strict.Field) {
+	number(f.Key("min"), &r.Min, defaultAmount.Min, 1, MaxAmount)
+	number(f.Key("max"), &r.Max, defaultAmount.Max, 1, MaxAmount)
+	if r.Min > r.Max {
+		f.Errorf("min (%d) is above max (%d)", r.Min, r.Max)
+	}
+}
+
+func (s *Scenario) completeTraffic(root strict.Field) {
+	traffic, sales := root.Key("traffic"), root.Key("sales")
+	strict.Between(traffic.Key("rate"), s.Traffic.Rate, 0, MaxRate)
+	s.Traffic.Amount.Validate(traffic.Key("amount"))
+	strict.Between(traffic.Key("reversals"), s.Traffic.Reversals, 0, 1)
+	strict.Between(root.Key("legacy").Key("rate"), s.Legacy.Rate, 0, MaxRate)
+	strict.Between(root.Key("legacy").Key("top-ups"), s.Legacy.TopUps, 0, MaxRate)
+	switch {
+	case len(s.Sales) == 0:
+		s.Sales = nil
+		if s.Traffic.Rate == 0 {
+			traffic.Key("rate").Errorf("is needed, in sales a second and above 0, unless the scenario lists its sales")
+		}
+	case s.Traffic.Rate != 0:
+		sales.Errorf("cannot be listed beside traffic.rate; keep one, or add a till.surge fault")
+	case len(s.Sales) > MaxListedSales:
+		sales.Errorf("lists %d sales; the limit is %d", len(s.Sales), MaxListedSales)
+	}
+	for i := range s.Sales {
+		sale, f := &s.Sales[i], sales.Item(i)
+		s.duringTraffic(f.Key("at"), sale.At)
+		number(f.Key("account"), &sale.Account, 1, 1, max(s.Accounts.Count, 1))
+		strict.Between(f.Key("amount"), sale.Amount, 1, MaxAmount)
+		number(f.Key("instance"), &sale.Instance, 1, 1, max(s.Instances, 1))
+		strict.Between(f.Key("reverse"), sale.Reverse, -max(sale.At, 0), MaxDuration)
+		strict.Between(f.Key("deadline"), sale.Deadline, 0, time.Hour)
+	}
+}
+
+func (s *Scenario) duringTraffic(f strict.Field, at time.Duration) {
+	if s.Duration > 0 && (at < 0 || at > s.Duration) {
+		f.Errorf("must be within the scenario's duration of %s, not %s", strict.Duration(s.Duration), strict.Duration(at))
+	}
+}
+
+func (s *Scenario) movements() float64 {
+	n := float64(len(s.Sales)) + (s.Traffic.Rate+s.Legacy.Rate+s.Legacy.TopUps)*s.Duration.Seconds()
+	for _, f := range s.Faults {
+		n += f.Rate * cmp.Or(f.For, s.Duration-f.At).Seconds()
+	}
+	return n
+}
+
+func (e *Expect) complete(f strict.Field) {
+	strict.Between(f.Key("deadline-sli"), e.DeadlineSLI, 0, 1)
+	if e.Drift != "" {
+		strict.OneOf(f.Key("drift"), &e.Drift, "none", "some")
+	}
+	var names []string
+	for _, name := range e.Exercises {
+		names = append(names, strings.ToLower(name))
+	}
+	e.Exercises = names
+}
+
+func number[T cmp.Ordered](f strict.Field, value *T, fallback, least, most T) {
+	strict.Default(f, value, fallback)
+	strict.Between(f, *value, least, most)
+}
+
+// subset is names in the order and spelling of valid, once each.
+func subset(f strict.Field, names, valid []string) []string {
+	for i := range names {
+		strict.OneOf(f.Item(i), &names[i], valid...)
+	}
+	var chosen []string
+	for _, name := range valid {
+		if slices.Contains(names, name) {
+			chosen = append(chosen, name)
+		}
+	}
+	return chosen
+}
+
+// respell gives the keys of values the spelling of valid, and has check judge each entry.
+func respell(f strict.Field, values map[string]string, valid []string, check func(name, value string) error) map[string]string {
+	if len(values) == 0 {
+		return nil
+	}
+	known := make(map[string]string, len(values))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		entry, value := f.Key(name), values[name]
+		if !strict.OneOf(entry, &name, valid...) {
+			continue
+		}
+		if _, twice := known[name]; twice {
+			entry.Errorf("is given twice")
+		} else if err := check(name, value); err != nil {
+			entry.Errorf("%.300s", err)
+		} else {
+			known[name] = value
+		}
+	}
+	return known
+}

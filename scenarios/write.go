@@ -1,0 +1,149 @@
+package scenarios
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"safeledger/scenarios/strict"
+)
+
+// YAML is the scenario as a small file for people to edit: one line for each
+// sale and fault, and no defaults. Parse reads it back exactly.
+func (s *Scenario) YAML() []byte {
+	top := mapping{between: "\n"}
+	top.put("name", text(s.Name))
+	top.put("about", text(s.About))
+	if s.Seed > 1 {
+		top.put("seed", strconv.FormatUint(s.Seed, 10))
+	}
+	top.put("worlds", list(s.Worlds))
+	top.put("duration", span(s.Duration))
+	top.put("instances", integer(s.Instances, 1))
+	top.put("with", list(s.With))
+	top.put("accounts", s.Accounts.yaml())
+	top.put("traffic", s.Traffic.yaml())
+	top.put("legacy", flow("rate", decimal(s.Legacy.Rate), "top-ups", decimal(s.Legacy.TopUps)))
+	top.put("wallet", flow("disconnect", text(unless(s.Wallet.Disconnect, "complete"))))
+	top.put("service", pairs(s.Service))
+	top.put("switches", pairs(s.Switches))
+	top.put("sales", lines(s.Sales, Sale.yaml))
+	top.put("faults", lines(s.Faults, Fault.yaml))
+	top.put("expect", flow("deadline-sli", percent(s.Expect.DeadlineSLI), "drift", text(s.Expect.Drift), "exercises", list(s.Expect.Exercises)))
+	return append(top.written, '\n')
+}
+
+func (a Accounts) yaml() string {
+	balance := ""
+	if a.Balance != defaultAccounts.Balance && a != (Accounts{}) {
+		balance = strconv.FormatInt(a.Balance, 10)
+	}
+	return flow("count", integer(a.Count, defaultAccounts.Count), "balance", balance,
+		"currency", text(unless(a.Currency, defaultAccounts.Currency)))
+}
+
+func (t Traffic) yaml() string {
+	amount := unless(t.Amount, defaultAmount)
+	return flow("rate", decimal(t.Rate), "amount", flow("min", integer(amount.Min, 0), "max", integer(amount.Max, 0)),
+		"reversals", percent(t.Reversals))
+}
+
+func (s Sale) yaml() string {
+	return flow("at", strict.Duration(s.At), "account", integer(s.Account, 1), "amount", integer(s.Amount, 0),
+		"instance", integer(s.Instance, 1), "reverse", span(s.Reverse),
+		"double", unless(strconv.FormatBool(s.Double), "false"), "deadline", span(s.Deadline))
+}
+
+func (f Fault) yaml() string {
+	at, on := "", ""
+	if t := f.On; t != nil {
+		on = flow("sale", integer(t.Sale, 0), "call", text(t.Call), "nth", integer(t.Nth, 1), "when", text(unless(t.When, "before")))
+	} else if f.Kind != LedgerClockOffset {
+		at = strict.Duration(f.At)
+	}
+	return flow("at", at, "on", on, "for", span(f.For), "fault", text(string(f.Kind)), "share", percent(unless(f.Share, 1)),
+		"operation", text(f.Operation), "delay", span(f.Delay), "instance", integer(f.Instance, 0),
+		"account", integer(f.Account, 0), "rate", decimal(f.Rate), "set", pairs(f.Set), "stall", span(f.Stall))
+}
+
+// mapping leaves out an entry whose value is "", which is what each of the
+// functions below gives for a zero.
+type mapping struct {
+	between string
+	written []byte
+}
+
+func (m *mapping) put(name, value string) {
+	if value == "" {
+		return
+	}
+	if len(m.written) > 0 {
+		m.written = append(m.written, m.between...)
+	}
+	m.written = append(append(m.written, name...), ':')
+	if value[0] != '\n' {
+		m.written = append(m.written, ' ')
+	}
+	m.written = append(m.written, value...)
+}
+
+func flow(namesAndValues ...string) string {
+	m := mapping{between: ", ", written: make([]byte, 0, 128)}
+	for i := 0; i < len(namesAndValues); i += 2 {
+		m.put(namesAndValues[i], namesAndValues[i+1])
+	}
+	return unless("{"+string(m.written)+"}", "{}")
+}
+
+func pairs(values map[string]string) string {
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		entries = append(entries, scalar(name), scalar(values[name]))
+	}
+	return flow(entries...)
+}
+
+func lines[T any](items []T, line func(T) string) string {
+	var b strings.Builder
+	for _, item := range items {
+		b.WriteString("\n  - ")
+		b.WriteString(line(item))
+	}
+	return b.String()
+}
+
+func list(names []string) string {
+	items := make([]string, len(names))
+	for i, name := range names {
+		items[i] = scalar(name)
+	}
+	return unless("["+strings.Join(items, ", ")+"]", "[]")
+}
+
+var plain = regexp.MustCompile(`^\w([\w. -]*[\w.])?$`)
+
+func scalar(s string) string {
+	if plain.MatchString(s) && !strings.EqualFold(s, "null") {
+		return s
+	}
+	return strconv.Quote(s)
+}
+
+func unless[T comparable](value, usual T) (zero T) {
+	if value == usual {
+		return zero
+	}
+	return value
+}
+
+func text(s string) string        { return unless(scalar(s), `""`) }
+func span(d time.Duration) string { return unless(strict.Duration(d), "0s") }
+func percent(s Share) string      { return unless(s.String(), "0%") }
+func decimal(n float64) string    { return unless(strconv.FormatFloat(n, 'f', -1, 64), "0") }
+
+func integer[T int | int64](n, usual T) string {
+	return unless(strconv.FormatInt(int64(unless(n, usual)), 10), "0")
+}
