@@ -1,0 +1,140 @@
+package chart
+
+import (
+	"math"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/number"
+	"gonum.org/v1/plot"
+
+	"safeledger/reports/page"
+)
+
+// Axis is one axis. Unless Max is above Min, it runs from zero to past the data.
+type Axis struct {
+	Label    string // with the unit
+	Min, Max float64
+	Log      bool // the values must be above zero
+	Whole    bool // ticks at whole numbers only
+	Dates    bool // the values are Unix seconds
+}
+
+func (a Axis) apply(axis *plot.Axis, ticks int) {
+	axis.Label.Text, axis.Label.TextStyle.Font, axis.Tick.Label.Font = a.Label, sans, sans
+	axis.Padding, axis.Tick.Length, axis.Label.Padding = 0, 3, 4
+	empty := axis.Min > axis.Max
+	switch {
+	case a.Max > a.Min:
+		axis.Min, axis.Max = a.Min, a.Max
+	case a.Log && !empty:
+		axis.Min, axis.Max, axis.Scale = math.Pow10(int(math.Floor(math.Log10(axis.Min)))), axis.Max*1.6, plot.LogScale{}
+		axis.Tick.Marker = plot.TickerFunc(decades)
+		return
+	case empty || axis.Max <= 0:
+		axis.Min, axis.Max = 0, 1
+	default:
+		axis.Min, axis.Max = 0, axis.Max*1.06
+	}
+	axis.Tick.Marker = plot.TickerFunc(func(from, to float64) []plot.Tick { return a.ticks(from, to, ticks) })
+}
+
+func decades(from, to float64) (ticks []plot.Tick) {
+	for v := from; v <= to; v *= 10 {
+		ticks = append(ticks, plot.Tick{Value: v, Label: grouped(v)})
+	}
+	return ticks
+}
+
+// ticks stand at round values. gonum's own write 1e+06, which is no way to show money.
+func (a Axis) ticks(from, to float64, most int) (ticks []plot.Tick) {
+	least := (to - from) / float64(most)
+	unit, multiples, label := math.Pow10(int(math.Floor(math.Log10(least)))), []float64{1, 2, 5, 10}, grouped
+	if a.Dates {
+		layout := "Jan 2"
+		unit, multiples = 86400, []float64{1, 2, 7, 14, 30, math.Ceil(least / 86400)}
+		if least <= 43200 {
+			unit, multiples, layout = 1, []float64{1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200}, "15:04:05"
+		}
+		if least > 30 && least <= 43200 {
+			layout = "15:04\nJan 2"
+		}
+		label = func(v float64) string { return time.Unix(int64(v), 0).UTC().Format(layout) }
+	}
+	step := unit
+	for _, m := range multiples {
+		if step = unit * m; step >= least {
+			break
+		}
+	}
+	if a.Whole {
+		step = max(step, 1)
+	}
+	for i, first := 0.0, math.Ceil(from/step); i <= float64(most) && (first+i)*step <= to; i++ {
+		ticks = append(ticks, plot.Tick{Value: (first + i) * step, Label: label((first+i)*step + 0)})
+	}
+	return ticks
+}
+
+var english = message.NewPrinter(language.English)
+
+func grouped(v float64) string { return english.Sprint(number.Decimal(v, number.MaxFractionDigits(6))) }
+
+// Clock lays a stretch of a run along the x axis.
+type Clock struct {
+	From, To time.Duration
+	// Start, if set, is the date of time zero: the axis then shows dates.
+	Start time.Time
+}
+
+// X is where a moment lies on the axis.
+func (c Clock) X(at time.Duration) float64 {
+	if !c.Start.IsZero() {
+		return float64(c.Start.UnixMilli())/1000 + at.Seconds()
+	}
+	unit, _ := page.Unit(c.To - c.From)
+	return float64(at) / float64(unit)
+}
+
+// Axis is the x axis.
+func (c Clock) Axis() Axis {
+	_, unit := page.Unit(c.To - c.From)
+	axis := Axis{Label: "Time into the run (" + unit + ")", Min: c.X(c.From), Max: c.X(max(c.To, c.From+time.Second))}
+	if !c.Start.IsZero() {
+		axis.Label, axis.Dates = "Time (UTC)", true
+	}
+	return axis
+}
+
+// Slot is which of n equal slices of the stretch a moment falls in.
+func (c Clock) Slot(at time.Duration, n int) int {
+	return min(max(int(float64(at-c.From)*float64(n)/float64(max(c.To-c.From, 1))), 0), n-1)
+}
+
+// Edge is the x at which a slot of n starts; add 0.5 for its middle.
+func (c Clock) Edge(slot float64, n int) float64 {
+	return c.X(c.From + time.Duration(float64(c.To-c.From)*slot/float64(n)))
+}
+
+// Peaks thins a step series, in order of x, to the highest and the last value
+// of each of n slots, so that no spike is lost.
+func (c Clock) Peaks(s Series, n int) Series {
+	if len(s.Points) <= 2*n {
+		return s
+	}
+	points, width := s.Points, (c.X(c.To)-c.X(c.From))/float64(n)
+	s.Points = nil
+	for len(points) > 0 {
+		high, last := 0, 0
+		for last+1 < len(points) && points[last+1].X <= points[0].X+width {
+			if last++; points[last].Y > points[high].Y {
+				high = last
+			}
+		}
+		s.Add(points[0].X, points[high].Y)
+		s.Points = append(s.Points, points[last])
+		points = points[last+1:]
+	}
+	return s
+}

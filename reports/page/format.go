@@ -1,0 +1,163 @@
+package page
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/bojanz/currency"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+var english = message.NewPrinter(language.English)
+
+// Count is n with its thousands grouped.
+func Count(n int) string { return english.Sprint(n) }
+
+// Plural is "1 sale" or "2 sales".
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Count(n) + " " + noun
+}
+
+// Money is minor units as people read them: EUR 1,234.50, JPY 500, KWD 1.250.
+func Money(minor int64, code string) string {
+	whole, fraction, point := strings.Cut(Decimal(minor, code), ".")
+	units, _ := strconv.ParseUint(strings.TrimPrefix(whole, "-"), 10, 64)
+	text := english.Sprint(units)
+	if minor < 0 {
+		text = "-" + text
+	}
+	if point {
+		text += "." + fraction
+	}
+	return code + "\u00a0" + text
+}
+
+// Decimal is minor units as an exact number of major ones, for a spreadsheet.
+func Decimal(minor int64, code string) string {
+	amount, err := currency.NewAmountFromInt64(minor, code)
+	if err != nil {
+		return strconv.FormatInt(minor, 10) // a withdrawn currency
+	}
+	return amount.Number()
+}
+
+// Major is minor units as major ones, for a plot.
+func Major(minor float64, code string) float64 {
+	digits, _ := currency.GetDigits(code)
+	return minor / math.Pow10(int(digits))
+}
+
+// Percent never rounds to 0% or 100% a share that is not exactly that.
+func Percent(share float64) string {
+	decimals := 2
+	if edge := min(math.Abs(share), math.Abs(1-share)); edge > 0 {
+		decimals = min(max(decimals, int(math.Ceil(-math.Log10(edge)))-2), 8)
+	}
+	return trimmed(100*share, decimals) + "%"
+}
+
+// Span is a duration to about three digits, in the unit that suits it.
+func Span(d time.Duration) string {
+	unit, name := Unit(d)
+	if d.Abs() < time.Second && d != 0 {
+		unit, name = time.Millisecond, "ms"
+	}
+	n := float64(d) / float64(unit)
+	decimals := 0
+	if math.Abs(n) < 10 {
+		decimals = 2
+	} else if math.Abs(n) < 100 {
+		decimals = 1
+	}
+	return trimmed(n, decimals) + "\u00a0" + name
+}
+
+// Unit is the unit in which a time as long as d reads best.
+func Unit(d time.Duration) (time.Duration, string) {
+	switch d = d.Abs(); {
+	case d < 3*time.Minute:
+		return time.Second, "s"
+	case d < 3*time.Hour:
+		return time.Minute, "min"
+	case d < 72*time.Hour:
+		return time.Hour, "h"
+	}
+	return 24 * time.Hour, "days"
+}
+
+func trimmed(n float64, decimals int) string {
+	scale := math.Pow10(decimals)
+	return strconv.FormatFloat(math.Round(n*scale)/scale+0, 'f', -1, 64)
+}
+
+// Offset is a moment of a run, to the millisecond.
+func Offset(at time.Duration) string { return fmt.Sprintf("%.3f\u00a0s", at.Seconds()) }
+
+// Moment is a date and time in UTC.
+func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// Text is others' words without the control characters that would steer a
+// terminal or break XML. Line ends and tabs stay.
+func Text(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r == '\r':
+			return -1
+		case r == '\u00a0':
+			return ' '
+		case unicode.IsControl(r) || r == 0xfffe || r == 0xffff:
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
+
+// Line is Text on one line.
+func Line(s string) string { return strings.Join(strings.Fields(Text(s)), " ") }
+
+// Sheet is a CSV file in which no cell can become a spreadsheet formula.
+type Sheet struct {
+	text bytes.Buffer
+	rows *csv.Writer
+}
+
+// NewSheet starts a sheet with its header row.
+func NewSheet(columns ...string) *Sheet {
+	s := new(Sheet)
+	s.rows = csv.NewWriter(&s.text)
+	s.Row(columns...)
+	return s
+}
+
+// Row adds a row. An apostrophe makes text of a cell that starts like a formula.
+func (s *Sheet) Row(cells ...string) {
+	for i, cell := range cells {
+		if start := strings.TrimSpace(cell); start != "" && strings.IndexByte("=+-@", start[0]) >= 0 {
+			cell = "'" + cell
+		}
+		// Where the list separator is a semicolon or a tab, these would start a new cell.
+		if strings.ContainsAny(cell, ";\t\r\n") {
+			cell = strings.ReplaceAll(Line(cell), ";", ";'")
+		}
+		cells[i] = cell
+	}
+	_ = s.rows.Write(cells) // a bytes.Buffer cannot fail
+}
+
+// Write saves the sheet in dir.
+func (s *Sheet) Write(dir, name string) error {
+	s.rows.Flush()
+	return WriteFile(dir, name, s.text.Bytes())
+}
