@@ -21,8 +21,8 @@ func (s *Scenario) completeService(f strict.Field) {
 		return
 	}
 	parsed, err := settings.Parse(s.Service)
-	if rules, ok := any(&parsed).(interface{ Validate() error }); ok && err == nil {
-		err = rules.Validate()
+	if err == nil {
+		err = parsed.Validate()
 	}
 	if err == nil {
 		return
