@@ -14,14 +14,8 @@ import (
 	"safeledger/chaos/scratch/child"
 )
 
-// local is a cluster run from this machine's binaries.
-type local struct {
-	plan
-	bin    string
-	server *child.Process // nil while crashed
-}
-
-func newLocal(ctx context.Context, bin string, p plan, cleanup *child.Cleanup) (cluster, error) {
+// local makes a cluster with this machine's binaries, and returns what launches it.
+func (p plan) local(ctx context.Context, bin string) (func() (child.Running, error), error) {
 	if err := p.home.WriteFile("password", p.password); err != nil {
 		return nil, err
 	}
@@ -33,30 +27,12 @@ func newLocal(ctx context.Context, bin string, p plan, cleanup *child.Cleanup) (
 	if err := initdb.Wait(ctx); err != nil {
 		return nil, p.log.Explain(fmt.Errorf("initdb: %w", err))
 	}
-	l := &local{plan: p, bin: bin}
-	cleanup.Add(func() error { return l.crash(ctx) })
-	return l, nil
-}
-
-func (l *local) start(ctx context.Context) (err error) {
-	if l.server == nil {
-		args := append([]string{"-D", "data", "-h", child.Loopback, "-p", strconv.Itoa(l.port.Number)}, l.flags...)
+	args := append([]string{"-D", "data", "-h", child.Loopback, "-p", strconv.Itoa(p.port.Number)}, p.flags...)
+	return func() (child.Running, error) {
 		// SIGQUIT is PostgreSQL's immediate stop. SIGKILL would orphan its
 		// backends and its shared memory.
-		if l.server, err = l.home.Start(l.log, syscall.SIGQUIT, filepath.Join(l.bin, "postgres"), args...); err != nil {
-			return err
-		}
-	}
-	return l.log.Explain(child.Await(ctx, l.server.Done(), l.ready))
-}
-
-func (l *local) crash(context.Context) error {
-	server := l.server
-	if server == nil {
-		return nil
-	}
-	l.server = nil
-	return server.Stop()
+		return p.home.Start(p.log, syscall.SIGQUIT, filepath.Join(bin, "postgres"), args...)
+	}, nil
 }
 
 // usualFolders hold the server on Debian, Red Hat and macOS, off PATH.

@@ -1,21 +1,47 @@
 package scratch
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/url"
 
 	"safeledger/chaos/scratch/child"
+	"safeledger/chaos/scratch/container"
 )
 
-// plan is what both kinds of cluster are built from.
-type plan struct {
-	home     child.Home
-	port     child.Port
-	log      child.Log
-	password string
-	flags    []string // of postgres
-	ready    func(context.Context) error
+// Cluster is a PostgreSQL server of our own, whose data outlasts a crash. It is
+// not safe for concurrent use.
+type Cluster struct {
+	URL    string
+	Log    child.Log
+	Launch func() (child.Running, error)
+	server child.Running
+}
+
+// Up reports whether the server was started and not crashed since.
+func (c *Cluster) Up() bool { return c.server != nil }
+
+// Start returns once the server accepts connections.
+func (c *Cluster) Start(ctx context.Context) error {
+	if !c.Up() {
+		server, err := c.Launch()
+		if err != nil {
+			return err
+		}
+		c.server = server
+	}
+	return c.Log.Explain(child.Await(ctx, c.server.Done(), func(ctx context.Context) error { return Exec(ctx, c.URL, "SELECT 1") }))
+}
+
+// Crash stops the server with no checkpoint.
+func (c *Cluster) Crash() error {
+	if !c.Up() {
+		return nil
+	}
+	defer func() { c.server = nil }()
+	return c.server.Stop()
 }
 
 // SuperuserURL is the way into a server of our own at addr.
@@ -23,40 +49,64 @@ func SuperuserURL(addr, password string) *url.URL {
 	return &url.URL{Scheme: "postgres", User: url.UserPassword("postgres", password), Host: addr, Path: "/postgres", RawQuery: "sslmode=disable"}
 }
 
+// plan is what a cluster is built from, here or in a container.
+type plan struct {
+	home     child.Home
+	port     child.Port
+	log      child.Log
+	password string
+	flags    []string // of postgres
+}
+
 func (s *Server) own(ctx context.Context, o Options) (err error) {
 	// Without a password, any user of this machine would be a superuser here.
-	p := plan{password: rand.Text(), flags: serverFlags(o)}
+	p := plan{password: rand.Text(), flags: o.Flags()}
 	if p.home, err = child.NewHome("postgres"); err != nil {
 		return err
 	}
 	s.cleanup.Add(p.home.Remove)
-	if p.port, err = child.ReservePort(ctx, child.Loopback); err != nil {
+	if p.port, err = s.cleanup.Port(ctx, child.Loopback); err != nil {
 		return err
 	}
-	s.cleanup.Add(p.port.Release)
-	if o.LogDir == "" {
-		o.LogDir = p.home.Dir
-	}
-	if p.log, err = child.OpenLog(o.LogDir, "postgres"); err != nil {
+	if p.log, err = s.cleanup.Log(cmp.Or(o.LogDir, p.home.Dir), "postgres"); err != nil {
 		return err
 	}
-	s.cleanup.Add(p.log.Close)
 	s.url = SuperuserURL(p.port.Addr, p.password)
-	p.ready = func(ctx context.Context) error { return Exec(ctx, s.url.String(), "SELECT 1") }
+	s.cluster = &Cluster{URL: s.url.String(), Log: p.log}
 
-	bin, err := Binaries(ctx)
+	if bin, absent := Binaries(ctx); absent == nil && o.Image == "" {
+		s.cluster.Launch, err = p.local(ctx, bin)
+	} else if s.cluster.Launch, err = p.contained(ctx, o.Image, &s.cleanup); err != nil && o.Image == "" {
+		err = fmt.Errorf("%w (Docker could not stand in: %w)", absent, err)
+	}
 	if err != nil {
 		return err
 	}
-	if s.cluster, err = newLocal(ctx, bin, p, &s.cleanup); err != nil {
-		return err
-	}
-	return s.cluster.start(ctx)
+	s.cleanup.Add(s.cluster.Crash)
+	return s.cluster.Start(ctx)
 }
 
-func serverFlags(o Options) []string {
-	// Shared memory in files goes with the folder, however the server ends.
-	settings := []string{"max_connections=300", "unix_socket_directories=", "dynamic_shared_memory_type=mmap"}
+func (p plan) contained(ctx context.Context, image string, cleanup *child.Cleanup) (func() (child.Running, error), error) {
+	yard, err := container.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cleanup.Add(yard.Close)
+	if image, err = yard.PostgresImage(image); err != nil {
+		return nil, err
+	}
+	spec := container.Postgres(image, p.password, "", p.flags...)
+	spec.Log, spec.Publish = p.log, map[int]int{container.PostgresPort: p.port.Number}
+	server, err := yard.Create(spec)
+	if err != nil {
+		return nil, err
+	}
+	return server.Start, nil
+}
+
+// Flags are the options as arguments of postgres.
+func (o Options) Flags() []string {
+	settings := []string{"max_connections=300", "unix_socket_directories="}
 	if !o.Durable {
 		settings = append(settings, "fsync=off", "full_page_writes=off")
 	}

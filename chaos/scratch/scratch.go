@@ -31,6 +31,9 @@ type Options struct {
 	LogDir string
 	// Settings are further server settings, each as name=value.
 	Settings []string
+	// Image runs the server in a container of this Docker image. Without it,
+	// Docker is used only where there are no local binaries.
+	Image string
 }
 
 // Server hands out databases. It is safe for concurrent use.
@@ -39,14 +42,7 @@ type Server struct {
 	cleanup child.Cleanup
 
 	mu      sync.Mutex
-	cluster cluster // nil on someone else's server
-}
-
-// cluster is a PostgreSQL server of our own, whose data outlasts a crash.
-type cluster interface {
-	// start returns once the server accepts connections.
-	start(context.Context) error
-	crash(context.Context) error
+	cluster *Cluster // nil on someone else's server
 }
 
 // Start starts a server on loopback, or checks the one that the options name.
@@ -55,13 +51,22 @@ func Start(ctx context.Context, o Options) (_ *Server, err error) {
 	s := &Server{}
 	defer s.cleanup.CloseOnError(&err)
 	if o.ServerURL == "" {
-		return s, s.own(ctx, o)
+		err = s.own(ctx, o)
+	} else {
+		err = s.borrow(ctx, o.ServerURL)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) borrow(ctx context.Context, serverURL string) (err error) {
 	// The parser's own error would quote the password.
-	if s.url, err = url.Parse(o.ServerURL); err != nil || !strings.HasPrefix(s.url.Scheme, "postgres") {
-		return nil, errors.New("the database URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE")
+	if s.url, err = url.Parse(serverURL); err != nil || !strings.HasPrefix(s.url.Scheme, "postgres") {
+		return errors.New("the database URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE")
 	}
-	return s, Exec(ctx, s.url.String(), "SELECT 1")
+	return Exec(ctx, s.url.String(), "SELECT 1")
 }
 
 // NewDatabase creates an empty database under a random name. drop removes it,
@@ -90,19 +95,21 @@ func (s *Server) NewDatabase(ctx context.Context) (url string, drop func() error
 }
 
 // Crash stops the server at once, with no checkpoint and no goodbye.
-func (s *Server) Crash(ctx context.Context) error { return s.operate(ctx, cluster.crash) }
+func (s *Server) Crash(context.Context) error { return s.operate((*Cluster).Crash) }
 
 // Recover starts a crashed server on its old address, and returns once it has
 // replayed its log.
-func (s *Server) Recover(ctx context.Context) error { return s.operate(ctx, cluster.start) }
+func (s *Server) Recover(ctx context.Context) error {
+	return s.operate(func(c *Cluster) error { return c.Start(ctx) })
+}
 
-func (s *Server) operate(ctx context.Context, do func(cluster, context.Context) error) error {
+func (s *Server) operate(do func(*Cluster) error) error {
 	if s.cluster == nil {
 		return ErrNotOurs
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return do(s.cluster, ctx)
+	return do(s.cluster)
 }
 
 // Close removes a server of our own, or our databases from someone else's.

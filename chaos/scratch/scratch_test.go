@@ -156,3 +156,21 @@ func TestAKilledHarnessLeavesNoServerAndNoFolder(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestCommitsSurviveACrashInAContainer(t *testing.T) {
+	t.Parallel()
+	s, url := start(t, scratch.Options{Durable: true, Image: scratchtest.PostgresImage(t)})
+	survivesCrash(t, s, url)
+	must(t, s.Close())
+	if scratch.Exec(t.Context(), url, "SELECT 1") == nil {
+		t.Error("the server still answers after Close")
+	}
+}
+
+func TestAMissingImageIsNamedAndNotPulled(t *testing.T) {
+	scratchtest.PostgresImage(t)
+	_, err := scratch.Start(t.Context(), scratch.Options{Image: "safeledger-absent:local"})
+	if err == nil || !strings.Contains(err.Error(), "make postgres-image") {
+		t.Errorf("Start = %v", err)
+	}
+}

@@ -1,6 +1,7 @@
 package child
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -36,4 +37,31 @@ func (c *Cleanup) CloseOnError(err *error) {
 	if *err != nil {
 		*err = errors.Join(*err, c.Close())
 	}
+}
+
+// Port reserves a port on host until Close.
+func (c *Cleanup) Port(ctx context.Context, host string) (Port, error) {
+	port, err := ReservePort(ctx, host)
+	if err == nil {
+		c.Add(port.Release)
+	}
+	return port, err
+}
+
+// Log opens a log until Close.
+func (c *Cleanup) Log(dir, name string) (Log, error) {
+	log, err := OpenLog(dir, name)
+	if err == nil {
+		c.Add(log.Close)
+	}
+	return log, err
+}
+
+// TempDir makes a temporary folder that lasts until Close.
+func (c *Cleanup) TempDir(purpose string) (string, error) {
+	dir, remove, err := TempDir("", purpose)
+	if err == nil {
+		c.Add(remove)
+	}
+	return dir, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"safeledger/chaos/scratch"
 	"safeledger/chaos/scratch/child"
+	"safeledger/chaos/scratch/container"
 )
 
 var (
@@ -67,6 +68,25 @@ func Need(t testing.TB, binary string) string {
 	}
 	return path
 }
+
+// PostgresImage returns the name of the PostgreSQL image, or ends the test as
+// Missing does when there is no such image or no Docker daemon.
+func PostgresImage(t testing.TB) string {
+	t.Helper()
+	yard, err := container.Open(t.Context())
+	if err != nil {
+		Missing(t, err)
+	}
+	defer yard.Close()
+	image, err := yard.PostgresImage("")
+	if err != nil {
+		Missing(t, err)
+	}
+	return image
+}
+
+// AtExit has Main run step after the tests.
+func AtExit(step func() error) { cleanup.Add(step) }
 
 // Missing skips a test that lacks a real part, or fails it when CI is set.
 func Missing(t testing.TB, why error) {
