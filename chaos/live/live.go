@@ -1,0 +1,78 @@
+// Package live is the world of real processes: PostgreSQL, the wallet and the
+// service's own binary, with toxiproxy on every link and real signals.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"safeledger/chaos"
+	"safeledger/chaos/live/rig"
+	"safeledger/chaos/scratch"
+	"safeledger/chaos/scratch/child"
+)
+
+// Options say what the world is made of. The zero value works beside `make build`'s binaries.
+type Options struct {
+	// ServiceBin and WalletBin default to safeledger and walletsim beside the
+	// running executable, and then on PATH.
+	ServiceBin, WalletBin string
+	// DatabaseURL names a server to make a scratch database on. Empty: a durable
+	// cluster of the world's own.
+	DatabaseURL string
+	// PgBouncer puts PgBouncer, in transaction mode, before the database.
+	PgBouncer bool
+	// LogDir receives the processes' logs under fixed names, so worlds that run
+	// at once need one each. Empty: the logs go with the world.
+	LogDir string
+}
+
+// Builder builds live worlds. Each is a *rig.World.
+func Builder(o Options) chaos.Builder {
+	return rig.Builder(o.ServiceBin, o.WalletBin, o.LogDir, o.furnish)
+}
+
+func (o Options) furnish(ctx context.Context, site *rig.Site) error {
+	site.Host = child.Loopback
+	site.Place = func(ctx context.Context, program string, log child.Log) (rig.Place, error) {
+		api, err := site.Cleanup.Port(ctx, site.Host)
+		if err != nil {
+			return rig.Place{}, err
+		}
+		ops, err := site.Cleanup.Port(ctx, site.Host)
+		return rig.Place{API: api.Addr, Ops: ops.Addr, Start: func(env, args []string) (child.Running, error) {
+			return child.Launch(log, site.Binaries[program], env, args...)
+		}}, err
+	}
+
+	server, err := scratch.Start(ctx, scratch.Options{ServerURL: o.DatabaseURL, Durable: true, LogDir: site.LogDir})
+	if err != nil {
+		return err
+	}
+	site.Cleanup.Add(server.Close)
+	database := &site.Database
+	if o.DatabaseURL == "" {
+		database.Crash, database.Recover = server.Crash, server.Recover
+	}
+	if database.URL, _, err = server.NewDatabase(ctx); err != nil {
+		return err
+	}
+	config, err := pgconn.ParseConfig(database.URL)
+	if err != nil {
+		return fmt.Errorf("read the database URL: %w", err)
+	}
+	if network, _ := pgconn.NetworkAddress(config.Host, config.Port); network != "tcp" {
+		return errors.New("the live world puts a proxy before the database, so its URL must name a TCP host, not a socket")
+	}
+	addr := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
+	if database.Pooled = o.PgBouncer; o.PgBouncer {
+		addr, err = startPgBouncer(ctx, config, site)
+	}
+	database.Addrs = []string{addr}
+	return err
+}
