@@ -1,0 +1,110 @@
+package cutover
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"safeledger/invariants/history"
+)
+
+// orphanAfter is a quarter of the default hold TTL: the lag at which the
+// service itself stops placing holds.
+const orphanAfter = 15 * time.Minute
+
+// Stage is a stretch with one rollout percentage.
+type Stage struct {
+	From          history.Time
+	Percent       int // 0 under the kill switch
+	Killed        bool
+	Hold, Control Cohort
+}
+
+// Compared reports whether both cohorts ran side by side.
+func (s *Stage) Compared() bool {
+	return s.Percent > 0 && s.Percent < 100 && len(s.Hold) > 0 && len(s.Control) > 0
+}
+
+// Cohort is the payments of one mode.
+type Cohort []observation
+
+type observation struct {
+	account                     string
+	latency                     time.Duration
+	weight                      float64
+	declined, orphaned, drifted bool
+}
+
+// stages sorts the period's payments. Stand-ins and tombstones are in neither cohort.
+func stages(h *history.History, period history.Window) []*Stage {
+	all := []*Stage{{From: period.From}}
+	for _, change := range h.Ledger.Switches {
+		next := &Stage{From: max(change.At, period.From), Percent: change.HoldPercent, Killed: change.KillSwitch}
+		if next.Killed {
+			next.Percent = 0
+		}
+		if last := all[len(all)-1]; change.At <= period.From {
+			all[0] = next
+		} else if change.At < period.To && (next.Percent != last.Percent || next.Killed != last.Killed) {
+			all = append(all, next)
+		}
+	}
+	atTill, expired := tillLatencies(h), expiredHolds(h)
+	for i := range h.Ledger.Payments {
+		p := &h.Ledger.Payments[i]
+		if p.CreatedAt < period.From || p.CreatedAt >= period.To || p.Amount == 0 || p.Mode == "STAND_IN" || p.State == "PENDING" {
+			continue
+		}
+		open := slices.Contains([]string{"HELD", "CAPTURING", "REVERSAL_PENDING"}, p.State)
+		o := observation{account: p.Account, latency: cmp.Or(atTill[p.Key], p.DecidedAt-p.CreatedAt), weight: 1, declined: p.Reason != "", drifted: p.Drifted,
+			orphaned: p.State == "CAPTURE_FAILED" || expired[p.ID] || open && (p.Queue == "dead" || h.EndedAt-p.ChangedAt > orphanAfter)}
+		stage := all[sort.Search(len(all), func(n int) bool { return all[n].From > p.CreatedAt })-1]
+		if p.Mode == "HOLD_CAPTURE" {
+			stage.Hold = append(stage.Hold, o)
+		} else {
+			stage.Control = append(stage.Control, o)
+		}
+	}
+	return all
+}
+
+// tillLatencies is empty for a production ledger, which has no record of the tills.
+func tillLatencies(h *history.History) map[string]time.Duration {
+	latencies := make(map[string]time.Duration, len(h.Sales))
+	for i := range h.Sales {
+		sale := &h.Sales[i]
+		latencies[sale.Key] = history.Patience
+		if answer := sale.Decision(); answer != nil {
+			latencies[sale.Key] = answer.DoneAt - sale.PlannedAt
+		}
+	}
+	return latencies
+}
+
+func expiredHolds(h *history.History) map[string]bool {
+	expired := map[string]bool{}
+	for i := range h.Wallet.Journal {
+		if e := &h.Wallet.Journal[i]; e.Op == history.OpExpire {
+			expired[e.Reference] = true
+		}
+	}
+	return expired
+}
+
+// sideBySide pools the stages in which both cohorts ran. The control is weighted
+// to the hold cohort's mix of stages: otherwise a bad hour at 50% would be most
+// of the hold cohort and little of the control, and look like the holds' fault.
+func sideBySide(stages []*Stage) (hold, control Cohort) {
+	for _, s := range stages {
+		if !s.Compared() {
+			continue
+		}
+		hold = append(hold, s.Hold...)
+		for _, o := range s.Control {
+			o.weight = float64(len(s.Hold)) / float64(len(s.Control))
+			control = append(control, o)
+		}
+	}
+	return hold, control
+}

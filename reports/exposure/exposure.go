@@ -1,0 +1,220 @@
+// Package exposure is the risk owner's report: what was approved without the
+// wallet, what became of it, and what the limits turned away.
+package exposure
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"safeledger/invariants/history"
+	"safeledger/reports/page"
+)
+
+// Fate is what has become of a stand-in approval.
+type Fate int
+
+// The fates. Each approval has exactly one.
+const (
+	Recovered Fate = iota
+	Reversed
+	Unrecovered
+	WrittenOff
+	Outstanding
+)
+
+func (f Fate) String() string {
+	return [...]string{"recovered", "reversed", "unrecovered", "written off", "outstanding"}[f]
+}
+
+// Sum is some payments of one currency.
+type Sum struct {
+	Count  int
+	Amount int64
+}
+
+func (s *Sum) add(p *history.Payment) { s.Count, s.Amount = s.Count+1, s.Amount+p.Amount }
+
+// Book is one currency's figures over a period:
+// CarriedIn + Approved is the sum of Fates.
+type Book struct {
+	Currency  string
+	CarriedIn Sum // approved earlier, and still counting toward the caps at the start
+	Approved  Sum
+	Fates     [Outstanding + 1]Sum // as they stood at the end
+	Declined  map[string]Sum       // by the limit that declined them
+	Peak      Level
+	Recovery  page.Spread   // from approval to the wallet's debit
+	Oldest    time.Duration // the age at the end of the oldest outstanding approval
+	Accounts  []Account     // most at risk first
+	Levels    []Level       // exposure after each change
+	lines     []line
+}
+
+// Level is the exposure from a moment on.
+type Level struct {
+	At     history.Time
+	Amount int64
+}
+
+// Account is one account's stand-ins.
+type Account struct {
+	No       string
+	Approved Sum
+	Unpaid   int64 // unrecovered, written off or outstanding
+}
+
+// line is one payment of the CSV: a stand-in with its fate, or a declined sale.
+type line struct {
+	*history.Payment
+	fate Fate
+}
+
+// Lost is what the wallet refused to pay.
+func (b *Book) Lost() int64 { return b.Fates[Unrecovered].Amount + b.Fates[WrittenOff].Amount }
+
+// Closing is what still counts toward the caps at the end.
+func (b *Book) Closing() int64 { return b.Fates[Unrecovered].Amount + b.Fates[Outstanding].Amount }
+
+// AllDeclined is the sales that any limit turned away.
+func (b *Book) AllDeclined() (all Sum) {
+	for _, sum := range b.Declined {
+		all.Count, all.Amount = all.Count+sum.Count, all.Amount+sum.Amount
+	}
+	return all
+}
+
+// Whole is the period that covers everything in a run.
+func Whole(h *history.History) history.Window {
+	period := history.Window{To: h.EndedAt}
+	for i := range h.Ledger.Payments {
+		p := &h.Ledger.Payments[i]
+		period.From, period.To = min(period.From, p.CreatedAt), max(period.To, p.DecidedAt, p.ChangedAt, p.ReleasedAt)
+	}
+	period.To++
+	return period
+}
+
+// Books are the figures for [period.From, period.To), in order of currency. What
+// the ledger knows of later times is left out, so a closed month stays as it was.
+func Books(ledger *history.Ledger, period history.Window) []*Book {
+	// A row holds only the last change; events say whether a refusal came before it.
+	refused := map[string]bool{}
+	for _, e := range ledger.Events {
+		if e.At < period.To && (e.To == "STANDIN_UNRECOVERED" || e.From == "STANDIN_UNRECOVERED") {
+			refused[e.PaymentID] = e.To == "STANDIN_UNRECOVERED"
+		}
+	}
+	books := map[string]*Book{}
+	for i := range ledger.Payments {
+		p := &ledger.Payments[i]
+		carried := p.Exposure != "" && (p.Exposure == "OPEN" || p.ReleasedAt >= period.From)
+		if p.Exposure == "" && p.Limit == "" || p.DecidedAt >= period.To || p.DecidedAt < period.From && !carried {
+			continue
+		}
+		if books[p.Currency] == nil {
+			books[p.Currency] = &Book{Currency: p.Currency, Declined: map[string]Sum{}}
+		}
+		b := books[p.Currency]
+		b.lines = append(b.lines, line{p, fateAt(p, period.To, refused[p.ID])})
+	}
+	all := slices.SortedFunc(maps.Values(books), func(a, b *Book) int { return cmp.Compare(a.Currency, b.Currency) })
+	for _, b := range all {
+		slices.SortStableFunc(b.lines, func(x, y line) int { return cmp.Compare(x.DecidedAt, y.DecidedAt) })
+		b.total(period)
+		b.trace(period)
+	}
+	return all
+}
+
+func released(p *history.Payment, end history.Time) bool {
+	return p.Exposure != "OPEN" && p.ReleasedAt < end
+}
+
+func fateAt(p *history.Payment, end history.Time, refused bool) Fate {
+	settled := p.ChangedAt < end
+	switch {
+	case settled && p.State == "REVERSED":
+		return Reversed
+	case settled && p.State == "DEBITED":
+		return Recovered
+	case released(p, end) && p.Exposure == "WRITTEN_OFF":
+		return WrittenOff
+	case released(p, end):
+		return Recovered // debited, and on its way to being refunded
+	case settled && p.State == "STANDIN_UNRECOVERED", !settled && refused:
+		return Unrecovered
+	}
+	return Outstanding
+}
+
+func (b *Book) total(period history.Window) {
+	places := map[string]int{}
+	for _, l := range b.lines {
+		switch {
+		case l.Exposure == "":
+			sum := b.Declined[l.Limit]
+			sum.add(l.Payment)
+			b.Declined[l.Limit] = sum
+			continue
+		case l.DecidedAt < period.From:
+			b.CarriedIn.add(l.Payment)
+		default:
+			b.Approved.add(l.Payment)
+		}
+		b.Fates[l.fate].add(l.Payment)
+		place, seen := places[l.Account]
+		if !seen {
+			place, places[l.Account] = len(b.Accounts), len(b.Accounts)
+			b.Accounts = append(b.Accounts, Account{No: l.Account})
+		}
+		b.Accounts[place].Approved.add(l.Payment)
+		if l.fate != Recovered && l.fate != Reversed {
+			b.Accounts[place].Unpaid += l.Amount
+		}
+		if l.fate == Recovered {
+			b.Recovery = append(b.Recovery, l.endedAt()-l.DecidedAt)
+		} else if l.fate == Outstanding {
+			b.Oldest = max(b.Oldest, period.To-l.DecidedAt)
+		}
+	}
+	b.Recovery = page.NewSpread(b.Recovery)
+	slices.SortFunc(b.Accounts, func(x, y Account) int {
+		if x.Unpaid != y.Unpaid || x.Approved.Amount != y.Approved.Amount {
+			return cmp.Or(cmp.Compare(y.Unpaid, x.Unpaid), cmp.Compare(y.Approved.Amount, x.Approved.Amount))
+		}
+		return cmp.Compare(x.No, y.No)
+	})
+}
+
+// endedAt is when a stand-in was recovered, reversed or written off.
+func (l line) endedAt() history.Time {
+	if l.fate == Reversed || l.fate == Recovered && l.Exposure == "WRITTEN_OFF" {
+		return l.ChangedAt
+	}
+	return l.ReleasedAt
+}
+
+func (b *Book) trace(period history.Window) {
+	var changes []Level
+	for _, l := range b.lines {
+		if l.Exposure == "" {
+			continue
+		}
+		changes = append(changes, Level{max(l.DecidedAt, period.From), l.Amount})
+		if released(l.Payment, period.To) {
+			changes = append(changes, Level{l.ReleasedAt, -l.Amount})
+		}
+	}
+	slices.SortFunc(changes, func(x, y Level) int { return cmp.Compare(x.At, y.At) })
+	b.Levels = []Level{{At: period.From}}
+	for _, change := range changes {
+		// Changes of one instant net out: their order is not known.
+		if last := b.Levels[len(b.Levels)-1]; change.At > last.At {
+			b.Levels = append(b.Levels, Level{change.At, last.Amount})
+		}
+		b.Levels[len(b.Levels)-1].Amount += change.Amount
+	}
+	b.Peak = slices.MaxFunc(b.Levels, func(x, y Level) int { return cmp.Compare(x.Amount, y.Amount) })
+}

@@ -1,0 +1,51 @@
+package exposure
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"safeledger/invariants/history"
+)
+
+// quietGap ends an inferred outage. The breaker's longest open time is a minute
+// by default, so a shorter silence says little.
+const quietGap = 2 * time.Minute
+
+// outageFaults leave the wallet unable to decide.
+var outageFaults = []string{
+	"wallet.outage", "wallet.unavailable", "wallet.latency", "wallet.gateway-error", "wallet.lose-request",
+	"wallet.lose-reply", "wallet.garbled-reply", "wallet.late-landing", "service.partition",
+}
+
+// outages are a run's wallet faults. A production ledger records none, so there
+// they are inferred from the sales that found the wallet unavailable.
+func outages(h *history.History, period history.Window) (windows []history.Window, inferred bool) {
+	for _, f := range h.Faults {
+		if f.Fired > 0 && slices.Contains(outageFaults, f.Kind) && f.Overlaps(period.From, period.To) {
+			windows = append(windows, f.Window)
+		}
+	}
+	if len(windows) > 0 {
+		return merge(windows, 0), false
+	}
+	for i := range h.Ledger.Payments {
+		p := &h.Ledger.Payments[i]
+		if (p.Exposure != "" || p.Reason == "WALLET_UNAVAILABLE") && p.DecidedAt >= period.From && p.DecidedAt < period.To {
+			windows = append(windows, history.Window{From: p.DecidedAt, To: p.DecidedAt})
+		}
+	}
+	return merge(windows, quietGap), true
+}
+
+func merge(windows []history.Window, gap time.Duration) (merged []history.Window) {
+	slices.SortFunc(windows, func(a, b history.Window) int { return cmp.Compare(a.From, b.From) })
+	for _, w := range windows {
+		if last := len(merged) - 1; last >= 0 && w.From <= merged[last].To+gap {
+			merged[last].To = max(merged[last].To, w.To)
+		} else {
+			merged = append(merged, w)
+		}
+	}
+	return merged
+}

@@ -1,0 +1,252 @@
+package exposure
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"safeledger/invariants/history"
+	"safeledger/reports/chart"
+	"safeledger/reports/page"
+)
+
+// CSV is the file that lists each payment.
+const CSV = "payments.csv"
+
+const (
+	topAccounts = 10
+	maxChanges  = 200 // of switches, on the page
+)
+
+//go:embed exposure.html
+var exposureHTML string
+
+var exposurePage = page.New(exposureHTML)
+
+// Report is the exposure report on one period of a run or a ledger.
+type Report struct {
+	page.Source
+	Period   history.Window
+	Books    []*Book
+	Warnings []string // reasons to doubt the figures
+
+	switches []history.SwitchChange // up to the period's end
+	outages  []history.Window
+	inferred bool
+}
+
+// New works out the report for [period.From, period.To).
+func New(h *history.History, period history.Window) *Report {
+	r := &Report{Source: page.Source{Header: h.Header}, Period: period, Books: Books(&h.Ledger, period)}
+	r.outages, r.inferred = outages(h, period)
+	for _, change := range h.Ledger.Switches {
+		if change.At < period.To {
+			r.switches = append(r.switches, change)
+		}
+	}
+	if period.To >= Whole(h).To {
+		r.checkCounters(h.Ledger.Exposure)
+	}
+	return r
+}
+
+// checkCounters compares the payments with the counters that enforce the caps.
+func (r *Report) checkCounters(counters []history.Exposure) {
+	excess := map[string]int64{}
+	for _, counter := range counters {
+		if counter.Account == "" {
+			excess[counter.Currency] += counter.Amount
+		}
+	}
+	for _, b := range r.Books {
+		excess[b.Currency] -= b.Closing()
+	}
+	for _, code := range slices.Sorted(maps.Keys(excess)) {
+		if excess[code] != 0 {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("The counter that enforces the global cap differs from these payments by %s. Tell the service's engineers.", page.Money(excess[code], code)))
+		}
+	}
+}
+
+// Write writes the page and the CSV into dir.
+func (r *Report) Write(dir string) error {
+	return errors.Join(page.Write(dir, exposurePage, r), r.sheet().Write(dir, CSV))
+}
+
+// Conclusion is the report in a few sentences, the main one first.
+func (r *Report) Conclusion() (sentences []string) {
+	for _, b := range r.Books {
+		money := func(minor int64) string { return page.Money(minor, b.Currency) }
+		if b.Approved.Count+b.CarriedIn.Count == 0 {
+			continue
+		}
+		text := fmt.Sprintf("Stand-in approved %s in %s", money(b.Approved.Amount), page.Plural(b.Approved.Count, "sale"))
+		if b.CarriedIn.Count > 0 {
+			text += ", on top of " + money(b.CarriedIn.Amount) + " carried in"
+		}
+		sentences = append(sentences, fmt.Sprintf("%s. Of that, %s was recovered, %s is lost so far, and %s is still outstanding.",
+			text, money(b.Fates[Recovered].Amount), cmp.Or(nonZero(b.Lost(), b), "nothing"), cmp.Or(nonZero(b.Fates[Outstanding].Amount, b), "nothing")))
+	}
+	if len(sentences) == 0 {
+		sentences = append(sentences, "No sale was approved in stand-in, so no money was at risk.")
+	}
+	for _, b := range r.Books {
+		if b.Peak.Amount > 0 {
+			sentences = append(sentences, fmt.Sprintf("Exposure peaked at %s%s.", page.Money(b.Peak.Amount, b.Currency), r.againstCap(b)))
+		}
+		if declined := b.AllDeclined(); declined.Count > 0 {
+			sentences = append(sentences, fmt.Sprintf("The limits turned away %s worth %s. The costliest reason: %s.",
+				page.Plural(declined.Count, "sale"), page.Money(declined.Amount, b.Currency), r.Refusals(b)[0].Why))
+		}
+	}
+	return sentences
+}
+
+func nonZero(minor int64, b *Book) string {
+	if minor == 0 {
+		return ""
+	}
+	return page.Money(minor, b.Currency)
+}
+
+func (r *Report) switchesAt(at history.Time) (inForce history.SwitchChange) {
+	for _, change := range r.switches {
+		if change.At <= at {
+			inForce = change
+		}
+	}
+	return inForce
+}
+
+func (r *Report) againstCap(b *Book) string {
+	limits := r.switchesAt(b.Peak.At)
+	if limits.Currency != b.Currency || limits.GlobalCap == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %s of the %s cap", page.Percent(float64(b.Peak.Amount)/float64(limits.GlobalCap)), page.Money(limits.GlobalCap, b.Currency))
+}
+
+// Facts are a book's figures besides its balance.
+func (r *Report) Facts(b *Book) []page.Fact {
+	recovery, oldest := "nothing was recovered", "nothing is outstanding"
+	if len(b.Recovery) > 0 {
+		recovery = b.Recovery.String()
+	}
+	if b.Fates[Outstanding].Count > 0 {
+		oldest = page.Span(b.Oldest) + " old at the end"
+	}
+	var down time.Duration
+	for _, w := range r.outages {
+		down += min(w.To, r.Period.To) - max(w.From, r.Period.From)
+	}
+	return []page.Fact{
+		{Label: "Peak exposure", Value: page.Money(b.Peak.Amount, b.Currency) + ", at " + r.When(b.Peak.At)},
+		{Label: "Time to recover", Value: recovery},
+		{Label: "Oldest outstanding", Value: oldest},
+		{Label: "Wallet outages", Value: page.Count(len(r.outages)) + ", lasting " + page.Span(down) + " in all"},
+	}
+}
+
+// Refusal is the sales that one limit declined.
+type Refusal struct {
+	Sum
+	Why, Switch string
+}
+
+var limits = map[string]Refusal{
+	"switched-off":    {Why: "stand-in was switched off", Switch: "standin.enabled"},
+	"currency":        {Why: "stand-in was set up for another currency", Switch: "standin.currency"},
+	"floor":           {Why: "the sale was above the floor limit", Switch: "standin.floor"},
+	"unknown-account": {Why: "the wallet had not approved the account lately"},
+	"account-cap":     {Why: "the account had reached its cap", Switch: "standin.account-cap"},
+	"account-count":   {Why: "the account had used up its number of sales", Switch: "standin.account-count"},
+	"global-cap":      {Why: "the global cap was reached", Switch: "standin.global-cap"},
+}
+
+// Refusals are a book's declined sales, the costliest limit first.
+func (*Report) Refusals(b *Book) (rows []Refusal) {
+	for name, sum := range b.Declined {
+		rows = append(rows, Refusal{sum, cmp.Or(limits[name].Why, name), limits[name].Switch})
+	}
+	slices.SortFunc(rows, func(x, y Refusal) int { return cmp.Or(cmp.Compare(y.Amount, x.Amount), cmp.Compare(x.Why, y.Why)) })
+	return rows
+}
+
+// Top is the accounts with the most at risk, masked.
+func (*Report) Top(b *Book) []Account {
+	top := slices.Clone(b.Accounts[:min(len(b.Accounts), topAccounts)])
+	for i := range top {
+		top[i].No = mask(top[i].No)
+	}
+	return top
+}
+
+// mask shows at most the last four characters, and never more than half.
+func mask(account string) string {
+	return "****" + strings.ToValidUTF8(account[len(account)-min(len(account)/2, 4):], "")
+}
+
+// Changes are the switch changes of the period, after the one in force at its start.
+func (r *Report) Changes() []history.SwitchChange {
+	first := max(len(r.switches)-maxChanges, 0)
+	for first+1 < len(r.switches) && r.switches[first+1].At < r.Period.From {
+		first++
+	}
+	return r.switches[first:]
+}
+
+// InForce is the limits at the period's end.
+func (r *Report) InForce() []page.Fact {
+	s := r.switchesAt(r.Period.To)
+	if !s.StandIn {
+		return []page.Fact{{Label: "Stand-in", Value: "switched off"}}
+	}
+	return []page.Fact{
+		{Label: "Floor: the largest sale", Value: page.Money(s.Floor, s.Currency)},
+		{Label: "Cap on one account", Value: page.Money(s.AccountCap, s.Currency)},
+		{Label: "Open sales on one account", Value: page.Count(s.AccountCount)},
+		{Label: "Global cap", Value: page.Money(s.GlobalCap, s.Currency)},
+	}
+}
+
+// Figure plots a book's exposure against the global cap.
+func (r *Report) Figure(b *Book) chart.Figure {
+	clock := chart.Clock{From: r.Period.From, To: r.Period.To, Start: r.Start}
+	if !r.Production() {
+		// A run may idle for hours after its last change, waiting for audits.
+		last := b.Levels[len(b.Levels)-1].At
+		if len(r.outages) > 0 {
+			last = max(last, r.outages[len(r.outages)-1].To)
+		}
+		clock.Start, clock.To = time.Time{}, min(clock.To, last+(last-clock.From)/10+time.Second)
+	}
+	major := func(minor int64) float64 { return page.Major(float64(minor), b.Currency) }
+	exposure := chart.Series{Name: "exposure", Style: chart.Steps, Colour: chart.Blue}
+	for _, level := range b.Levels {
+		exposure.Add(clock.X(level.At), major(level.Amount))
+	}
+	exposure.Add(clock.X(clock.To), major(b.Levels[len(b.Levels)-1].Amount))
+	limit := chart.Series{Name: "global cap", Style: chart.Limit, Colour: chart.Vermilion}
+	for _, change := range append(slices.Clone(r.Changes()), history.SwitchChange{At: clock.To}) {
+		at := min(max(change.At, clock.From), clock.To)
+		if s := r.switchesAt(at); s.Currency == b.Currency {
+			limit.Add(clock.X(at), major(s.GlobalCap))
+		}
+	}
+	c := chart.Chart{Title: "Exposure against the cap", Wide: true, BandName: "wallet outage",
+		Caption: "Money approved and not yet collected. What the wallet refuses stays in it until it is written off.",
+		X:       clock.Axis(), Y: chart.Axis{Label: "Exposure (" + b.Currency + ")"},
+		Series: []chart.Series{clock.Peaks(exposure, 400), limit}}
+	if r.inferred {
+		c.BandName += ", inferred from the sales that met it"
+	}
+	for _, w := range r.outages {
+		c.Bands = append(c.Bands, chart.Band{From: clock.X(w.From), To: clock.X(w.To)})
+	}
+	return c.Draw()
+}

@@ -1,0 +1,33 @@
+package page
+
+import (
+	"fmt"
+
+	"safeledger/invariants/history"
+)
+
+// Source says where a history's figures come from. One with no World is a
+// production ledger; all others are staged, and every page must say so.
+type Source struct{ history.Header }
+
+// Production reports whether the money is real.
+func (s Source) Production() bool { return s.World == "" }
+
+// When is a moment: a date in production, and otherwise the time into the run.
+func (s Source) When(at history.Time) string {
+	switch {
+	case s.Production():
+		return Moment(s.Start.Add(at))
+	case at <= 0:
+		return "the start"
+	}
+	return Span(at) + " into the run"
+}
+
+// Describe is a sentence on the source of the figures for a period.
+func (s Source) Describe(period history.Window) string {
+	if s.Production() {
+		return fmt.Sprintf("Read from the ledger, from %s until %s.", s.When(period.From), s.When(period.To))
+	}
+	return fmt.Sprintf("Simulated, not real money: scenario %s, run in the %s world with seed %d.", s.Scenario, s.World, s.Seed)
+}
