@@ -1,0 +1,49 @@
+// Package chaos runs one scenario in a World: it loads, faults, heals, drains
+// and records. The same code runs in virtual time and in real time.
+package chaos
+
+import (
+	"context"
+	"net/http"
+
+	"safeledger/scenarios"
+	"safeledger/service/ledger"
+	"safeledger/walletsim"
+)
+
+// Builder starts a world for one scenario, with every instance ready to serve.
+// It cleans up after itself when it fails.
+type Builder func(context.Context, Stage) (World, error)
+
+// Stage is what a world is built from.
+type Stage struct {
+	Scenario *scenarios.Scenario
+	Wallet   walletsim.Config
+	// Neighbours serves /fraud, /notify and /sink. The world gives the service
+	// the URL of each one that Scenario.With names.
+	Neighbours http.Handler
+	// Prepare must be called on the migrated ledger before any instance
+	// starts. It stores the tills' key and the opening switches.
+	Prepare func(context.Context, ledger.Admin) error
+}
+
+// World is a running system that can be hurt. Instances count from 1.
+type World interface {
+	// Tills is how tills reach the instances. It must never resend a request.
+	Tills() http.RoundTripper
+	// URL is the base of an instance's till API.
+	URL(instance int) string
+	// Wallet and Ledger are the harness's own ways in. No fault slows them,
+	// but Ledger fails while the database itself is down.
+	Wallet() walletsim.Control
+	Ledger() ledger.Admin
+	// Inject starts a wallet.outage, or a ledger or service fault, and returns
+	// what ends it. heal returns once all that the fault stopped serves again.
+	// Faults may overlap. ledger.clock-offset is never injected: the builder
+	// applies Scenario.ClockOffset for the whole run.
+	Inject(ctx context.Context, f scenarios.Fault) (heal func(context.Context) error, err error)
+	// OpenBreakers counts the reachable instances whose breaker is not closed.
+	OpenBreakers(context.Context) int
+	// Close stops and removes everything that the world started.
+	Close() error
+}

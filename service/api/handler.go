@@ -1,0 +1,174 @@
+// Package api is the till API: authentication, validation and the mapping
+// between HTTP and package authorize. Package till is generated from the spec.
+package api
+
+//go:generate ogen --config ogen.yaml --target till --package till --clean spec/till.yaml
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/bojanz/currency"
+	"github.com/google/uuid"
+
+	"safeledger/service/api/till"
+	"safeledger/service/authorize"
+	"safeledger/service/ledger"
+	"safeledger/service/metrics"
+	"safeledger/service/payment"
+	"safeledger/service/resilience"
+	"safeledger/service/settings"
+	"safeledger/service/tillkey"
+)
+
+// API serves tills.
+type API struct {
+	Settings   settings.Settings
+	Authorizer *authorize.Authorizer
+	Keys       *tillkey.Ring
+	Admission  resilience.Bulkhead
+	Metrics    *metrics.Metrics
+	Log        *slog.Logger
+}
+
+// visit is who is asking, and since when.
+type visit struct {
+	scope   string
+	arrived time.Time
+}
+
+type visitKey struct{}
+
+func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+
+// HandleTillKey implements till.SecurityHandler.
+func (a *API) HandleTillKey(ctx context.Context, _ till.OperationName, key till.TillKey) (context.Context, error) {
+	arrived := time.Now()
+	scope, err := a.Keys.Scope(ctx, key.Token)
+	if errors.Is(err, ledger.ErrNotFound) {
+		err = refusal{till.ProblemCodeUNAUTHORIZED, "the bearer key is unknown or revoked"}
+	}
+	return context.WithValue(ctx, visitKey{}, &visit{scope, arrived}), err
+}
+
+var traceparent = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
+
+// Pay implements till.Handler.
+func (a *API) Pay(ctx context.Context, sale *till.Sale, params till.PayParams) (*till.PaymentHeaders, error) {
+	key, err := readKey("Idempotency-Key", params.IdempotencyKey)
+	if err != nil {
+		return nil, err
+	}
+	code := strings.ToUpper(sale.Currency)
+	if !currency.IsValid(code) {
+		return nil, badRequest("currency %s is not an ISO 4217 code", code)
+	}
+	if trace := params.Traceparent; trace.Set && traceparent.MatchString(trace.Value) {
+		ctx = resilience.WithTrace(ctx, trace.Value)
+	}
+	v := visitOf(ctx)
+	result, err := a.Authorizer.Pay(ctx, authorize.Request{
+		Scope: v.scope, Key: key, Sale: payment.Sale{Account: sale.AccountNo, Amount: sale.Amount, Currency: code},
+		Arrived: v.arrived,
+		Budget:  resilience.Budget(v.arrived, a.Settings.ServerTotal, params.RequestDeadlineMs.Value, params.XDeadline.Value),
+	})
+	if err != nil {
+		return nil, err
+	}
+	answer := &till.PaymentHeaders{Response: render(&result.Payment, result.Answer()), IdempotentReplayed: ifTrue(result.Replayed)}
+	if result.Reason.Retryable() {
+		answer.RetryAfter = a.retryAfter()
+	}
+	if result.Notified != nil {
+		answer.Notified.SetTo(*result.Notified)
+	}
+	return answer, nil
+}
+
+// render must give the same bytes in every release: replays are rebuilt with it.
+func render(p *payment.Payment, status string) till.Payment {
+	body := till.Payment{PaymentId: p.ID, Status: till.PaymentStatus(status), StandIn: ifTrue(p.Mode == payment.StandIn)}
+	if p.Reason != "" {
+		body.DeclineReason.SetTo(till.PaymentDeclineReason(p.Reason))
+		body.Retryable.SetTo(p.Reason.Retryable())
+	}
+	return body
+}
+
+func ifTrue(b bool) till.OptBool { return till.OptBool{Value: b, Set: b} }
+
+// GetPayment implements till.Handler.
+func (a *API) GetPayment(ctx context.Context, params till.GetPaymentParams) (*till.Payment, error) {
+	id, err := readID(params.PaymentId)
+	if err != nil {
+		return nil, err
+	}
+	return a.status(ctx, ledger.Ref{ID: id})
+}
+
+// FindPayment implements till.Handler.
+func (a *API) FindPayment(ctx context.Context, params till.FindPaymentParams) (*till.Payment, error) {
+	key, err := readKey("idempotencyKey", params.IdempotencyKey)
+	if err != nil {
+		return nil, err
+	}
+	return a.status(ctx, ledger.Ref{Key: key})
+}
+
+func (a *API) status(ctx context.Context, ref ledger.Ref) (*till.Payment, error) {
+	ref.Scope = visitOf(ctx).scope
+	p, err := a.Authorizer.Status(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return new(render(&p, p.Status())), nil
+}
+
+// Reverse implements till.Handler.
+func (a *API) Reverse(ctx context.Context, body *till.ReversalTarget, params till.ReverseParams) (*till.ReversalHeaders, error) {
+	key, err := readKey("Idempotency-Key", params.IdempotencyKey)
+	if err != nil {
+		return nil, err
+	}
+	target := ledger.Ref{Scope: visitOf(ctx).scope}
+	switch {
+	case body.PaymentId.Set == body.OriginalIdempotencyKey.Set:
+		err = badRequest("give exactly one of originalIdempotencyKey and paymentId")
+	case body.PaymentId.Set:
+		target.ID, err = readID(body.PaymentId.Value)
+	default:
+		target.Key, err = readKey("originalIdempotencyKey", body.OriginalIdempotencyKey.Value)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r, replayed, err := a.Authorizer.Reverse(ctx, key, target)
+	if err != nil {
+		return nil, err
+	}
+	return &till.ReversalHeaders{Response: renderReversal(r.ID, r.Awaits == 0), IdempotentReplayed: ifTrue(replayed)}, nil
+}
+
+// GetReversal implements till.Handler.
+func (a *API) GetReversal(ctx context.Context, params till.GetReversalParams) (*till.Reversal, error) {
+	id, err := readID(params.ReversalId)
+	if err != nil {
+		return nil, err
+	}
+	done, err := a.Authorizer.ReversalDone(ctx, visitOf(ctx).scope, id)
+	if err != nil {
+		return nil, err
+	}
+	return new(renderReversal(id, done)), nil
+}
+
+func renderReversal(id uuid.UUID, done bool) till.Reversal {
+	if done {
+		return till.Reversal{ReversalId: id, Status: till.ReversalStatusCOMPLETED}
+	}
+	return till.Reversal{ReversalId: id, Status: till.ReversalStatusPENDING}
+}

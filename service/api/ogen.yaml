@@ -1,0 +1,5 @@
+generator:
+  convenient_errors: "on"
+  features:
+    disable_all: true
+    enable: [paths/server]

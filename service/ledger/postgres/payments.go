@@ -1,0 +1,112 @@
+package postgres
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"safeledger/service/ledger"
+	"safeledger/service/payment"
+)
+
+const paymentColumns = `p.id, p.scope, p.idem_key, p.account, p.amount, p.currency, p.version, p.state, p.mode, p.reason,
+	p.missed_limit, p.wallet_id, p.credit_id, p.exposure, p.events, p.closures, p.absent, p.drifted, p.audits, p.queue,
+	p.attempts, p.last_error, p.created_at, p.decided_at, p.changed_at, p.due_at, p.quiet_at, p.hold_expires_at, p.released_at`
+
+// paymentTargets is where paymentColumns go, followed by more.
+func paymentTargets(p *payment.Payment, more ...any) []any {
+	type nullable = zeronull.Timestamptz
+	return append([]any{
+		(*[16]byte)(&p.ID), &p.Scope, &p.Key, &p.Account, &p.Amount, &p.Currency, &p.Version, (*string)(&p.State),
+		(*string)(&p.Mode), (*string)(&p.Reason), (*string)(&p.Limit), &p.WalletID, &p.CreditID, (*string)(&p.Exposure),
+		&p.Events, &p.Closures, &p.Absent, &p.Drifted, &p.Audits, (*string)(&p.Queue), &p.Attempts, &p.LastError,
+		&p.CreatedAt, (*nullable)(&p.DecidedAt), &p.ChangedAt, (*nullable)(&p.DueAt), &p.QuietAt,
+		(*nullable)(&p.HoldExpiresAt), (*nullable)(&p.ReleasedAt),
+	}, more...)
+}
+
+// Begin implements ledger.Store.
+func (s *Store) Begin(ctx context.Context, in ledger.Intent) error {
+	_, err := s.begins.do(ctx, in)
+	return err
+}
+
+const beginSQL = `
+INSERT INTO payment (id, scope, idem_key, account, amount, currency, state, mode, reason, queue,
+	created_at, changed_at, decided_at, quiet_at, due_at)
+SELECT id, scope, idem_key, account, amount, currency, state, mode, reason, queue,
+	ledger_now(), ledger_now(), CASE WHEN state <> 'PENDING' THEN ledger_now() END,
+	ledger_now() + quiet_us * interval '1 microsecond',
+	CASE WHEN queue <> '' THEN ledger_now() + due_us * interval '1 microsecond' END
+FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::text[], $7::text[], $8::text[], $9::text[],
+	$10::text[], $11::bigint[], $12::bigint[])
+	AS i(id, scope, idem_key, account, amount, currency, state, mode, reason, queue, quiet_us, due_us)
+ON CONFLICT (idem_key, scope) DO NOTHING
+RETURNING id`
+
+func (s *Store) beginAll(calls []*call[ledger.Intent, struct{}]) error {
+	type intent = ledger.Intent
+	// Every instance takes keys in one order, so shared statements cannot deadlock.
+	slices.SortFunc(calls, func(a, b *call[intent, struct{}]) int {
+		return cmp.Or(strings.Compare(a.in.Key, b.in.Key), strings.Compare(a.in.Scope, b.in.Scope))
+	})
+	presume(calls, ledger.ErrGuardLost)
+	byID := make(map[[16]byte]*call[intent, struct{}], len(calls))
+	for _, c := range calls {
+		byID[c.in.ID] = c
+	}
+	var id [16]byte
+	return s.send(context.Background(), query(beginSQL, []any{
+		column(calls, func(i *intent) [16]byte { return i.ID }),
+		column(calls, func(i *intent) string { return i.Scope }),
+		column(calls, func(i *intent) string { return i.Key }),
+		column(calls, func(i *intent) string { return i.Account }),
+		column(calls, func(i *intent) int64 { return i.Amount }),
+		column(calls, func(i *intent) string { return i.Currency }),
+		column(calls, func(i *intent) string { return string(i.State) }),
+		column(calls, func(i *intent) string { return string(i.Mode) }),
+		column(calls, func(i *intent) string { return string(i.Reason) }),
+		column(calls, func(i *intent) string { return string(i.Queue) }),
+		column(calls, func(i *intent) int64 { return i.QuietAfter.Microseconds() }),
+		column(calls, func(i *intent) int64 { return i.DueAfter.Microseconds() }),
+	}, []any{&id}, func() { byID[id].err = nil }))
+}
+
+// Load implements ledger.Store.
+func (s *Store) Load(ctx context.Context, ref ledger.Ref) (payment.Payment, error) {
+	return s.loads.do(ctx, ref)
+}
+
+// Rows are locked in order of id, as a commit locks them.
+const loadSQL = `
+WITH wanted AS MATERIALIZED (
+	SELECT CASE WHEN r.idem_key = '' THEN r.id
+		ELSE (SELECT id FROM payment WHERE idem_key = r.idem_key AND scope = r.scope) END AS id, r.scope, array_agg(n) AS callers
+	FROM unnest($1::text[], $2::text[], $3::uuid[]) WITH ORDINALITY AS r(scope, idem_key, id, n)
+	GROUP BY 1, 2 ORDER BY 1
+)
+UPDATE payment p SET version = p.version FROM wanted w WHERE p.id = w.id AND p.scope || '' = w.scope
+RETURNING ` + paymentColumns + `, w.callers`
+
+func (s *Store) loadAll(calls []*call[ledger.Ref, payment.Payment]) error {
+	presume(calls, ledger.ErrNotFound)
+	var p payment.Payment
+	var callers []int64
+	return s.send(context.Background(), query(loadSQL, []any{
+		column(calls, func(r *ledger.Ref) string { return r.Scope }),
+		column(calls, func(r *ledger.Ref) string { return r.Key }),
+		column(calls, func(r *ledger.Ref) [16]byte { return r.ID }),
+	}, paymentTargets(&p, &callers), func() {
+		for _, n := range callers {
+			calls[n-1].out, calls[n-1].err = p, nil
+		}
+	}))
+}
+
+func byPaymentID[Out any](a, b *call[payment.Change, Out]) int {
+	return bytes.Compare(a.in.ID[:], b.in.ID[:])
+}

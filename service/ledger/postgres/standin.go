@@ -1,0 +1,77 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"safeledger/service/payment"
+)
+
+// standInLock orders stand-in approvals and switch changes over all instances.
+// It must be a statement of its own: the next one then sees what the last holder wrote.
+const standInLock = `SELECT pg_advisory_xact_lock(7379726564676572)`
+
+type standIn struct {
+	payment.Sale
+	decide func(payment.Standing) payment.Change
+}
+
+// CommitStandIn implements ledger.Store.
+func (s *Store) CommitStandIn(ctx context.Context, p payment.Payment, decide func(payment.Standing) payment.Change) (payment.Change, error) {
+	return s.standIns.do(ctx, standIn{p.Sale, decide})
+}
+
+const standingSQL = `
+SELECT ledger_now(), ` + currentSwitches + `, CASE WHEN s.currency = sale.currency THEN s.approved_at END, s.refused_at,
+	coalesce(own.amount, 0), coalesce(own.count, 0), coalesce(total.amount, 0)
+FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS sale(account, currency, n)
+LEFT JOIN standing s ON s.account = sale.account
+LEFT JOIN exposure own ON own.account = sale.account AND own.currency = sale.currency
+LEFT JOIN exposure total ON total.account = '' AND total.currency = sale.currency
+ORDER BY n`
+
+// standInAll decides its calls one after another under one lock, each against
+// the counters plus what those before it reserved.
+func (s *Store) standInAll(calls []*call[standIn, payment.Change]) error {
+	return s.with(context.Background(), func(c session) error {
+		var standings []payment.Standing
+		var row payment.Standing
+		err := c.send(statement("BEGIN"), statement(standInLock), query(standingSQL, []any{
+			column(calls, func(in *standIn) string { return in.Account }),
+			column(calls, func(in *standIn) string { return in.Currency }),
+		}, []any{
+			&row.Now, &row.Switches, (*zeronull.Timestamptz)(&row.ApprovedAt), (*zeronull.Timestamptz)(&row.RefusedAt),
+			&row.AccountAmount, &row.AccountCount, &row.GlobalAmount,
+		}, func() { standings = append(standings, row) }))
+		if err != nil {
+			return err
+		}
+		changes := make([]*changeCall, len(calls))
+		for i, sale := range calls {
+			sale.out = sale.in.decide(standings[i])
+			changes[i] = &changeCall{in: sale.out}
+			for later := i + 1; later < len(calls) && sale.out.ExposureDelta > 0; later++ {
+				reserve(&standings[later], calls[later].in.Sale, sale.in.Sale)
+			}
+		}
+		err = c.send(commitStatement(slices.Clone(changes)), statement("COMMIT"))
+		for i, sale := range calls {
+			sale.err = changes[i].err
+		}
+		return err
+	})
+}
+
+// reserve adds an approved sale to the standing of one that is still to be decided.
+func reserve(standing *payment.Standing, of, approved payment.Sale) {
+	if of.Currency != approved.Currency {
+		return
+	}
+	standing.GlobalAmount += approved.Amount
+	if of.Account == approved.Account {
+		standing.AccountAmount += approved.Amount
+		standing.AccountCount++
+	}
+}

@@ -1,0 +1,170 @@
+// Package postgres is the ledger on PostgreSQL. Every write is a set-based
+// statement that serves whichever requests are waiting, so they share a commit.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"safeledger/service/ledger"
+	"safeledger/service/payment"
+)
+
+// The URL stays out of the message: it may hold a password.
+var errBadURL = fmt.Errorf("%w: the database URL is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE", ErrUnfit)
+
+// roundTripLimit is when a silent connection is given up. It outlasts statement_timeout.
+const roundTripLimit = 3 * time.Second
+
+// tuning bounds every statement on the server, and pins the plans: each one
+// probes an index for a few rows, whatever the statistics said when it was cached.
+const tuning = `SELECT set_config('statement_timeout', '2s', $1), set_config('lock_timeout', '500ms', $1),
+	set_config('idle_in_transaction_session_timeout', '1s', $1), set_config('plan_cache_mode', 'force_generic_plan', $1),
+	set_config('jit', 'off', $1), set_config('enable_seqscan', 'off', $1), set_config('enable_bitmapscan', 'off', $1),
+	set_config('enable_hashjoin', 'off', $1), set_config('enable_mergejoin', 'off', $1)`
+
+// Config says how to reach the ledger.
+type Config struct {
+	URL       string
+	Pool      int           // most connections; 0 means 8
+	Acquire   time.Duration // longest wait for one; 0 means roundTripLimit
+	PgBouncer bool          // URL names a transaction pooler, where nothing outlives a transaction
+}
+
+// Store is a ledger.Store and a ledger.Admin.
+type Store struct {
+	config Config
+	pool   *pgxpool.Pool
+
+	begins    *group[ledger.Intent, struct{}]
+	loads     *group[ledger.Ref, payment.Payment]
+	commits   *group[payment.Change, struct{}]
+	standIns  *group[standIn, payment.Change]
+	reversals *group[payment.Reversal, payment.Reversal]
+	scopes    *group[[32]byte, string]
+}
+
+// Open connects, and checks that the database is fit for this release.
+func Open(ctx context.Context, config Config) (*Store, error) {
+	pool, err := pgxpool.ParseConfig(config.URL)
+	if err != nil {
+		return nil, errBadURL
+	}
+	config.Acquire = cmp.Or(config.Acquire, roundTripLimit)
+	pool.MaxConns = int32(cmp.Or(config.Pool, 8))
+	pool.ConnConfig.ConnectTimeout = cmp.Or(pool.ConnConfig.ConnectTimeout, roundTripLimit)
+	pool.BeforeConnect = forbidCancel
+	if config.PgBouncer {
+		pool.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	} else {
+		pool.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+			ctx, cancel := context.WithTimeout(ctx, roundTripLimit)
+			defer cancel()
+			_, err := conn.Exec(ctx, tuning, false)
+			return err
+		}
+	}
+	s := &Store{config: config}
+	if s.pool, err = pgxpool.NewWithConfig(ctx, pool); err != nil {
+		return nil, err
+	}
+	if err := s.checkFit(ctx); err != nil {
+		s.pool.Close()
+		return nil, err
+	}
+	s.begins = newGroup(s.beginAll)
+	s.loads = newGroup(s.loadAll)
+	s.commits = newGroup(s.commitAll)
+	s.standIns = newGroup(s.standInAll)
+	s.reversals = newGroup(s.saveReversals)
+	s.scopes = newGroup(s.findScopes)
+	return s, nil
+}
+
+// Close waits for statements in flight and disconnects.
+func (s *Store) Close() { s.pool.Close() }
+
+// forbidCancel stops pgx from sending a cancel request when it gives up on a
+// connection. Cancelling a commit that waits for its standby would make it
+// visible unreplicated. A cancel request needs a second dial, so that is refused.
+func forbidCancel(_ context.Context, config *pgx.ConnConfig) error {
+	var connected atomic.Pointer[pgconn.PgConn]
+	dial := config.DialFunc
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if conn := connected.Load(); conn != nil {
+			_ = conn.Conn().Close() // or pgx would hold the pool slot while it drains a dead link
+			return nil, errors.New("the ledger never cancels a statement")
+		}
+		return dial(ctx, network, address)
+	}
+	config.AfterConnect = func(_ context.Context, conn *pgconn.PgConn) error {
+		connected.Store(conn)
+		return nil
+	}
+	return nil
+}
+
+// session is one connection for one transaction.
+type session struct {
+	ctx       context.Context
+	conn      *pgxpool.Conn
+	pgBouncer bool
+}
+
+// with lends a connection to use. A caller that leaves does not interrupt it:
+// that would cost the connection, and the server bounds the statement anyway.
+// The pool discards a connection that comes back inside a transaction.
+func (s *Store) with(ctx context.Context, use func(session) error) error {
+	wait, cancel := context.WithTimeout(ctx, s.config.Acquire)
+	conn, err := s.pool.Acquire(wait)
+	cancel()
+	if err != nil {
+		return fmt.Errorf("waiting for a ledger connection: %w", err)
+	}
+	defer conn.Release()
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), roundTripLimit)
+	defer cancel()
+	return use(session{ctx, conn, s.config.PgBouncer})
+}
+
+// send makes one round trip. Unless it says BEGIN, that is one transaction,
+// and it returns only once the commit is acknowledged.
+func (s session) send(statements ...*pgx.QueuedQuery) error {
+	var batch pgx.Batch
+	if s.pgBouncer {
+		batch.Queue(tuning, true)
+	}
+	batch.QueuedQueries = append(batch.QueuedQueries, statements...)
+	return s.conn.SendBatch(s.ctx, &batch).Close()
+}
+
+// send runs statements as one transaction, in one round trip.
+func (s *Store) send(ctx context.Context, statements ...*pgx.QueuedQuery) error {
+	return s.with(ctx, func(c session) error { return c.send(statements...) })
+}
+
+func statement(sql string, args ...any) *pgx.QueuedQuery {
+	return &pgx.QueuedQuery{SQL: sql, Arguments: args}
+}
+
+// query is a statement that scans each row into targets, then calls each.
+func query(sql string, args, targets []any, each func()) *pgx.QueuedQuery {
+	q := statement(sql, args...)
+	q.Query(func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, targets, func() error { each(); return nil })
+		return err
+	})
+	return q
+}
+
+// once is the each of a query for at most one row.
+func once() {}

@@ -1,0 +1,71 @@
+package payment
+
+import (
+	"time"
+
+	"safeledger/service/switches"
+)
+
+// Limit names a condition of stand-in that a sale missed.
+type Limit string
+
+// The limits, in the order in which they are tried.
+const (
+	SwitchedOff    Limit = "switched-off"
+	OtherCurrency  Limit = "currency"
+	OverFloor      Limit = "floor"
+	UnknownAccount Limit = "unknown-account"
+	AccountCap     Limit = "account-cap"
+	AccountCount   Limit = "account-count"
+	GlobalCap      Limit = "global-cap"
+)
+
+// Standing is what the approving transaction reads, under the stand-in lock.
+// Amounts are exposure in the sale's currency.
+type Standing struct {
+	Switches switches.Switches
+	Now      time.Time
+
+	ApprovedAt time.Time // the wallet last approved the account in this currency no earlier than this
+	RefusedAt  time.Time // and last called it blocked or unknown no later than this
+
+	AccountAmount, AccountCount, GlobalAmount int64
+}
+
+// StandIn decides a PENDING payment for which the wallet was certainly unavailable.
+func (p *Payment) StandIn(s Standing, knownFor time.Duration) Change {
+	if limit := s.missed(p.Sale, knownFor); limit != "" {
+		return p.Unavailable(limit)
+	}
+	c := p.to(StandInApproved)
+	c.Mode, c.Exposure, c.ExposureDelta = StandIn, ExposureOpen, 1
+	c.enqueue(QueueWork, Due{})
+	return c
+}
+
+// Unavailable declines a payment that could not stand in.
+func (p *Payment) Unavailable(missed Limit) Change {
+	c := p.Decline(WalletUnavailable)
+	c.Limit = missed
+	return c
+}
+
+func (s Standing) missed(sale Sale, knownFor time.Duration) Limit {
+	switch limits := s.Switches; {
+	case !limits.StandIn:
+		return SwitchedOff
+	case sale.Currency != limits.Currency:
+		return OtherCurrency
+	case sale.Amount > limits.Floor:
+		return OverFloor
+	case s.ApprovedAt.Before(s.Now.Add(-knownFor)) || !s.ApprovedAt.After(s.RefusedAt):
+		return UnknownAccount
+	case s.AccountAmount+sale.Amount > limits.AccountCap:
+		return AccountCap
+	case s.AccountCount+1 > limits.AccountCount:
+		return AccountCount
+	case s.GlobalAmount+sale.Amount > limits.GlobalCap:
+		return GlobalCap
+	}
+	return ""
+}

@@ -1,0 +1,110 @@
+package payment
+
+import "time"
+
+// Claim is a payment leased to one worker.
+type Claim struct {
+	Payment
+	// WasQuiet says that no earlier call could still land when the claim was
+	// made, before the claim armed its own. Only then is absence final.
+	WasQuiet bool
+}
+
+// Work names the payment's open work for operators and metrics.
+func (p *Payment) Work() string {
+	switch {
+	case p.Queue == NoQueue:
+		return ""
+	case p.Queue == QueuePending:
+		return "DECIDE"
+	case p.Queue == QueueAudit:
+		return "AUDIT"
+	case p.State == Held || p.State == Capturing:
+		return "CAPTURE"
+	case p.State == StandInApproved:
+		return "POST_STANDIN"
+	case p.Reason == WalletTimeout:
+		return "RESOLVE_UNKNOWN"
+	default:
+		return "REVERSE"
+	}
+}
+
+// Capture books a hold that the wallet shows as captured.
+func (p *Payment) Capture() Change { return p.to(Captured) }
+
+// FailCapture books a hold that ended uncaptured. The money is a declared
+// loss: a fresh debit would take it without the customer's consent.
+func (p *Payment) FailCapture() Change { return p.to(CaptureFailed) }
+
+// Recover books a stand-in whose debit the wallet has shown.
+func (p *Payment) Recover(debitID string) Change {
+	c := p.to(Debited)
+	c.WalletID = debitID
+	return c
+}
+
+// Undo books a reversal whose debit or hold was found and has been returned.
+// creditID is empty for a hold that needed no credit.
+func (p *Payment) Undo(walletID, creditID string) Change {
+	c := p.to(Reversed)
+	c.WalletID, c.CreditID = walletID, creditID
+	c.Closures++
+	return c
+}
+
+// NotFound acts on the wallet showing no debit or hold, for a reversal or for
+// a stand-in whose posting it has refused. Until the payment is quiet, that
+// only means "not yet".
+func (claim *Claim) NotFound(refusal string, audits []time.Duration) Change {
+	c := claim.stay()
+	if claim.WasQuiet {
+		if claim.State == StandInApproved {
+			c = claim.to(StandInUnrecovered)
+		} else {
+			c = claim.to(Reversed)
+			c.Closures++
+		}
+		c.Absent, c.Audits = true, 0
+		c.scheduleAudit(audits)
+	} else {
+		c.Due = Due{Since: Quiet}
+	}
+	c.LastError = refusal
+	c.hear(refusal)
+	return c
+}
+
+// StillAbsent books an audit that found nothing.
+func (p *Payment) StillAbsent(audits []time.Duration) Change {
+	c := p.stay()
+	c.Audits++
+	c.scheduleAudit(audits)
+	return c
+}
+
+func (c *Change) scheduleAudit(audits []time.Duration) {
+	c.enqueue(NoQueue, Due{})
+	if int(c.Audits) < len(audits) {
+		c.enqueue(QueueAudit, Due{Since: LastChange, After: audits[c.Audits]})
+	}
+}
+
+// Drift publishes a debit or hold that turned up after the payment was closed
+// on its absence, and starts the repair: booking the recovery of a stand-in,
+// or else the ordinary compensator.
+func (p *Payment) Drift(walletID string) Change {
+	var c Change
+	switch p.State {
+	case StandInUnrecovered:
+		c = p.to(Debited)
+	case Reversed:
+		c = p.to(ReversalPending)
+		c.enqueue(QueueWork, Due{})
+	default: // an unrecovered stand-in that its till has since reversed
+		c = p.stay()
+		c.publish(EventDrift)
+	}
+	c.WalletID, c.Absent, c.Drifted = walletID, false, true
+	return c
+}

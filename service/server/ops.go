@@ -1,0 +1,35 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"safeledger/service"
+	"safeledger/service/ledger/postgres"
+)
+
+// opsHandler serves metrics and probes. Readiness ignores the wallet: in its
+// outage every instance is needed, to decline quickly or to stand in.
+func opsHandler(serving context.Context, instance *service.Service, store *postgres.Store) http.Handler {
+	instance.Metrics.WatchPool("database", store.Connections)
+	registry := instance.Metrics.Registry
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case serving.Err() != nil:
+			http.Error(w, "draining", http.StatusServiceUnavailable)
+		case !store.Ready(r.Context()):
+			http.Error(w, "the ledger is unreachable or read-only", http.StatusServiceUnavailable)
+		default:
+			fmt.Fprintln(w, "ready")
+		}
+	})
+	return mux
+}

@@ -1,0 +1,119 @@
+// Package server runs one instance as a process: real sockets, a real
+// database, and a drain that loses no answer.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"safeledger/service"
+	"safeledger/service/ledger/postgres"
+	"safeledger/service/settings"
+)
+
+// ledgerPatience is how long a starting instance waits for its database.
+const ledgerPatience = 30 * time.Second
+
+// Serve runs until ctx ends, then answers the requests in hand and returns.
+func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s settings.Settings, log *slog.Logger) error {
+	if err := s.Validate(); err != nil {
+		return err
+	}
+	host, _ := os.Hostname() // only a label
+	wiring.Instance = cmp.Or(wiring.Instance, host+"/"+wiring.Listen)
+	walletTransport, err := transport(s.DecisionPermits+s.AsyncPermits, wiring.WalletCA)
+	if err != nil {
+		return err
+	}
+	neighbours, _ := transport(s.FraudPermits+s.NotifyPermits+64, "") // only a CA file can fail
+	store, err := openLedger(ctx, postgres.Config{URL: databaseURL, Pool: s.DatabasePool, Acquire: s.DatabaseAcquire, PgBouncer: wiring.PgBouncer}, log)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	instance, err := service.New(service.Config{
+		Settings: s, Wiring: wiring, Store: store, WalletTransport: walletTransport, Transport: neighbours, Random: rand.Uint64, Log: log,
+	})
+	if err != nil {
+		return err
+	}
+	tillPort, err := listen(ctx, "--listen", wiring.Listen, wiring.TLSCert, wiring.TLSKey)
+	if err != nil {
+		return err
+	}
+	defer tillPort.Close()
+	opsPort, err := listen(ctx, "--ops-listen", wiring.OpsListen, "", "")
+	if err != nil {
+		return err
+	}
+	defer opsPort.Close()
+
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	defer instance.Start(working)()
+	defer stopWork()
+	tills, ops := httpServer(instance.Handler, s, log), httpServer(opsHandler(ctx, instance, store), s, log)
+	failed := make(chan error, 2)
+	go func() { failed <- tills.Serve(tillPort) }()
+	go func() { failed <- ops.Serve(opsPort) }()
+	defer ops.Close()
+	log.Info("serving", "instance", wiring.Instance, "listen", tillPort.Addr().String(), "ops", opsPort.Addr().String())
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+		log.Info("draining")
+		time.Sleep(s.DrainGrace)
+	}
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), tills.WriteTimeout+time.Second)
+	defer cancel()
+	return errors.Join(err, tills.Shutdown(drain))
+}
+
+func openLedger(ctx context.Context, config postgres.Config, log *slog.Logger) (*postgres.Store, error) {
+	giveUp := time.Now().Add(ledgerPatience)
+	for try := 0; ; try++ {
+		store, err := postgres.Open(ctx, config)
+		if err == nil || errors.Is(err, postgres.ErrUnfit) || time.Now().After(giveUp) || ctx.Err() != nil {
+			return store, err
+		}
+		if try == 0 {
+			log.Warn("waiting for the ledger", "for", ledgerPatience, "error", err)
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+}
+
+func listen(ctx context.Context, flag, address, certFile, keyFile string) (net.Listener, error) {
+	var certificate tls.Certificate
+	if certFile != "" {
+		var err error
+		if certificate, err = tls.LoadX509KeyPair(certFile, keyFile); err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+	}
+	port, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	if certFile != "" {
+		port = tls.NewListener(port, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+	}
+	return port, nil
+}
+
+// httpServer has timeouts that stop a slow client from holding a connection.
+func httpServer(handler http.Handler, s settings.Settings, log *slog.Logger) *http.Server {
+	const readLimit = 3 * time.Second
+	return &http.Server{
+		Handler: handler, ReadTimeout: readLimit, WriteTimeout: readLimit + s.ServerTotal + time.Second,
+		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+}
