@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -53,6 +54,8 @@ const (
 	Dots    Style = "dots"
 	Rings   Style = "rings"
 	Crosses Style = "crosses"
+	// Highlight circles a mark of another series.
+	Highlight Style = "highlight"
 )
 
 // Series is one thing plotted. One without a name stays out of the legend.
@@ -138,11 +141,13 @@ func (s Series) plotters() []plot.Plotter {
 		}
 	case Rings:
 		marks.Shape = draw.RingGlyph{}
+	case Highlight:
+		marks.Shape, marks.Radius = draw.RingGlyph{}, 6
 	case Crosses:
 		marks.Shape = draw.CrossGlyph{}
 	case Line, Dots:
 	}
-	if len(s.Points) == 1 || s.Style == Dots || s.Style == Rings || s.Style == Crosses {
+	if len(s.Points) == 1 || !slices.Contains([]Style{Line, Steps, Limit, Area}, s.Style) {
 		return []plot.Plotter{marks}
 	}
 	return []plot.Plotter{line}

@@ -29,7 +29,10 @@ func Plural(n int, noun string) string {
 }
 
 // Money is minor units as people read them: EUR 1,234.50, JPY 500, KWD 1.250.
-func Money(minor int64, code string) string {
+func Money(minor int64, code string) string { return code + "\u00a0" + Amount(minor, code) }
+
+// Amount is Money without the code.
+func Amount(minor int64, code string) string {
 	whole, fraction, point := strings.Cut(Decimal(minor, code), ".")
 	units, _ := strconv.ParseUint(strings.TrimPrefix(whole, "-"), 10, 64)
 	text := english.Sprint(units)
@@ -39,7 +42,7 @@ func Money(minor int64, code string) string {
 	if point {
 		text += "." + fraction
 	}
-	return code + "\u00a0" + text
+	return text
 }
 
 // Decimal is minor units as an exact number of major ones, for a spreadsheet.
