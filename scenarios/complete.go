@@ -96,9 +96,14 @@ func (a *Accounts) Validate(f strict.Field) {
 	strict.Default(f, a, defaultAccounts)
 	number(f.Key("count"), &a.Count, defaultAccounts.Count, 1, MaxAccounts)
 	strict.Between(f.Key("balance"), a.Balance, 0, MaxAmount)
-	a.Currency = strings.ToUpper(cmp.Or(a.Currency, defaultAccounts.Currency))
-	if !currency.IsValid(a.Currency) {
-		f.Key("currency").Errorf("must be an ISO 4217 code such as EUR, not %.20q", a.Currency)
+	a.Currency = cmp.Or(a.Currency, defaultAccounts.Currency)
+	Currency(f.Key("currency"), &a.Currency)
+}
+
+// Currency requires *code to be an ISO 4217 code, and puts it in upper case.
+func Currency(f strict.Field, code *string) {
+	if *code = strings.ToUpper(*code); *code == "" || !currency.IsValid(*code) {
+		f.Errorf("must be an ISO 4217 code such as EUR, not %.20q", *code)
 	}
 }
 
