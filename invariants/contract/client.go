@@ -1,0 +1,194 @@
+package contract
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"golang.org/x/time/rate"
+)
+
+const (
+	callTimeout   = 10 * time.Second
+	maxReplyBytes = 1 << 20
+	shownRunes    = 400
+	widestRace    = 20
+	insistTries   = 6
+	leastSecret   = 4 // blanking a shorter value would only shred the evidence
+)
+
+type client struct {
+	base    *url.URL
+	header  http.Header
+	tls     *tls.Config
+	http    *http.Transport // bare, so that it follows no redirect and uses no proxy
+	limiter *rate.Limiter
+	listed  map[op]*openapi3.Responses
+	redact  func(string) string
+}
+
+func newClient(o Options) (*client, error) {
+	base, err := url.Parse(strings.TrimRight(o.URL, "/"))
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" {
+		return nil, errors.New("the wallet's URL must look like https://host[:port][/path]")
+	}
+	if base.User != nil || base.RawQuery != "" || base.Fragment != "" {
+		return nil, errors.New("the wallet's URL may carry no password, query or fragment: give credentials with --header")
+	}
+	var secrets []string
+	for _, values := range o.Header {
+		for _, value := range values {
+			// The token of "Bearer token" may be echoed alone.
+			for _, secret := range []string{value, value[strings.LastIndex(value, " ")+1:]} {
+				if len(secret) >= leastSecret {
+					secrets = append(secrets, secret, "[redacted]")
+				}
+			}
+		}
+	}
+	secure := &tls.Config{RootCAs: o.RootCAs, MinVersion: tls.VersionTLS12}
+	listed, err := listedReplies()
+	return &client{
+		base: base, header: o.Header, tls: secure, listed: listed, redact: strings.NewReplacer(secrets...).Replace,
+		http:    &http.Transport{TLSClientConfig: secure, MaxIdleConnsPerHost: widestRace * len(o.Accounts)},
+		limiter: rate.NewLimiter(rate.Limit(o.Rate), widestRace),
+	}, err
+}
+
+// admit waits until n requests may go out together. Giving money back must
+// outlast an interrupt, so nothing cuts the wait short.
+func (c *client) admit(n int) { time.Sleep(c.limiter.ReserveN(time.Now(), n).Delay()) }
+
+func (c *client) build(ctx context.Context, q request) (*http.Request, error) {
+	r, err := http.NewRequestWithContext(ctx, q.method(), c.base.String()+q.path(), bytes.NewReader(q.body()))
+	if err != nil {
+		return nil, err
+	}
+	for name, values := range c.header {
+		r.Header[http.CanonicalHeaderKey(name)] = values
+	}
+	if q.method() == http.MethodPost {
+		r.GetBody = nil // or net/http would send it again by itself
+		r.Header.Set("Content-Type", "application/json")
+	}
+	if q.key != "" {
+		r.Header.Set("Idempotency-Key", q.key)
+	}
+	return r, nil
+}
+
+// send makes one admitted request. An interrupt lets it finish, so that its effect is known.
+func (c *client) send(ctx context.Context, q request) exchange {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	defer cancel()
+	x := exchange{request: q, sent: time.Now()}
+	response, body, err := c.roundTrip(ctx, q)
+	x.answered = time.Now()
+	if err != nil {
+		x.reply, x.trouble = "no reply", c.unreachable(err)
+		return x
+	}
+	x.understand(response.StatusCode, body)
+	x.reply = fmt.Sprintf("%d %.*s", response.StatusCode, shownRunes, printable(c.redact(string(body))))
+	if x.trouble = trouble(x); x.trouble == "" {
+		x.flaw = flaw(c.listed[q.op], response.StatusCode, response.Header.Get("Content-Type"), body)
+	}
+	return x
+}
+
+func (c *client) roundTrip(ctx context.Context, q request) (*http.Response, []byte, error) {
+	r, err := c.build(ctx, q)
+	if err != nil {
+		return nil, nil, err
+	}
+	response, err := c.http.RoundTrip(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	return response, body, err
+}
+
+func (c *client) unreachable(err error) string {
+	if errors.As(err, new(*tls.CertificateVerificationError)) {
+		return fmt.Sprintf("the certificate of %s is not trusted (give a private CA with --ca-file): %v", c.base.Host, err)
+	}
+	return fmt.Sprintf("no reply from the wallet at %s: %v", c.base, err)
+}
+
+// trouble picks out the replies that speak of the set-up or of a bad day, and not of a contract.
+func trouble(x exchange) string {
+	call := x.method() + " " + x.path()
+	switch status := x.got.status; {
+	case slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired}, status):
+		return fmt.Sprintf("the wallet refused the credentials with %d on %s: check the token given with --header", status, call)
+	case status == http.StatusTooManyRequests:
+		return fmt.Sprintf("the wallet answered 429 to %s: lower --rate", call)
+	case status/100 == 3 || status/100 == 5 || status == http.StatusRequestTimeout:
+		return fmt.Sprintf("the wallet answered %s with %s", call, x.reply)
+	case x.got.code == "ACCOUNT_BLOCKED":
+		return fmt.Sprintf("account %s is blocked", x.account)
+	case x.got.code == "ACCOUNT_NOT_FOUND":
+		return fmt.Sprintf("the wallet has no account %s", x.account)
+	}
+	return ""
+}
+
+// insist repeats a request, for about three seconds of pauses or one timeout,
+// until its reply is clear or will not get any clearer.
+func (c *client) insist(ctx context.Context, q request) (x exchange) {
+	start := time.Now()
+	for try := range insistTries {
+		time.Sleep(100 * time.Millisecond * (1 << try >> 1))
+		c.admit(1)
+		x = c.send(ctx, q)
+		final := x.rejected() || x.got.status == http.StatusNotFound || x.got.status == http.StatusNotImplemented
+		if !x.unclear() || final || q.op == readFunds && time.Since(start) > callTimeout {
+			break
+		}
+	}
+	return x
+}
+
+// cutOff sends a whole request on a connection of its own, and hangs up after linger without reading.
+func (c *client) cutOff(ctx context.Context, q request, linger time.Duration) (exchange, error) {
+	c.admit(1)
+	r, err := c.build(ctx, q)
+	if err != nil {
+		return exchange{}, err
+	}
+	dialer := &net.Dialer{Timeout: callTimeout}
+	dial, port := dialer.DialContext, "80"
+	if c.base.Scheme == "https" {
+		dial, port = (&tls.Dialer{NetDialer: dialer, Config: c.tls}).DialContext, "443"
+	}
+	conn, err := dial(ctx, "tcp", net.JoinHostPort(c.base.Hostname(), cmp.Or(c.base.Port(), port)))
+	if err != nil {
+		return exchange{}, errors.New(c.unreachable(err))
+	}
+	defer conn.Close()
+	if err := r.Write(conn); err != nil {
+		return exchange{}, errors.New(c.unreachable(err))
+	}
+	x := exchange{request: q, sent: time.Now(), trouble: "cut off", reply: fmt.Sprintf("(hung up after %s)", linger)}
+	time.Sleep(linger)
+	return x, nil
+}
+
+// printable keeps a wallet's bytes from steering a terminal.
+func printable(s string) string {
+	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+}

@@ -1,0 +1,52 @@
+package contract
+
+import "pgregory.net/rapid"
+
+// theme is what a contract's generated cases are made of. Few names and large
+// amounts make the steps collide.
+type theme struct {
+	contract string
+	opening  []step
+	steps    []step
+}
+
+func themes() []theme {
+	twoHolds := []step{reserve("h", 3), reserve("i", 4)}
+	return []theme{
+		{"H1", nil, []step{reserve("h", 4), reserve("i", 6), reserve("j", 3), reserve("k", 7), pay("d", 5), pay("e", 2), do(release, "h")}},
+		{"H2", twoHolds[:1], []step{reserve("h", 3), reserve("h", 2), reserve("i", 6), do(capture, "h"), do(release, "i"), do(findHold, "h"), do(findHold, "i")}},
+		{"H3", twoHolds, []step{do(capture, "h"), do(capture, "i"), pay("d", 3), pay("e", 5), refund("c", 1)}},
+		{"H4", twoHolds, []step{do(release, "h"), do(capture, "h"), do(release, "h").under("b"), do(release, "i"), do(capture, "i"), do(readHold, "h")}},
+		{"H5", append(twoHolds, do(capture, "h"), do(release, "i")), []step{do(release, "h"), do(capture, "i"), do(capture, "h").under("b"), do(capture, "i").under("b"), refund("c", 2)}},
+		{"V1", nil, []step{pay("a", 4), pay("b", 6), pay("c", 3), pay("d", 7), pay("e", 1), refund("f", 2)}},
+		{"V2", nil, []step{pay("a", 6), pay("b", 3), pay("c", 1), refund("a", 6)}},
+		{"V3", nil, []step{pay("a", 1), pay("a", 2), pay("a", 3), refund("a", 1), refund("a", 2)}},
+		{"V4", nil, []step{pay("a", 12), pay("b", 2).abroad(), refund("c", 3), pay("b", 2), do(findDebit, "a"), do(findDebit, "b")}},
+		{"V5", nil, []step{pay("ab", 1), do(findDebit, "ab"), do(findDebit, "a"), pay("a", 2), do(findDebit, "AB"), do(findDebit, "abc")}},
+		{"V6", []step{pay("a", 2), do(findDebit, "a")}, []step{refund("a", 2), refund("b", 1), do(findDebit, "a"), pay("b", 1)}},
+	}
+}
+
+func sequences(seed uint64, rounds int) []script {
+	return generate(seed, rounds, sequence, func(t *rapid.T, steps *rapid.Generator[step]) []stage {
+		return inOrder(rapid.SliceOfN(steps, 5, 8).Draw(t, "steps")...)
+	})
+}
+
+func histories(seed uint64, rounds int) []script {
+	return generate(seed, rounds, concurrent, func(t *rapid.T, steps *rapid.Generator[step]) []stage {
+		return []stage{rapid.SliceOfN(rapid.SliceOfN(steps, 2, 3), 3, 4).Draw(t, "lanes")}
+	})
+}
+
+// generate only draws. rapid's own shrinking would cost a shared sandbox thousands of requests.
+func generate(seed uint64, rounds int, k kind, draw func(*rapid.T, *rapid.Generator[step]) []stage) (cases []script) {
+	for range rounds {
+		for _, th := range themes() {
+			stages := rapid.Custom(func(t *rapid.T) []stage { return draw(t, rapid.SampledFrom(th.steps)) })
+			example := stages.Example(int(seed<<16) + len(cases))
+			cases = append(cases, script{th.contract, k, append(inOrder(th.opening...), example...)})
+		}
+	}
+	return cases
+}

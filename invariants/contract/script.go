@@ -1,0 +1,116 @@
+package contract
+
+import (
+	"slices"
+	"time"
+)
+
+// kind is a sort of case, as the report counts it.
+type kind string
+
+const (
+	directed   kind = "directed"
+	sequence   kind = "generated sequences"
+	race       kind = "races"
+	concurrent kind = "concurrent histories"
+	cutOff     kind = "cut-off"
+)
+
+// script is one case. It states no expectation: the model has them all, so any
+// part of a script is a script too, and shrinking is only leaving out.
+type script struct {
+	contract string
+	kind     kind
+	stages   []stage
+}
+
+// stage is lanes that start together. Each lane's steps go one after another.
+type stage [][]step
+
+// step is a request that is not yet bound to an account, or a wait.
+type step struct {
+	op      op
+	name    string // of the reference
+	size    size
+	key     string // steps of one op and name share a key unless this differs
+	keyName string // the name whose key to borrow
+	foreign bool   // in another currency than the account's
+	span    time.Duration
+}
+
+// size is an amount in tenths of what was available at the start, or one of these.
+type size int64
+
+const (
+	everything size = -1 - iota // all that is available just now
+	tooMuch                     // one unit more
+	oneUnit
+)
+
+// longTTL outlasts any case, yet frees the money soon if the checker is killed.
+const longTTL = 5 * time.Minute
+
+func pay(name string, s size) step     { return step{op: debit, name: name, size: s} }
+func refund(name string, s size) step  { return step{op: credit, name: name, size: s} }
+func reserve(name string, s size) step { return step{op: hold, name: name, size: s, span: longTTL} }
+func do(o op, name string) step        { return step{op: o, name: name} }
+
+// until waits for d to have passed since the latest POST was sent.
+func until(d time.Duration) step { return step{op: pause, span: d} }
+
+func (s step) under(key string) step        { s.key = key; return s }
+func (s step) underKeyOf(name string) step  { s.keyName = name; return s }
+func (s step) abroad() step                 { s.foreign = true; return s }
+func (s step) lasting(d time.Duration) step { s.span = d; return s }
+
+func inOrder(steps ...step) (stages []stage) {
+	for _, s := range steps {
+		stages = append(stages, stage{{s}})
+	}
+	return stages
+}
+
+func atOnce(steps ...step) []stage {
+	var lanes stage
+	for _, s := range steps {
+		lanes = append(lanes, []step{s})
+	}
+	return []stage{lanes}
+}
+
+func copies(s step) []stage { return atOnce(slices.Repeat([]step{s}, widestRace)...) }
+
+func (s script) steps() (steps []step) {
+	for _, lanes := range s.stages {
+		steps = append(steps, slices.Concat(lanes...)...)
+	}
+	return steps
+}
+
+// serial is the same steps with no two at once.
+func (s script) serial() script {
+	s.stages = inOrder(s.steps()...)
+	return s
+}
+
+// without leaves out the nth of steps.
+func (s script) without(n int) script {
+	var stages []stage
+	for _, lanes := range s.stages {
+		var kept stage
+		for _, lane := range lanes {
+			at := n
+			if n -= len(lane); at >= 0 && at < len(lane) {
+				lane = slices.Delete(slices.Clone(lane), at, at+1)
+			}
+			if len(lane) > 0 {
+				kept = append(kept, lane)
+			}
+		}
+		if len(kept) > 0 {
+			stages = append(stages, kept)
+		}
+	}
+	s.stages = stages
+	return s
+}
