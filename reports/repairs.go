@@ -53,7 +53,7 @@ func (d describer) refunds() {
 		paid.Add(float64(waits.At(share))/float64(unit), 100*share*float64(len(waits))/float64(len(waits)+unpaid))
 	}
 	d.Figures = append(d.Figures, chart.Chart{Title: "How long customers waited for refunds",
-		Caption: "From when the money was taken and known to be owed, until it was back.",
+		Caption: "From when the money was both taken and known to be owed.",
 		X:       chart.Axis{Label: "Wait (" + name + ")"}, Y: chart.Axis{Label: "Paid by then (%)", Max: 104},
 		Series: []chart.Series{paid}}.Draw())
 }
@@ -91,7 +91,7 @@ func (d describer) landings() {
 			inside.Add(x, y)
 		}
 	}
-	d.plot(d.whole, chart.Chart{Title: "Landing delays against the settle window", Caption: "From a request reaching the wallet to its effect, where over 0.1 s.",
+	d.plot(d.whole, chart.Chart{Title: "Landing delays against the settle window", Caption: "From reaching the wallet to taking effect, if over 0.1 s.",
 		Y:      chart.Axis{Label: "Delay (" + name + ")"},
 		Series: []chart.Series{inside, outside, level(d.whole, "settle window", float64(window)/float64(unit))}})
 }

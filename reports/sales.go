@@ -100,8 +100,8 @@ func (d describer) plotLatency(clock chart.Clock, bySlot [][]time.Duration) {
 	if slices.Equal(series[0].Points, series[1].Points) {
 		series = series[1:]
 	}
-	d.plot(clock, chart.Chart{Title: "Latency against the deadline", Caption: "From a sale's planned start to its decision at the till.",
-		Y:      chart.Axis{Label: "Latency (ms, log scale)", Log: true},
+	d.plot(clock, chart.Chart{Title: "Latency against the deadline", Caption: "From a sale's planned start to its decision; log scale.",
+		Y:      chart.Axis{Label: "Latency (ms)", Log: true},
 		Series: append(series, level(clock, "the till's deadline", milliseconds(history.Patience)), lost)})
 }
 

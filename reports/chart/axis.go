@@ -35,7 +35,10 @@ func (a Axis) apply(axis *plot.Axis, ticks int) {
 	case empty || axis.Max <= 0:
 		axis.Min, axis.Max = 0, 1
 	default:
-		axis.Min, axis.Max = 0, axis.Max*1.06
+		axis.Min, axis.Max = 0, axis.Max*1.1
+	}
+	if a.Dates {
+		ticks = ticks * 3 / 4 // their labels are long
 	}
 	axis.Tick.Marker = plot.TickerFunc(func(from, to float64) []plot.Tick { return a.ticks(from, to, ticks) })
 }
@@ -120,7 +123,7 @@ func (c Clock) Edge(slot float64, n int) float64 {
 // Peaks thins a step series, in order of x, to the highest and the last value
 // of each of n slots, so that no spike is lost.
 func (c Clock) Peaks(s Series, n int) Series {
-	if len(s.Points) <= 2*n {
+	if s.Points = withoutRepeats(s.Points); len(s.Points) <= 2*n {
 		return s
 	}
 	points, width := s.Points, (c.X(c.To)-c.X(c.From))/float64(n)

@@ -92,9 +92,9 @@ type Figure struct {
 
 // Draw draws the chart.
 func (c Chart) Draw() Figure {
-	f := Figure{Title: c.Title, Caption: c.Caption, Narrow: c.svg(330, 185)}
+	f := Figure{Title: c.Title, Caption: c.Caption, Narrow: c.svg(330, 200)}
 	if c.Wide {
-		f.Wide = c.svg(690, 240)
+		f.Wide = c.svg(690, 260)
 	}
 	for _, s := range c.Series {
 		if s.Name != "" && len(s.Points) > 0 {
@@ -107,8 +107,12 @@ func (c Chart) Draw() Figure {
 	return f
 }
 
-// The page's style sheet names the font once, for every label.
-var fontStyle = regexp.MustCompile(`font-(family|variant|weight|style):[^;"]*;`)
+// The page's style sheet sets the font once for every label, and a little smaller
+// than sans, so that labels still fit where the browser has only a wider face.
+var (
+	sans      = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 11}
+	fontStyle = regexp.MustCompile(`\s+style="font-[^"]*"`)
+)
 
 func (c Chart) svg(width, height vg.Length) template.HTML {
 	p := plot.New()
@@ -118,8 +122,8 @@ func (c Chart) svg(width, height vg.Length) template.HTML {
 			p.Add(s.plotters()...)
 		}
 	}
-	c.X.apply(&p.X, int(width/65))
-	c.Y.apply(&p.Y, 5)
+	c.X.apply(&p.X, int(width/58))
+	c.Y.apply(&p.Y, 7)
 	canvas := vgsvg.New(width, height)
 	p.Draw(draw.Crop(draw.New(canvas), 1, -4, 2, -4))
 	var text strings.Builder
@@ -144,7 +148,7 @@ func (s Series) plotters() []plot.Plotter {
 	case Highlight:
 		marks.Shape, marks.Radius = draw.RingGlyph{}, 6
 	case Crosses:
-		marks.Shape = draw.CrossGlyph{}
+		marks.Shape = cross{}
 	case Line, Dots:
 	}
 	if len(s.Points) == 1 || !slices.Contains([]Style{Line, Steps, Limit, Area}, s.Style) {
@@ -182,4 +186,11 @@ func (b bands) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
-var sans = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10}
+// cross is bolder than gonum's, which vanishes beside a line.
+type cross struct{}
+
+func (cross) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	line, r := draw.LineStyle{Color: style.Color, Width: 1.3}, style.Radius
+	c.StrokeLine2(line, at.X-r, at.Y-r, at.X+r, at.Y+r)
+	c.StrokeLine2(line, at.X-r, at.Y+r, at.X+r, at.Y-r)
+}

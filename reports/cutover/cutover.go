@@ -53,6 +53,7 @@ type Report struct {
 	Measures      []Measure
 	Verdict       verdict.Verdict
 	AtTill        bool // whether latency was timed at the till, or else in the ledger
+	broken        []string
 }
 
 // New compares the payments created in [period.From, period.To).
@@ -65,6 +66,9 @@ func New(h *history.History, period history.Window, margins Margins) *Report {
 	}
 	return r
 }
+
+// Veto makes the answer no-go, because the run broke these invariants.
+func (r *Report) Veto(invariants []string) { r.Verdict, r.broken = verdict.Fail, invariants }
 
 func (r *Report) decide(fine, worse bool) verdict.Verdict {
 	switch n := min(len(r.Hold), len(r.Control)); {
@@ -87,7 +91,7 @@ func (r *Report) declines(margin float64) Measure {
 	hold, control := rates(r.Hold, r.Control, declined)
 	gap := difference(hold, control)
 	return Measure{"decline-rate", "Decline rate", show(r.Hold, hold, page.Percent), show(r.Control, control, page.Percent),
-		fmt.Sprintf("Go if holds are surely within %s (in points) of the control; no-go if they are surely above it, and measure more than that above.", page.Percent(margin)),
+		fmt.Sprintf("The margin is %s of payments. Go if holds surely exceed the control by less; no-go if they exceed it by more, and not by chance.", page.Percent(margin)),
 		r.decide(gap.high <= margin, gap.low > 0 && gap.value > margin)}
 }
 
@@ -146,6 +150,8 @@ func (r *Report) Conclusion() []string {
 		basis = "Holds and direct debits never ran side by side: rollout.hold-capture-percent has to be from 1 to 99."
 	}
 	switch {
+	case len(r.broken) > 0:
+		return []string{"No-go: the run broke " + strings.Join(r.broken, ", ") + ". `ledgerlab run` shows why.", basis}
 	case r.Verdict == verdict.Pass:
 		return []string{"Go: holds do as well as direct debits on decline rate, p99 latency, orphaned holds and drift.", basis}
 	case r.Verdict == verdict.Fail:
@@ -175,7 +181,7 @@ func (r *Report) Figures() (figures []chart.Figure) {
 	}
 	return []chart.Figure{
 		plot("Decline rate by stage", "Declined (%)", func(c Cohort) float64 { return 100 * c.DeclineRate() }),
-		plot("p99 latency by stage", "p99 (ms)", func(c Cohort) float64 { return 1000 * c.P99().Seconds() }),
+		plot("p99 latency by stage", "Latency (ms)", func(c Cohort) float64 { return 1000 * c.P99().Seconds() }),
 	}
 }
 

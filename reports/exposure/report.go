@@ -89,8 +89,8 @@ func (r *Report) Conclusion() (sentences []string) {
 		if b.CarriedIn.Count > 0 {
 			text += ", on top of " + money(b.CarriedIn.Amount) + " carried in"
 		}
-		sentences = append(sentences, fmt.Sprintf("%s. Of that, %s was recovered, %s is lost so far, and %s is still outstanding.",
-			text, money(b.Fates[Recovered].Amount), cmp.Or(nonZero(b.Lost(), b), "nothing"), cmp.Or(nonZero(b.Fates[Outstanding].Amount, b), "nothing")))
+		sentences = append(sentences, fmt.Sprintf("%s. Of that, %s was recovered, %s is lost so far, and %s is outstanding.",
+			text, some(b.Fates[Recovered].Amount, b), some(b.Lost(), b), some(b.Fates[Outstanding].Amount, b)))
 	}
 	if len(sentences) == 0 {
 		sentences = append(sentences, "No sale was approved in stand-in, so no money was at risk.")
@@ -107,9 +107,9 @@ func (r *Report) Conclusion() (sentences []string) {
 	return sentences
 }
 
-func nonZero(minor int64, b *Book) string {
+func some(minor int64, b *Book) string {
 	if minor == 0 {
-		return ""
+		return "nothing"
 	}
 	return page.Money(minor, b.Currency)
 }
@@ -199,6 +199,9 @@ func (r *Report) Changes() []history.SwitchChange {
 	}
 	return r.switches[first:]
 }
+
+// Pairs splits a change into its NAME=VALUE words.
+func (*Report) Pairs(changed string) []string { return strings.Fields(changed) }
 
 // InForce is the limits at the period's end.
 func (r *Report) InForce() []page.Fact {
