@@ -136,22 +136,21 @@ func (p *pair) recover(ctx context.Context) error {
 	return p.rejoin(ctx)
 }
 
-func (p *pair) failover(ctx context.Context, stall time.Duration) error {
+func (p *pair) failover(ctx context.Context, stall time.Duration, begun func()) error {
 	p.failovers.Lock()
 	defer p.failovers.Unlock()
 	if err := p.rejoin(ctx); err != nil {
 		return err
 	}
-	if stall > 0 {
-		// Pausing the standby would not do: the log would wait in its socket, and
-		// a commit that it never acknowledged would survive all the same.
-		heal := p.primary.feed.Hurt(link.Harm{BlackHole: true})
-		defer func() { _ = heal() }() // The link never stopped listening, so this cannot fail.
-		select {
-		case <-time.After(stall):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	// Pausing the standby would not do: the log would wait in its socket, and a
+	// commit that it never acknowledged would survive all the same.
+	heal := p.primary.feed.Hurt(link.Harm{BlackHole: stall > 0})
+	defer func() { _ = heal() }() // The link never stopped listening, so this cannot fail.
+	begun()
+	select {
+	case <-time.After(stall):
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

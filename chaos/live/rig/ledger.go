@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"safeledger/chaos"
+	"safeledger/chaos/live/plain"
 	"safeledger/chaos/scratch"
 	"safeledger/chaos/scratch/child"
 	"safeledger/scenarios"
@@ -50,7 +51,7 @@ func (l *ledgerSide) open(ctx context.Context, stage chaos.Stage, site *Site) (e
 		return err
 	}
 	// The binary under test brings its own schema.
-	if _, err := child.Output(ctx, site.Binaries[Service], []string{"SAFELEDGER_DATABASE_URL=" + l.harnessURL}, "migrate"); err != nil {
+	if _, err := (plain.Ledger{Bin: site.Binaries[Service], DatabaseURL: l.harnessURL}).Run(ctx, "migrate"); err != nil {
 		return err
 	}
 	if offset := stage.Scenario.ClockOffset(); offset != 0 {
@@ -120,13 +121,14 @@ func (l *ledgerSide) applyReadOnly(ctx context.Context) error {
 
 // failover goes on in the background, through the stall and the promotion.
 func (l *ledgerSide) failover(ctx context.Context, stall time.Duration, cleanup *child.Cleanup) heal {
+	interrupted := ctx.Done()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var err error
-	promoted := make(chan struct{})
+	begun, promoted := make(chan struct{}), make(chan struct{})
 	l.faults.Add(1)
 	go func() {
 		defer close(promoted)
-		if err = l.Failover(ctx, stall); err != nil {
+		if err = l.Failover(ctx, stall, func() { close(begun) }); err != nil {
 			return
 		}
 		l.mu.Lock()
@@ -137,6 +139,11 @@ func (l *ledgerSide) failover(ctx context.Context, stall time.Duration, cleanup 
 		}
 	}()
 	cleanup.Add(func() error { cancel(); <-promoted; return nil })
+	select {
+	case <-begun:
+	case <-promoted:
+	case <-interrupted:
+	}
 	return func(ctx context.Context) error {
 		defer l.faults.Add(-1)
 		select {

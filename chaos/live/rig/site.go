@@ -78,8 +78,9 @@ type Database struct {
 	Pooled bool
 	// Crash and Recover are nil for a server that is not ours.
 	Crash, Recover func(context.Context) error
-	// Failover returns once a former standby is the primary. Rejoin gives that a
-	// standby again. They are nil where there is no standby.
-	Failover func(ctx context.Context, stall time.Duration) error
+	// Failover calls begun once the stall is in force, and returns once a former
+	// standby is the primary. Rejoin gives that a standby again. They are nil
+	// where there is no standby.
+	Failover func(ctx context.Context, stall time.Duration, begun func()) error
 	Rejoin   func(context.Context) error
 }

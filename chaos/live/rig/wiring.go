@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"safeledger/chaos/live/link"
+	"safeledger/chaos/live/plain"
 	"safeledger/chaos/scratch/child"
 	"safeledger/scenarios"
 	"safeledger/service/settings"
@@ -52,8 +53,7 @@ func (w *World) newInstance(ctx context.Context, n int, s *scenarios.Scenario, p
 	}
 	in.args = append(append([]string{"serve"}, settings.Args(flags)...), settings.Args(s.Service)...)
 	database, err := through(w.ledger.URL, in.database)
-	// In the environment, the password stays out of process listings.
-	in.env = []string{"SAFELEDGER_DATABASE_URL=" + database}
+	in.env = plain.Ledger{DatabaseURL: database}.Env()
 	return in, err
 }
 

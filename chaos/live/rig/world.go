@@ -3,8 +3,6 @@ package rig
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -40,7 +38,7 @@ func (w *World) start(ctx context.Context, stage chaos.Stage) error {
 	)
 	steps.Go(func() error { return w.ledger.open(ctx, stage, w.site) })
 	steps.Go(func() (err error) { peers.wallet, err = w.startWallet(ctx, stage.Wallet); return err })
-	steps.Go(func() (err error) { peers.neighbours, err = w.serveNeighbours(ctx, stage.Neighbours); return err })
+	steps.Go(func() (err error) { peers.neighbours, err = w.site.Cleanup.Serve(ctx, stage.Neighbours); return err })
 	if err := steps.Wait(); err != nil {
 		return err
 	}
@@ -81,17 +79,6 @@ func (w *World) startWallet(ctx context.Context, config walletsim.Config) (addr 
 	w.site.Cleanup.Add(wallet.Stop)
 	w.wallet = walletsim.NewRemote("http://" + place.Ops)
 	return place.API, log.Explain(child.Await(ctx, wallet.Done(), child.Answers("http://"+place.Ops+"/healthz")))
-}
-
-func (w *World) serveNeighbours(ctx context.Context, neighbours http.Handler) (addr string, err error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(child.Loopback, "0"))
-	if err != nil {
-		return "", fmt.Errorf("listen for the service's neighbours: %w", err)
-	}
-	server := &http.Server{Handler: neighbours, ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }()
-	w.site.Cleanup.Add(server.Close)
-	return listener.Addr().String(), nil
 }
 
 // Tills implements chaos.World.

@@ -3,8 +3,11 @@ package child
 import (
 	"context"
 	"errors"
+	"net"
+	"net/http"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Cleanup is a stack of things to undo. Its zero value is empty.
@@ -64,4 +67,16 @@ func (c *Cleanup) TempDir(purpose string) (string, error) {
 		c.Add(remove)
 	}
 	return dir, err
+}
+
+// Serve serves handler on a free loopback port until Close, and returns its host:port.
+func (c *Cleanup) Serve(ctx context.Context, handler http.Handler) (addr string, err error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(Loopback, "0"))
+	if err != nil {
+		return "", err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	c.Add(server.Close)
+	return listener.Addr().String(), nil
 }
