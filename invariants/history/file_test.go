@@ -138,7 +138,7 @@ func TestTheHashCoversEveryFieldButTheSource(t *testing.T) {
 
 func TestAHistoryCutAnywhereIsRefused(t *testing.T) {
 	_, packed, plain := saved(t, ordinary(3))
-	for n := range len(packed) {
+	for n := range packed {
 		if _, err := unpack(packed[:n]); err == nil {
 			t.Fatalf("%d of %d bytes were accepted", n, len(packed))
 		}

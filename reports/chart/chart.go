@@ -128,8 +128,8 @@ func (c Chart) svg(width, height vg.Length) template.HTML {
 	p.Draw(draw.Crop(draw.New(canvas), 1, -4, 2, -4))
 	var text strings.Builder
 	_, _ = canvas.WriteTo(&text) // a strings.Builder cannot fail
-	svg := text.String()
-	return template.HTML(fontStyle.ReplaceAllString(svg[strings.Index(svg, "<svg"):], "")) //nolint:gosec // vgsvg escapes all text
+	_, svg, _ := strings.Cut(text.String(), "<svg")
+	return template.HTML(fontStyle.ReplaceAllString("<svg"+svg, "")) //nolint:gosec // vgsvg escapes all text
 }
 
 func (s Series) plotters() []plot.Plotter {
@@ -140,7 +140,8 @@ func (s Series) plotters() []plot.Plotter {
 		line.XYs, line.StepStyle = withoutRepeats(s.Points), plotter.PostStep
 		if s.Style == Limit {
 			line.Dashes = []vg.Length{5, 3}
-		} else if s.Style == Area {
+		}
+		if s.Style == Area {
 			line.FillColor, line.Width = s.Colour, 0
 		}
 	case Rings:

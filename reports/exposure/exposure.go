@@ -175,7 +175,8 @@ func (b *Book) total(period history.Window) {
 		}
 		if l.fate == Recovered {
 			b.Recovery = append(b.Recovery, l.endedAt()-l.DecidedAt)
-		} else if l.fate == Outstanding {
+		}
+		if l.fate == Outstanding {
 			b.Oldest = max(b.Oldest, period.To-l.DecidedAt)
 		}
 	}

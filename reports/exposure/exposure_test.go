@@ -16,18 +16,20 @@ import (
 
 const minute = time.Minute
 
+func minutes(n int) time.Duration { return time.Duration(n) * minute }
+
 // small is worked out by hand. Its EUR exposure, by minute:
 //
 //	minute    1    2    3    4     5     6     7     10    11    12    13    20
 //	change  +100 +200 +400 +800 +1600 +3200 +6400  -100  -200  -400 -6400 -1600
 //	level    100  300  700 1500  3100  6300 12700 12600 12400 12000  5600  4000
 func small() *history.History {
-	standIn := func(id, account string, amount int64, state, exposure string, decided, changed, released time.Duration) history.Payment {
+	standIn := func(id, account string, amount int64, state, exposure string, decided, changed, released int) history.Payment {
 		return history.Payment{ID: id, Account: account, Amount: amount, Currency: "EUR", Mode: "STAND_IN", State: state, Exposure: exposure,
-			CreatedAt: decided * minute, DecidedAt: decided * minute, ChangedAt: changed * minute, ReleasedAt: released * minute}
+			CreatedAt: minutes(decided), DecidedAt: minutes(decided), ChangedAt: minutes(changed), ReleasedAt: minutes(released)}
 	}
-	declined := func(id string, amount int64, code, limit string, at time.Duration) history.Payment {
-		return history.Payment{ID: id, Account: "DE00003333", Amount: amount, Currency: code, State: "DECLINED", Reason: "WALLET_UNAVAILABLE", Limit: limit, DecidedAt: at * minute}
+	declined := func(id string, amount int64, code, limit string, at int) history.Payment {
+		return history.Payment{ID: id, Account: "DE00003333", Amount: amount, Currency: code, State: "DECLINED", Reason: "WALLET_UNAVAILABLE", Limit: limit, DecidedAt: minutes(at)}
 	}
 	h := &history.History{Header: history.Header{Start: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), EndedAt: 30 * minute}}
 	h.Ledger.Payments = []history.Payment{
@@ -160,7 +162,7 @@ func TestNoPaymentOrOneReportsSensiblyInItsOwnDecimals(t *testing.T) {
 			h := &history.History{Header: history.Header{World: world, Start: small().Start}, Ledger: history.Ledger{Payments: payments}}
 			html, rows := written(t, New(h, Whole(h)))
 			if !strings.Contains(html, want) || strings.Contains(html, "NaN") || len(rows) != 1+len(payments) || len(rows) > 1 && rows[1][0] != "'=1+1" {
-				t.Errorf("want %q, got %v in %.200s", want, rows, html[strings.Index(html, "<main>"):])
+				t.Errorf("want %q, got %v in %s", want, rows, html)
 			}
 		}
 	}

@@ -1,0 +1,47 @@
+package exposure
+
+import (
+	"slices"
+	"time"
+
+	"safeledger/invariants/history"
+	"safeledger/reports/chart"
+	"safeledger/reports/page"
+)
+
+// Figure plots a book's exposure against the global cap.
+func (r *Report) Figure(b *Book) chart.Figure {
+	clock := chart.Clock{From: r.Period.From, To: r.Period.To, Start: r.Start}
+	if !r.Production() {
+		// A run may idle for hours after its last change, waiting for audits.
+		last := b.Levels[len(b.Levels)-1].At
+		if len(r.outages) > 0 {
+			last = max(last, r.outages[len(r.outages)-1].To)
+		}
+		clock.Start, clock.To = time.Time{}, min(clock.To, last+(last-clock.From)/10+time.Second)
+	}
+	major := func(minor int64) float64 { return page.Major(float64(minor), b.Currency) }
+	exposure := chart.Series{Name: "exposure", Style: chart.Steps, Colour: chart.Blue}
+	for _, level := range b.Levels {
+		exposure.Add(clock.X(level.At), major(level.Amount))
+	}
+	exposure.Add(clock.X(clock.To), major(b.Levels[len(b.Levels)-1].Amount))
+	limit := chart.Series{Name: "global cap", Style: chart.Limit, Colour: chart.Vermilion}
+	for _, change := range append(slices.Clone(r.Changes()), history.SwitchChange{At: clock.To}) {
+		at := min(max(change.At, clock.From), clock.To)
+		if s := r.switchesAt(at); s.Currency == b.Currency {
+			limit.Add(clock.X(at), major(s.GlobalCap))
+		}
+	}
+	c := chart.Chart{Title: "Exposure against the cap", Wide: true, BandName: "wallet outage",
+		Caption: "Money approved and not yet collected. What the wallet refuses stays in it until it is written off.",
+		X:       clock.Axis(), Y: chart.Axis{Label: "Exposure (" + b.Currency + ")"},
+		Series: []chart.Series{clock.Peaks(exposure, 400), limit}}
+	if r.inferred {
+		c.BandName += ", inferred from the sales that met it"
+	}
+	for _, w := range r.outages {
+		c.Bands = append(c.Bands, chart.Band{From: clock.X(w.From), To: clock.X(w.To)})
+	}
+	return c.Draw()
+}
