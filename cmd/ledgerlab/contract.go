@@ -88,6 +88,11 @@ func (c *contractCommand) Run(ctx context.Context) error {
 		run.Verdict = run.Verdict.And(verdict.Inconclusive)
 		defer fmt.Fprintln(os.Stderr, "ledgerlab:", unfinished) // last, since it may name money that is still owed
 	}
+	for _, check := range checks {
+		for _, v := range check.Violations {
+			fmt.Printf("%s: %s\n%s\n\n", check.Name, v.Message, v.Evidence)
+		}
+	}
 	report.Add(run, nil)
 	overall, err := report.Finish(os.Stdout)
 	if err != nil {

@@ -47,7 +47,7 @@ func races() []script {
 			atOnce(do(capture, "h"), do(release, "h"), do(capture, "i"), do(release, "j")),
 			atOnce(do(readHold, "h"), do(readHold, "i"), do(readHold, "j"))),
 		one("H1", atOnce(reserve("a", 2), reserve("b", 2), reserve("c", 2), reserve("d", 2), reserve("e", 2), reserve("f", 2))),
-		one("H1", atOnce(reserve("a", 6), pay("b", 6), reserve("c", 6), pay("d", 6))),
+		one("H1", atOnce(reserve("a", 6), pay("b", 6), reserve("c", 6))),
 		one("H2", copies(reserve("h", 1)), copies(do(capture, "h"))),
 		one("H2", inOrder(reserve("h", 1)), copies(do(release, "h"))),
 		one("H3", inOrder(reserve("h", 6)), atOnce(do(capture, "h"), pay("d", everything), do(readFunds, ""), do(readFunds, ""))),
@@ -58,7 +58,7 @@ func races() []script {
 		one("V2", copies(pay("d", 1))),
 		one("V2", copies(pay("d", 6))),
 		one("V3", atOnce(pay("d", 1), pay("d", 2), pay("d", 3), pay("d", 4))),
-		one("V4", atOnce(pay("d", 12), pay("e", 12), refund("c", 3)), atOnce(do(findDebit, "d"), do(findDebit, "e"))),
+		one("V4", atOnce(pay("d", 12), refund("c", 3), pay("e", 14)), atOnce(do(findDebit, "d"), do(findDebit, "e"))),
 		one("V5", []stage{{{pay("a", 1), do(findDebit, "a")}, {pay("b", 1), do(findDebit, "b")}, {pay("c", 1), do(findDebit, "c")}}}),
 		one("V6", inOrder(pay("d", 1)), copies(refund("d", 1))),
 	}

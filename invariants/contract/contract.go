@@ -69,6 +69,8 @@ type run struct {
 	trials atomic.Int64
 	holds  bool // whether the wallet has v2
 	board  *scoreboard
+	// refusals are by account, then reference. Only an account's own worker touches its map.
+	refusals map[string]map[string]exchange
 }
 
 // Check returns one verdict for each contract asked for.
@@ -106,7 +108,14 @@ func newRun(o Options) (*run, error) {
 		return nil, err
 	}
 	c, err := newClient(o)
-	return &run{Options: o, client: c, prefix: "contract-" + strings.ToLower(rand.Text()[:10]), board: newScoreboard(o.Only)}, err
+	r := &run{
+		Options: o, client: c, prefix: "contract-" + strings.ToLower(rand.Text()[:10]),
+		board: newScoreboard(o.Only), refusals: map[string]map[string]exchange{},
+	}
+	for _, account := range o.Accounts {
+		r.refusals[account] = map[string]exchange{}
+	}
+	return r, err
 }
 
 // tidy drops blanks and repeats.

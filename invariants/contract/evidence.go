@@ -15,6 +15,9 @@ func (t *trial) transcript(after exchange) string {
 	for _, name := range slices.Sorted(maps.Keys(t.Header)) {
 		fmt.Fprintf(&b, "every request carries %s: [redacted]\n", name)
 	}
+	if t.focus != "" {
+		b.WriteString("requests under other references are left out\n")
+	}
 	for i, x := range t.log {
 		routineReading := x.op == readFunds && !x.racing && i < len(t.log)-1
 		if routineReading || t.focus != "" && x.reference != t.focus {

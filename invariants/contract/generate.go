@@ -21,29 +21,45 @@ func themes() []theme {
 		{"V1", nil, []step{pay("a", 4), pay("b", 6), pay("c", 3), pay("d", 7), pay("e", 1), refund("f", 2)}},
 		{"V2", nil, []step{pay("a", 6), pay("b", 3), pay("c", 1), refund("a", 6)}},
 		{"V3", nil, []step{pay("a", 1), pay("a", 2), pay("a", 3), refund("a", 1), refund("a", 2)}},
-		{"V4", nil, []step{pay("a", 12), pay("b", 2).abroad(), refund("c", 3), pay("b", 2), do(findDebit, "a"), do(findDebit, "b")}},
+		{"V4", nil, []step{pay("a", 12), pay("b", 2).abroad(), refund("c", 3), pay("d", 14), do(findDebit, "a"), do(findDebit, "b")}},
 		{"V5", nil, []step{pay("ab", 1), do(findDebit, "ab"), do(findDebit, "a"), pay("a", 2), do(findDebit, "AB"), do(findDebit, "abc")}},
 		{"V6", []step{pay("a", 2), do(findDebit, "a")}, []step{refund("a", 2), refund("b", 1), do(findDebit, "a"), pay("b", 1)}},
 	}
 }
 
 func sequences(seed uint64, rounds int) []script {
-	return generate(seed, rounds, sequence, func(t *rapid.T, steps *rapid.Generator[step]) []stage {
-		return inOrder(rapid.SliceOfN(steps, 5, 8).Draw(t, "steps")...)
+	return generate(seed, rounds, sequence, func(t *rapid.T, th theme) []stage {
+		return inOrder(rapid.SliceOfN(rapid.SampledFrom(th.steps), 5, 8).Draw(t, "steps")...)
 	})
 }
 
 func histories(seed uint64, rounds int) []script {
-	return generate(seed, rounds, concurrent, func(t *rapid.T, steps *rapid.Generator[step]) []stage {
-		return []stage{rapid.SliceOfN(rapid.SliceOfN(steps, 2, 3), 3, 4).Draw(t, "lanes")}
+	return generate(seed, rounds, concurrent, func(t *rapid.T, th theme) []stage {
+		lanes := rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(th.steps), 2, 3), 3, 4).Draw(t, "lanes")
+		return []stage{withoutForeignCopies(th.contract, lanes)}
 	})
 }
 
+// withoutForeignCopies leaves racing copies of one request to the contract that
+// is about them, so that a wallet which fails at that is not accused of more.
+func withoutForeignCopies(contract string, lanes stage) stage {
+	owner, drawn := map[op]string{debit: "V2", credit: "V6", hold: "H2"}, map[step]bool{}
+	for i, lane := range lanes {
+		for j, s := range lane {
+			if drawn[s] && owner[s.op] != "" && owner[s.op] != contract {
+				lanes[i][j] = step{op: readFunds}
+			}
+			drawn[s] = true
+		}
+	}
+	return lanes
+}
+
 // generate only draws. rapid's own shrinking would cost a shared sandbox thousands of requests.
-func generate(seed uint64, rounds int, k kind, draw func(*rapid.T, *rapid.Generator[step]) []stage) (cases []script) {
+func generate(seed uint64, rounds int, k kind, draw func(*rapid.T, theme) []stage) (cases []script) {
 	for range rounds {
 		for _, th := range themes() {
-			stages := rapid.Custom(func(t *rapid.T) []stage { return draw(t, rapid.SampledFrom(th.steps)) })
+			stages := rapid.Custom(func(t *rapid.T) []stage { return draw(t, th) })
 			example := stages.Example(int(seed<<16) + len(cases))
 			cases = append(cases, script{th.contract, k, append(inOrder(th.opening...), example...)})
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -31,7 +32,7 @@ func (t *trial) judge(latest []exchange) *breach {
 	}
 	for _, x := range latest {
 		if x.flaw != "" {
-			return &breach{t.suspect, fmt.Sprintf("%s %s: %s", x.method(), x.path(), x.flaw)}
+			return &breach{cmp.Or(before.rule(x.request, x.got).contract, t.suspect), fmt.Sprintf("%s %s: %s", x.method(), x.path(), x.flaw)}
 		}
 	}
 	if _, ok := t.explain(t.log, t.earliestExpiry); ok {
@@ -42,13 +43,21 @@ func (t *trial) judge(latest []exchange) *breach {
 	}
 	switch {
 	case x.racing:
-		return &breach{t.suspect, fmt.Sprintf("no order of these %d concurrent requests explains their replies", len(latest))}
+		return t.judgeRace(len(latest))
 	case x.op != readFunds:
 		return &breach{t.suspect, fmt.Sprintf("%s %s answered %s; it must be %s", x.method(), x.path(), x.describe(x.got), x.describe(ruled.want))}
 	case x.got.balance < ruled.want.balance && before.anyFact(refused) && t.suspect == "V6":
 		t.suspect = "V4" // a credit let a refused debit through
 	}
 	return &breach{t.suspect, fmt.Sprintf("the account shows %s; it must show %s", x.got.funds(), ruled.want.funds())}
+}
+
+func (t *trial) judgeRace(requests int) *breach {
+	missed := func(x exchange) bool { return x.op == findDebit && x.got.items == 0 }
+	if _, ok := t.explain(slices.DeleteFunc(slices.Clone(t.log), missed), t.earliestExpiry); ok && t.suspect != "V6" {
+		return &breach{"V5", "a lookup missed a debit that had been acknowledged"}
+	}
+	return &breach{t.suspect, fmt.Sprintf("the replies to these %d concurrent requests could not come from taking them one at a time, in any order", requests)}
 }
 
 // earliestExpiry is by our clock alone, so that skew accuses nobody. A wallet

@@ -33,9 +33,9 @@ func (t *trial) timeLandings(ctx context.Context) error {
 		return err
 	}
 	watch := t.SettleWindow + max(t.SettleWindow/4, 3*time.Second)
-	end, poll := time.Now().Add(watch), min(max(t.SettleWindow/30, 100*time.Millisecond), time.Second)
+	end, slowest := time.Now().Add(watch), min(max(t.SettleWindow/30, 100*time.Millisecond), time.Second)
 	t.examined = len(probes)
-	for waiting := probes; ; {
+	for waiting, poll := probes, 25*time.Millisecond; ; poll = min(2*poll, slowest) {
 		last := time.Now().After(end)
 		if waiting, err = t.lookFor(ctx, waiting); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -32,7 +33,7 @@ func (r *run) prove(ctx context.Context, account string, s script) (t *trial, er
 	var doubtful *trial
 	for range maxAttempts {
 		if t, err = r.try(ctx, account, s); err != nil {
-			t.trouble, t.breach = err, nil
+			t.trouble, t.breach = cmp.Or(t.trouble, err), t.certain()
 			return t, err
 		}
 		if t.gap != (gap{}) && doubtful != nil && t.gap == doubtful.gap {
@@ -52,6 +53,15 @@ func (r *run) prove(ctx context.Context, account string, s script) (t *trial, er
 			"our requests do not explain and that did not recur: is someone else using it?", account, doubtful.gap.balance, doubtful.gap.available)
 	}
 	return t, nil
+}
+
+// certain is the trial's breach if no stranger's movement could have caused it,
+// for when the account cannot be restored to find out.
+func (t *trial) certain() *breach {
+	if slices.ContainsFunc(t.log, func(x exchange) bool { return x.flaw != "" }) {
+		return t.breach
+	}
+	return nil
 }
 
 // shrink looks for a shorter proof: first without concurrency, which also

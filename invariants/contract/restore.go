@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 )
+
+// maxRefusalsPosted bounds the rounds of giving back what a wallet took after refusing it.
+const maxRefusalsPosted = 20
 
 // gap is how far an account's funds are from its opening, once everything that
 // the wallet acknowledged has been undone.
@@ -15,37 +17,90 @@ type gap struct{ balance, available int64 }
 // restore undoes what the trial did. It goes by the wallet's replies and not by
 // the balance, which on a shared sandbox may hold other people's movements.
 func (t *trial) restore(ctx context.Context) error {
-	played := slices.Clone(t.log)
-	if err := t.giveBack(ctx); err != nil {
+	closing, err := t.undo(ctx, slices.Clone(t.log))
+	for range maxRefusalsPosted {
+		if t.noteRefusals(); err == nil && t.gap == (gap{}) || !t.findRefusedDebit(ctx) {
+			break
+		}
+		closing, err = t.undo(ctx, nil)
+	}
+	if err != nil || t.gap == (gap{}) {
 		return err
+	}
+	if t.breach == nil && t.trouble == nil {
+		t.breach = &breach{t.script.contract, "with every acknowledged movement undone, the account is not as it was"}
+		t.evidence = t.transcript(closing)
+	}
+	if t.ours(t.gap.balance) && t.ours(t.gap.available) {
+		return t.closeGap(ctx)
+	}
+	return nil
+}
+
+func (t *trial) undo(ctx context.Context, played []exchange) (closing exchange, err error) {
+	if err := t.giveBack(ctx); err != nil {
+		return closing, err
 	}
 	// A request of unknown fate could still land. Sent again, it lands now and never after.
 	for _, x := range played {
 		if x.opens() && x.unclear() && !x.rejected() {
 			if err := t.settle(ctx, x.request); err != nil {
-				return err
+				return closing, err
 			}
 			if err := t.giveBack(ctx); err != nil {
-				return err
+				return closing, err
 			}
 		}
 	}
-	closing := t.read(ctx)
-	if closing.unclear() {
-		return fmt.Errorf("could not read account %s after giving its money back: %s%s", t.account, closing.trouble, closing.flaw)
+	if closing = t.read(ctx); closing.unclear() {
+		return closing, fmt.Errorf("could not read account %s after giving its money back: %s%s", t.account, closing.trouble, closing.flaw)
 	}
 	t.gap = gap{closing.got.balance - t.opening.got.balance, closing.got.available - t.opening.got.available}
-	if t.gap != (gap{}) && t.breach == nil && t.trouble == nil {
-		t.breach = &breach{t.script.contract, "with every acknowledged movement undone, the account is not as it was"}
-		if slices.ContainsFunc(played, func(x exchange) bool { return x.op == debit && x.got.code == insufficientFunds }) {
-			t.breach.contract = "V4"
+	return closing, nil
+}
+
+// noteRefusals keeps the account's list of debits that were refused and never acknowledged.
+func (t *trial) noteRefusals() {
+	for _, x := range t.log {
+		if x.op == debit && x.got.code == insufficientFunds {
+			t.refusals[t.account][x.reference] = x
 		}
-		t.evidence = t.transcript(closing)
 	}
-	if t.gap.balance%t.tenth() == 0 && t.gap.available%t.tenth() == 0 {
-		return t.closeGap(ctx) // whole tenths are the wallet's doing with our requests
+	for _, x := range t.log {
+		if x.op != credit && x.posted() {
+			delete(t.refusals[t.account], x.reference)
+		}
 	}
-	return nil
+}
+
+// findRefusedDebit looks for one more debit that was refused, in this trial or
+// an earlier one, and yet posted.
+func (t *trial) findRefusedDebit(ctx context.Context) bool {
+	for _, x := range t.refusals[t.account] {
+		lookup := t.client.insist(ctx, request{op: findDebit, account: t.account, reference: x.reference})
+		if lookup.unclear() {
+			break
+		}
+		if lookup.posted() {
+			if x.sent.Before(t.opening.sent) {
+				t.log = slices.Insert(t.log, 0, x)
+			}
+			t.log, t.focus = append(t.log, lookup), x.reference
+			t.breach = &breach{"V4", "a debit that was refused has since been posted"}
+			t.evidence = t.transcript(t.read(ctx))
+			return true
+		}
+	}
+	return false
+}
+
+// ours reports whether a difference is made of the trial's own amounts, and so
+// is the wallet's doing with our requests.
+func (t *trial) ours(difference int64) bool {
+	tenth := t.tenth()
+	return difference%tenth == 0 || slices.ContainsFunc(t.log, func(x exchange) bool {
+		return x.amount > 1 && ((difference+x.amount)%tenth == 0 || (difference-x.amount)%tenth == 0)
+	})
 }
 
 // closeGap makes good a gap that is known to come of our requests.
@@ -94,46 +149,4 @@ func (t *trial) stranded(x exchange) error {
 	why := cmp.Or(x.trouble, fmt.Sprintf("%s %s answered %s", x.method(), x.path(), x.reply))
 	return fmt.Errorf("could not restore account %s: %s. It had %s; by the replies so far it is owed %d, and %d holds are left to expire. "+
 		"The references start with %s", t.account, why, t.opening.got.funds(), t.owed(), len(t.liveHolds()), t.id)
-}
-
-func (x exchange) posted() bool {
-	return (x.op == debit || x.op == credit) && (x.got.status == http.StatusCreated || x.got.code == duplicate)
-}
-
-// owed is what the acknowledged debits and captures took, less the credits, each counted once.
-func (t *trial) owed() (sum int64) {
-	counted := map[subject]bool{}
-	for _, x := range t.log {
-		what, amount := subject{x.op, x.reference}, x.amount
-		switch {
-		case x.holdID != "" && x.got.state == captured, x.op == release && x.got.code == notActive:
-			what = subject{capture, x.holdID}
-		case !x.posted():
-			continue
-		case x.op == credit:
-			amount = -amount
-		}
-		if !counted[what] {
-			counted[what] = true
-			sum += amount
-		}
-	}
-	return sum
-}
-
-// liveHolds names by id the holds that no capture or release is known to have ended.
-func (t *trial) liveHolds() (live []request) {
-	done := map[string]bool{"": true}
-	for _, x := range t.log {
-		if x.op == capture && x.got.state == captured || x.op == release && x.trouble == "" {
-			done[x.holdID] = true
-		}
-	}
-	for _, x := range t.log {
-		if x.op == hold && !done[x.got.id] {
-			done[x.got.id], x.holdID = true, x.got.id
-			live = append(live, x.request)
-		}
-	}
-	return live
 }
