@@ -18,9 +18,15 @@ var version = "dev"
 type cli struct {
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 
-	Migrate migrateCommand `cmd:"" help:"Bring the ledger's schema up to date."`
-	Serve   serveCommand   `cmd:"" help:"Serve tills and do the follow-up work."`
-	Keys    keysCommand    `cmd:"" help:"Create, list and revoke till keys."`
+	Migrate  migrateCommand  `cmd:"" help:"Bring the ledger's schema up to date."`
+	Serve    serveCommand    `cmd:"" help:"Serve tills and do the follow-up work."`
+	Keys     keysCommand     `cmd:"" help:"Create, list and revoke till keys."`
+	Switches switchesCommand `cmd:"" help:"Change routing and stand-in limits without a deploy."`
+	Payments paymentsCommand `cmd:"" help:"Look at payments."`
+	Work     workCommand     `cmd:"" help:"List, redrive and close follow-up work."`
+	Exposure exposureCommand `cmd:"" help:"Show and write off stand-in exposure."`
+	Drift    driftCommand    `cmd:"" help:"List payments whose debit or hold landed after the settle window."`
+	Audit    auditCommand    `cmd:"" help:"List what operators have changed, newest first."`
 }
 
 // database is the flag that every subcommand takes.
@@ -33,14 +39,20 @@ func (d database) open(ctx context.Context) (*postgres.Store, error) {
 	return postgres.Open(ctx, postgres.Config{URL: d.DatabaseURL, PgBouncer: true})
 }
 
+func newParser(ctx context.Context) *kong.Kong {
+	return kong.Must(&cli{},
+		kong.Name("safeledger"),
+		kong.Description("A payment service that never loses, doubles or strands money. Each flag can also be given as SAFELEDGER_<FLAG>."),
+		kong.Vars{"version": "safeledger " + version, "who": osUser()},
+		kong.DefaultEnvars("SAFELEDGER"),
+		kong.BindTo(ctx, (*context.Context)(nil)))
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends a drain
-	command := kong.Parse(&cli{},
-		kong.Name("safeledger"),
-		kong.Description("A payment service that never loses, doubles or strands money. Each flag can also be given as SAFELEDGER_<FLAG>."),
-		kong.Vars{"version": "safeledger " + version},
-		kong.DefaultEnvars("SAFELEDGER"),
-		kong.BindTo(ctx, (*context.Context)(nil)))
-	command.FatalIfErrorf(command.Run())
+	parser := newParser(ctx)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
 }

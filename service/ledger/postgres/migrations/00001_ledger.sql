@@ -45,6 +45,7 @@ CREATE TABLE payment (
 CREATE INDEX payment_queue ON payment (queue, due_at, id) WHERE queue <> '';
 CREATE INDEX payment_hold ON payment (hold_expires_at, id) WHERE state IN ('HELD', 'CAPTURING');
 CREATE INDEX payment_flagged ON payment (id) WHERE drifted OR state = 'CAPTURE_FAILED';
+CREATE INDEX payment_exposed ON payment (id) WHERE exposure = 'OPEN';
 
 CREATE TABLE reversal (
     id         uuid        PRIMARY KEY,

@@ -1,0 +1,81 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"safeledger/service/ledger"
+	"safeledger/service/payment"
+)
+
+// Action is one line of the audit trail.
+type Action struct {
+	At      time.Time `json:"at"`
+	Who     string    `json:"who"`
+	Action  string    `json:"action"`
+	Subject string    `json:"subject"` // a payment's id, a key's id, or the switches that changed
+	Why     string    `json:"why"`
+}
+
+const recordAction = `INSERT INTO operator_action (at, who, why, action, subject) SELECT ledger_now(), $1, $2, $3, `
+
+// CommitAction applies an operator's change and records it, both or neither.
+// Like Commit, it returns ledger.ErrGuardLost if the payment changed first.
+func (s *Store) CommitAction(ctx context.Context, change payment.Change, who, why, action string) error {
+	return s.with(ctx, func(c session) error {
+		commit := &changeCall{in: change}
+		if err := c.send(statement("BEGIN"), commitStatement([]*changeCall{commit})); err != nil {
+			return err
+		}
+		if err := c.send(
+			statement(recordAction+`$4 WHERE $5`, who, why, action, change.ID.String(), commit.err == nil),
+			statement("COMMIT"),
+		); err != nil {
+			return err
+		}
+		return commit.err
+	})
+}
+
+// IssueKey stores the hash of a till key, and records who made it.
+func (s *Store) IssueKey(ctx context.Context, scope string, keyHash [32]byte, who, why string) error {
+	return s.send(ctx, statement(`
+		WITH made AS (INSERT INTO till_key (hash, scope, created_at) VALUES ($4, $5, ledger_now()) RETURNING id)
+		`+recordAction+`id::text FROM made`, who, why, "create-key", keyHash[:], scope))
+}
+
+// RevokeKey revokes a till key, or returns ledger.ErrNotFound if no live key has that id.
+func (s *Store) RevokeKey(ctx context.Context, id int64, who, why string) error {
+	found := ledger.ErrNotFound
+	err := s.send(ctx, query(`
+		WITH revoked AS (UPDATE till_key SET revoked_at = ledger_now() WHERE id = $4 AND revoked_at IS NULL RETURNING id)
+		`+recordAction+`id::text FROM revoked RETURNING id`,
+		[]any{who, why, "revoke-key", id}, []any{new(int64)}, func() { found = nil }))
+	if err != nil {
+		return err
+	}
+	return found
+}
+
+// Actions lists the latest changes by operators, newest first. A subject keeps
+// only those of one payment or key.
+func (s *Store) Actions(ctx context.Context, subject string, limit int) (actions []Action, err error) {
+	err = s.read(ctx, collect(&actions, `
+		SELECT at, who, action, subject, why FROM (
+			SELECT at, who, action, subject, why, id FROM operator_action WHERE $1 IN ('', subject)
+			UNION ALL SELECT at, who, 'set-switches', changed, why, version FROM switch_change WHERE $1 = ''
+		) trail ORDER BY at DESC, id DESC LIMIT $2`, subject, limit))
+	return actions, err
+}
+
+// collect is a query whose columns are the fields of Row, in order.
+func collect[Row any](into *[]Row, sql string, args ...any) *pgx.QueuedQuery {
+	q := statement(sql, args...)
+	q.Query(func(rows pgx.Rows) (err error) {
+		*into, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
+		return err
+	})
+	return q
+}

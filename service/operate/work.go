@@ -1,0 +1,131 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"golang.org/x/time/rate"
+
+	"safeledger/service/ledger"
+	"safeledger/service/ledger/postgres"
+	"safeledger/service/payment"
+)
+
+// maxRate bounds a redrive, in items a second.
+const maxRate = 10_000
+
+var kinds = []string{"DECIDE", "CAPTURE", "POST_STANDIN", "RESOLVE_UNKNOWN", "REVERSE"}
+
+// Filter picks open work. An empty field picks all.
+type Filter struct {
+	IDs                   []uuid.UUID
+	Dead                  bool
+	Scope, Account        string
+	Kind, Currency, Error string // in either letter case
+}
+
+func (f Filter) check() error {
+	if f.Kind != "" && !slices.Contains(kinds, strings.ToUpper(f.Kind)) {
+		return fmt.Errorf("--kind %q is not one of %s", f.Kind, strings.Join(kinds, ", "))
+	}
+	return nil
+}
+
+func (f Filter) picks(p *payment.Payment) bool {
+	like := func(wanted, have string) bool { return wanted == "" || strings.EqualFold(wanted, have) }
+	return (len(f.IDs) == 0 || slices.Contains(f.IDs, p.ID)) && (!f.Dead || p.Queue == payment.QueueDead) &&
+		(f.Scope == "" || f.Scope == p.Scope) && (f.Account == "" || f.Account == p.Account) &&
+		like(f.Kind, p.Work()) && like(f.Currency, p.Currency) && like(f.Error, p.LastError)
+}
+
+// debt says who is owed a payment's amount while its work is open.
+func debt(p *payment.Payment) string {
+	switch {
+	case p.State == payment.Pending:
+		return "undecided"
+	case p.State != payment.ReversalPending:
+		return "owed to us"
+	case p.WalletID == "": // the ledger has never seen the money move
+		return "owed to customers if it landed"
+	default:
+		return "owed to customers"
+	}
+}
+
+// Work lists open work, DEAD or not, with the money owed in each currency.
+func (d Desk) Work(ctx context.Context, f Filter, limit int) (List, error) {
+	if err := f.check(); err != nil {
+		return List{}, err
+	}
+	return d.list(ctx, postgres.OpenWork, limit, func(p *payment.Payment) string {
+		if !f.picks(p) {
+			return ""
+		}
+		return debt(p)
+	})
+}
+
+// Redrive says which DEAD work to return to the queue, and how fast.
+type Redrive struct {
+	Filter
+	Limit  int
+	Rate   float64 // items a second, so that a wallet just back is not flooded
+	DryRun bool
+}
+
+// Redriven is what a redrive did, or in a dry run would do.
+type Redriven struct {
+	DryRun   bool `json:"dryRun"`
+	Matched  int  `json:"matched"`
+	MovedOn  int  `json:"movedOn"` // no longer DEAD when their turn came
+	Redriven List `json:"redriven"`
+}
+
+// Redrive returns DEAD work to the queue, oldest first. With an error, the
+// result still tells what was done before it.
+func (d Desk) Redrive(ctx context.Context, r Redrive, by Signature) (Redriven, error) {
+	result := Redriven{DryRun: r.DryRun}
+	if !(r.Rate > 0 && r.Rate <= maxRate) {
+		return result, fmt.Errorf("--rate must be above 0 and at most %d items a second", maxRate)
+	}
+	if !r.DryRun {
+		if err := by.check(); err != nil {
+			return result, err
+		}
+	}
+	r.Dead = true
+	dead, err := d.Work(ctx, r.Filter, r.Limit)
+	if err != nil {
+		return result, err
+	}
+	pace, done := rate.NewLimiter(rate.Limit(r.Rate), 1), newTally(r.Limit)
+	if r.DryRun {
+		pace.SetLimit(rate.Inf)
+	}
+	for _, item := range dead.Items {
+		if err = pace.Wait(ctx); err != nil {
+			break
+		}
+		// Read afresh: the reconciler revives and workers claim while this waits.
+		var p *payment.Payment
+		if p, err = d.find(ctx, ledger.Ref{ID: item.ID}); err != nil {
+			break
+		}
+		if p.Queue == payment.QueueDead && !r.DryRun {
+			err = d.commit(ctx, p, "redrive", (*payment.Payment).Redrive, by)
+		}
+		if p.Queue != payment.QueueDead || errors.Is(err, ledger.ErrGuardLost) {
+			result.MovedOn, err = result.MovedOn+1, nil
+		} else if err != nil {
+			break
+		} else {
+			done.add(debt(p), p)
+		}
+	}
+	result.Matched, result.Redriven = dead.Count, done.list()
+	return result, err
+}
