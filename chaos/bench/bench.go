@@ -105,10 +105,11 @@ func (s *session) ask(db *pgx.Conn, sql string) (n float64, err error) {
 	return n, err
 }
 
-// confirm keeps a trial from counting work that is not in the ledger.
-func (s *session) confirm(db *pgx.Conn, count string, want int) error {
+// confirm keeps a trial from counting work that is not in the ledger. Calls
+// that failed may have left a row each, or not.
+func (s *session) confirm(db *pgx.Conn, count string, want, failed int) error {
 	got, err := s.ask(db, count)
-	if err == nil && int(got) != want {
+	if err == nil && (int(got) < want || int(got) > want+failed) {
 		err = fmt.Errorf("%s gives %.0f, and should give %d", count, got, want)
 	}
 	return err

@@ -86,8 +86,8 @@ func (b *bench) backlog() []trial {
 // prompt is how fast a payment must be approved for the service to count as recovered.
 const prompt = 5 * slowWalletTakes
 
-// overload finds the peak that the default permits allow, offers three times
-// that, and then half of it.
+// overload offers three times what the default permits could carry if they never
+// idled, and then half of the peak that it measured beforehand.
 func (b *bench) overload() []trial {
 	return []trial{{name: "3x", run: func(s *session) (figures, error) {
 		defaults, err := settings.Parse(nil)
@@ -107,7 +107,8 @@ func (b *bench) overload() []trial {
 		if err != nil {
 			return nil, err
 		}
-		offered := 3 * float64(defaults.DecisionPermits) / slowWalletTakes.Seconds()
+		capacity := float64(defaults.DecisionPermits) / slowWalletTakes.Seconds()
+		offered := 3 * capacity
 		outcomes := s.open(service.target, step{offered, b.OverloadFor}, step{peak.figures[rate] / 2, min(b.OverloadFor, 10*time.Second)})
 		end := slices.IndexFunc(outcomes, func(o outcome) bool { return o.planned >= b.OverloadFor })
 		during, recovery := outcomes[:end], time.Duration(0)
@@ -119,7 +120,8 @@ func (b *bench) overload() []trial {
 		memory, err := service.memory()
 		approvals := offered * percent(during, approved) / 100
 		return figures{
-			"peak_per_s": peak.figures[rate], "offered_per_s": offered, "approved_per_s": approvals, "approved_of_peak_pct": 100 * approvals / peak.figures[rate],
+			"capacity_per_s": capacity, "peak_per_s": peak.figures[rate],
+			"offered_per_s": offered, "approved_per_s": approvals, "approved_of_peak_pct": 100 * approvals / peak.figures[rate],
 			"answered_in_3s_pct": percent(during, func(o outcome) bool { return o.status != 0 && o.took <= history.Patience }),
 			"decided_in_3s_pct":  percent(during, func(o outcome) bool { return o.status == http.StatusCreated && o.took <= history.Patience }),
 			"peak_rss_mib":       float64(memory.VmHWM) / mib, "recovery_s": recovery.Seconds(),

@@ -22,7 +22,7 @@ type loop struct {
 // tally is what a closed loop did.
 type tally struct {
 	figures
-	done int // with the warm-up
+	done, failed int // with the warm-up
 }
 
 func (s *session) closed(t target, l loop) (tally, error) {
@@ -35,7 +35,7 @@ func (s *session) closed(t target, l loop) (tally, error) {
 		defer lines[i].close()
 	}
 	var sent atomic.Int64
-	warm, _, err := l.spin(s.ctx, lines, &sent, s.Window/5, l.limit/5)
+	warm, failedWarm, err := l.spin(s.ctx, lines, &sent, s.Window/5, l.limit/5)
 	if err != nil {
 		return tally{}, err
 	}
@@ -49,7 +49,7 @@ func (s *session) closed(t target, l loop) (tally, error) {
 	return tally{figures{
 		rate: float64(len(took)) / elapsed.Seconds(), "failed": float64(failed),
 		"p50_ms": millis(took[len(took)/2]), "p99_ms": millis(took[len(took)*99/100]),
-	}, len(warm) + len(took)}, nil
+	}, len(warm) + len(took), failedWarm + failed}, nil
 }
 
 // spin sends calls for a time, or until it has sent most, and returns how long each good one took.

@@ -48,9 +48,9 @@ func (b *bench) timeRequests(r requests) []trial {
 			return nil, err
 		}
 		if r.made == "" {
-			return t.figures, s.confirm(service.db, "SELECT count(*) FROM payment", settled)
+			return t.figures, s.confirm(service.db, "SELECT count(*) FROM payment", settled, 0)
 		}
-		return t.figures, s.confirm(service.db, r.made, t.done)
+		return t.figures, s.confirm(service.db, r.made, t.done, t.failed)
 	})
 }
 

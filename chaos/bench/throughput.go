@@ -49,7 +49,7 @@ func (s *session) debit(l ledger, load loop) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.figures, errors.Join(s.confirm(service.db, countDebited, int(before)+t.done), service.Stop())
+	return t.figures, errors.Join(s.confirm(service.db, countDebited, int(before)+t.done, t.failed), service.Stop())
 }
 
 func (s *session) pipelined(load loop) (figures, error) {
@@ -71,7 +71,7 @@ func (s *session) pipelined(load loop) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.figures, s.confirm(db, "SELECT count(*) FROM sale WHERE phase = 'paid'", s.Settled+t.done)
+	return t.figures, s.confirm(db, "SELECT count(*) FROM sale WHERE phase = 'paid'", s.Settled+t.done, t.failed)
 }
 
 // history works on the seeded ledgers themselves: the large one is too large to
@@ -143,7 +143,7 @@ func (s *session) workOff(db *pgx.Conn, n int, left, times string) (figures, err
 		}
 	}
 	done := " FROM (" + times + ") done(at)"
-	if err := s.confirm(db, "SELECT count(*)"+done, n); err != nil {
+	if err := s.confirm(db, "SELECT count(*)"+done, n, 0); err != nil {
 		return nil, err
 	}
 	// The clock starts at the first commit, so what that one carried is left out.

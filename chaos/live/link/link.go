@@ -23,7 +23,7 @@ type Harm struct {
 	// connection that lost any is closed when the link heals.
 	BlackHole bool
 	// LoseAcks closes a connection instead of passing on PostgreSQL's word that
-	// a transaction is complete. Logging in, and one statement after it, still work.
+	// a write has committed. Logging in and reading still work.
 	LoseAcks bool
 	// Delay is added to each round trip, half of it each way.
 	Delay time.Duration

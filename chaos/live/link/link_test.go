@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -123,11 +124,18 @@ func TestALostAckLeavesItsCommitInTheDatabase(t *testing.T) {
 	database.Host = l.Addr()
 	l.Hurt(link.Harm{LoseAcks: true})
 
-	for _, write := range []string{"INSERT INTO kept VALUES (1)", "BEGIN; INSERT INTO kept VALUES (1); COMMIT", "WITH i AS (INSERT INTO kept VALUES (1)) SELECT"} {
+	// With arguments pgx prepares the statement; the long one spans several reads.
+	for write, args := range map[string][]any{
+		"INSERT INTO kept VALUES (1)":                                  nil,
+		"BEGIN; INSERT INTO kept VALUES (1); COMMIT":                   nil,
+		"WITH i AS (INSERT INTO kept VALUES (length($1))) SELECT true": {strings.Repeat("x", 200_000)},
+	} {
 		conn := connect()
-		_, err := conn.Exec(ctx, "SELECT set_config('jit', 'off', false)")
-		must(t, err)
-		if _, err := conn.Exec(ctx, write); err == nil {
+		for range 2 {
+			_, err := conn.Exec(ctx, "SELECT FROM kept WHERE n = $1", 1)
+			must(t, err)
+		}
+		if _, err := conn.Exec(ctx, write, args...); err == nil {
 			t.Errorf("%s was acknowledged", write)
 		}
 	}

@@ -1,8 +1,6 @@
 package link
 
 import (
-	"bytes"
-	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +13,10 @@ const toxicType = "safeledger"
 func init() { toxics.Register(toxicType, new(toxic)) }
 
 // valve holds the harm in force.
-type valve struct{ now atomic.Pointer[setting] }
+type valve struct {
+	now    atomic.Pointer[setting]
+	newest *dialogue // only the proxy's accept loop touches it
+}
 
 type setting struct {
 	Harm
@@ -42,6 +43,15 @@ type toxic struct {
 // GetBufferSize lets delayed chunks overlap, as they do on a wire.
 func (*toxic) GetBufferSize() int { return 256 }
 
+// NewState gives both directions of a connection one dialogue. toxiproxy sets up
+// one connection at a time, requests first.
+func (t *toxic) NewState() any {
+	if !t.replies {
+		t.valve.newest = &dialogue{writes: map[string]bool{}}
+	}
+	return t.valve.newest
+}
+
 // Pipe carries one connection.
 func (t *toxic) Pipe(stub *toxics.ToxicStub) {
 	t.carry(stub)
@@ -54,16 +64,13 @@ func (t *toxic) Pipe(stub *toxics.ToxicStub) {
 
 // carry returns when the connection has ended, or can no longer be whole.
 func (t *toxic) carry(stub *toxics.ToxicStub) {
-	// A pool's first statement sets the session up. Losing that would make every
-	// new connection useless, which is an outage and not a lost acknowledgement.
-	setUp := false
+	talk := stub.State.(*dialogue)
 	for chunk := range stub.Input {
 		harm := t.valve.get()
-		if t.replies && (harm.LoseAcks || !setUp) && acknowledges(chunk.Data) {
-			if setUp {
-				return
-			}
-			setUp = true
+		if !t.replies {
+			talk.request(chunk.Data)
+		} else if talk.acknowledges(chunk.Data) && harm.LoseAcks {
+			return
 		}
 		if harm.BlackHole || !t.deliver(stub, chunk, harm.Delay/2) {
 			return
@@ -95,15 +102,4 @@ func (t *toxic) outlastBlackHole() {
 			return
 		}
 	}
-}
-
-// completion is PostgreSQL's CommandComplete, then its ReadyForQuery outside a
-// transaction. SELECT counts because a statement that writes may end in one.
-var completion = regexp.MustCompile(`(?s)C\x00\x00\x00.(COMMIT|(INSERT|UPDATE|DELETE|MERGE|SELECT)[ 0-9]+)\x00Z\x00\x00\x00\x05I`)
-
-// tlsData starts an encrypted record, in which any reply may be an acknowledgement.
-var tlsData = []byte{23, 3, 3}
-
-func acknowledges(reply []byte) bool {
-	return completion.Match(reply) || bytes.HasPrefix(reply, tlsData)
 }
