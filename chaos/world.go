@@ -25,6 +25,10 @@ type Stage struct {
 	// Prepare must be called on the migrated ledger before any instance
 	// starts. It stores the tills' key and the opening switches.
 	Prepare func(context.Context, ledger.Admin) error
+	// Trigger tells the runner that the call named by a fault's `on` has come,
+	// from an instance. The runner starts the fault and later ends it, unless it
+	// strikes that one call only: then it returns true, and the world must.
+	Trigger func(fault, instance int) (thisCallOnly bool)
 }
 
 // World is a running system that can be hurt. Instances count from 1.

@@ -33,7 +33,8 @@ type Header struct {
 	Instances int       `json:"instances"`
 	Settings  Settings  `json:"settings"`
 	Expect    Expect    `json:"expect"`
-	Sink      bool      `json:"sink"` // whether events were relayed
+	Sink      bool      `json:"sink"`  // whether events were relayed
+	Fraud     bool      `json:"fraud"` // whether sales went through the fraud check
 
 	HealedAt  Time          `json:"healedAt"`  // traffic and faults were over
 	RestBound time.Duration `json:"restBound"` // how long after HealedAt the system had to come to rest

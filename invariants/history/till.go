@@ -52,3 +52,6 @@ func (s *Sale) Decision() *Exchange {
 	}
 	return first
 }
+
+// Fraudulent reports whether the harness's fraud service rejects a sale of this amount.
+func Fraudulent(amount int64) bool { return amount%100 == 13 }

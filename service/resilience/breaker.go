@@ -134,7 +134,8 @@ func (b *Breaker) judge(r Result) error {
 	*slot = m
 	b.calls++
 	seen := min(b.calls, len(b.window))
-	if seen >= b.policy.MinCalls && (100*b.failures >= seen*b.policy.FailurePercent || 100*b.slow >= seen*b.policy.SlowPercent) {
+	// A good call never opens it: that would punish a wallet for having recovered.
+	if seen >= b.policy.MinCalls && (m.failed && 100*b.failures >= seen*b.policy.FailurePercent || m.slow && 100*b.slow >= seen*b.policy.SlowPercent) {
 		return errTrip
 	}
 	return nil

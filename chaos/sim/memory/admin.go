@@ -1,0 +1,90 @@
+package memory
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"safeledger/service/ledger"
+	"safeledger/service/payment"
+)
+
+// CreateKey implements ledger.Admin.
+func (s *Store) CreateKey(_ context.Context, scope string, keyHash [32]byte) error {
+	s.begin()
+	defer s.mu.Unlock()
+	s.scopes[keyHash] = scope
+	return nil
+}
+
+// Scope implements ledger.Store.
+func (s *Store) Scope(_ context.Context, keyHash [32]byte) (string, error) {
+	s.begin()
+	defer s.mu.Unlock()
+	if scope, ok := s.scopes[keyHash]; ok {
+		return scope, nil
+	}
+	return "", ledger.ErrNotFound
+}
+
+// Stats implements ledger.Store.
+func (s *Store) Stats(context.Context) (ledger.Stats, error) {
+	now := s.begin()
+	defer s.mu.Unlock()
+	stats := ledger.Stats{Drifted: s.drifted, CaptureFailed: s.captureFailed, Undelivered: min(len(s.outbox.undelivered), ledger.UndeliveredCap)}
+	for _, queue := range []payment.Queue{payment.QueueDead, payment.QueuePending, payment.QueueWork} {
+		stats.Open = append(stats.Open, s.open(queue, now)...)
+	}
+	if stats.Undelivered > 0 {
+		stats.OldestUndelivered = now.Sub(s.outbox.undelivered[0].At)
+	}
+	for key, counter := range s.exposure {
+		if key.account == "" {
+			stats.Exposure = append(stats.Exposure, *counter)
+		}
+	}
+	slices.SortFunc(stats.Exposure, func(a, b ledger.Exposure) int { return byCounter(&a, &b) })
+	return stats, nil
+}
+
+func byCounter(a, b *ledger.Exposure) int {
+	return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Currency, b.Currency))
+}
+
+// Export implements ledger.Admin.
+func (s *Store) Export(_ context.Context, within ledger.Range, v ledger.Visitor) error {
+	s.begin()
+	defer s.mu.Unlock()
+	wanted := func(r *row) bool {
+		if r == nil {
+			return within == ledger.Range{}
+		}
+		return !r.CreatedAt.Before(within.From) && (within.To.IsZero() || r.CreatedAt.Before(within.To)) &&
+			(!within.StandInOnly || r.Mode == payment.StandIn || r.Limit != "")
+	}
+	slices.SortFunc(s.rows, func(a, b *row) int { return bytes.Compare(a.ID[:], b.ID[:]) })
+	for _, r := range s.rows {
+		if wanted(r) {
+			v.Payment(&r.Payment)
+		}
+	}
+	for _, r := range s.rows {
+		for i := 0; i < len(r.events) && wanted(r); i++ {
+			v.Event(r.events[i].Event)
+		}
+	}
+	for _, reversal := range slices.SortedFunc(maps.Values(s.reversed), func(a, b *payment.Reversal) int { return bytes.Compare(a.ID[:], b.ID[:]) }) {
+		if r := s.byID[reversal.PaymentID]; wanted(r) {
+			v.Reversal(*reversal, r != nil && reversal.Completed(r.Closures))
+		}
+	}
+	for _, counter := range slices.SortedFunc(maps.Values(s.exposure), byCounter) {
+		v.Exposure(*counter)
+	}
+	for _, change := range s.switches {
+		v.Switches(change)
+	}
+	return nil
+}

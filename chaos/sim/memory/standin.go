@@ -1,0 +1,103 @@
+package memory
+
+import (
+	"context"
+	"time"
+
+	"safeledger/service/ledger"
+	"safeledger/service/payment"
+	"safeledger/service/switches"
+)
+
+type standing struct {
+	currency              string
+	approvedAt, refusedAt time.Time
+}
+
+type counterKey struct{ account, currency string }
+
+func (s *Store) hear(r *row, word payment.Word, now time.Time) {
+	if word == payment.NoWord {
+		return
+	}
+	known := s.standings[r.Account]
+	if known == nil {
+		known = &standing{}
+		s.standings[r.Account] = known
+	}
+	if word == payment.AccountRefused {
+		known.refusedAt = later(known.refusedAt, now)
+	} else if !known.approvedAt.After(later(known.refusedAt, r.CreatedAt.Add(-time.Hour))) {
+		known.currency, known.approvedAt = r.Currency, later(known.approvedAt, r.CreatedAt)
+	}
+}
+
+func (s *Store) count(r *row, delta int64, now time.Time) {
+	if delta == 0 {
+		return
+	} else if delta < 0 {
+		r.ReleasedAt = now
+	}
+	for _, key := range []counterKey{{"", r.Currency}, {r.Account, r.Currency}} {
+		counter := s.exposure[key]
+		if counter == nil {
+			counter = &ledger.Exposure{Currency: key.currency, Account: key.account}
+			s.exposure[key] = counter
+		}
+		counter.Amount += r.Amount * delta
+		counter.Count += delta
+		counter.Approved += r.Amount * max(delta, 0)
+	}
+}
+
+// CommitStandIn implements ledger.Store.
+func (s *Store) CommitStandIn(_ context.Context, p payment.Payment, decide func(payment.Standing) payment.Change) (payment.Change, error) {
+	now := s.begin()
+	defer s.mu.Unlock()
+	read := payment.Standing{Now: now, Switches: s.current().Switches}
+	if known := s.standings[p.Account]; known != nil {
+		if read.RefusedAt = known.refusedAt; known.currency == p.Currency {
+			read.ApprovedAt = known.approvedAt
+		}
+	}
+	if own := s.exposure[counterKey{p.Account, p.Currency}]; own != nil {
+		read.AccountAmount, read.AccountCount = own.Amount, own.Count
+	}
+	if total := s.exposure[counterKey{"", p.Currency}]; total != nil {
+		read.GlobalAmount = total.Amount
+	}
+	change := decide(read)
+	return change, s.apply(&change, now)
+}
+
+func (s *Store) current() ledger.SwitchChange {
+	if len(s.switches) == 0 {
+		return ledger.SwitchChange{}
+	}
+	return s.switches[len(s.switches)-1]
+}
+
+// Sync implements ledger.Store. Only operators read what instances have applied, so that is not kept.
+func (s *Store) Sync(context.Context, string, int64) (ledger.Routing, error) {
+	now := s.begin()
+	defer s.mu.Unlock()
+	current := s.current()
+	routing := ledger.Routing{Switches: current.Switches, Version: current.Version}
+	if oldest, ok := s.holds.first(); ok {
+		routing.CaptureLag = now.Sub(oldest.row.DecidedAt)
+	}
+	return routing, nil
+}
+
+// SetSwitches implements ledger.Admin.
+func (s *Store) SetSwitches(_ context.Context, changes map[string]string, who, why string) error {
+	now := s.begin()
+	defer s.mu.Unlock()
+	next, err := s.current().Switches.With(changes)
+	if err == nil {
+		s.switches = append(s.switches, ledger.SwitchChange{
+			Version: int64(len(s.switches) + 1), At: now, Who: who, Why: why, Changed: switches.Pairs(changes), Switches: next,
+		})
+	}
+	return err
+}

@@ -1,0 +1,177 @@
+// Package memory is the ledger in memory, for the simulator. It is the one twin
+// in the project: a conformance suite, and identical histories for the same
+// seed, hold it to the behaviour of the PostgreSQL store.
+package memory
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"safeledger/service/ledger"
+	"safeledger/service/payment"
+)
+
+// Store is a ledger.Store and a ledger.Admin.
+type Store struct {
+	clock func() time.Time
+
+	mu        sync.Mutex
+	rows      []*row // in order of insertion
+	byID      map[uuid.UUID]*row
+	byKey     map[scopedKey]*row
+	queues    map[payment.Queue]*index
+	holds     index
+	reversals map[scopedKey]*payment.Reversal
+	reversed  map[uuid.UUID]*payment.Reversal
+	standings map[string]*standing
+	exposure  map[counterKey]*ledger.Exposure
+	switches  []ledger.SwitchChange
+	scopes    map[[32]byte]string
+	outbox    outbox
+
+	drifted, captureFailed int
+}
+
+type scopedKey struct{ scope, key string }
+
+type row struct {
+	payment.Payment
+	events []*event
+}
+
+// New is an empty ledger whose database clock is now.
+func New(now func() time.Time) *Store {
+	s := &Store{
+		clock: now, byID: map[uuid.UUID]*row{}, byKey: map[scopedKey]*row{}, queues: map[payment.Queue]*index{},
+		reversals: map[scopedKey]*payment.Reversal{}, reversed: map[uuid.UUID]*payment.Reversal{},
+		standings: map[string]*standing{}, exposure: map[counterKey]*ledger.Exposure{}, scopes: map[[32]byte]string{},
+	}
+	for _, queue := range []payment.Queue{payment.QueuePending, payment.QueueWork, payment.QueueDead, payment.QueueAudit} {
+		s.queues[queue] = &index{live: func(e entry) bool { return e.row.Version == e.version }}
+	}
+	s.holds.live = func(e entry) bool { return e.row.State == payment.Held || e.row.State == payment.Capturing }
+	return s
+}
+
+// begin starts a transaction and returns its time. PostgreSQL keeps microseconds, and so does this.
+func (s *Store) begin() time.Time {
+	s.mu.Lock()
+	now := s.clock()
+	return now.Add(-time.Duration(now.Nanosecond() % 1000))
+}
+
+func after(t time.Time, d time.Duration) time.Time { return t.Add(d.Truncate(time.Microsecond)) }
+
+// Begin implements ledger.Store.
+func (s *Store) Begin(_ context.Context, in ledger.Intent) error {
+	now := s.begin()
+	defer s.mu.Unlock()
+	key := scopedKey{in.Scope, in.Key}
+	if s.byKey[key] != nil {
+		return ledger.ErrGuardLost
+	}
+	r := &row{Payment: in.Payment}
+	r.CreatedAt, r.ChangedAt, r.QuietAt = now, now, after(now, in.QuietAfter)
+	if r.State != payment.Pending {
+		r.DecidedAt = now
+	}
+	s.schedule(r, after(now, in.DueAfter))
+	s.rows, s.byID[r.ID], s.byKey[key] = append(s.rows, r), r, r
+	return nil
+}
+
+func (s *Store) schedule(r *row, due time.Time) {
+	if r.DueAt = (time.Time{}); r.Queue != payment.NoQueue {
+		r.DueAt = due
+		s.queues[r.Queue].add(r, due)
+	}
+}
+
+// Load implements ledger.Store.
+func (s *Store) Load(_ context.Context, ref ledger.Ref) (payment.Payment, error) {
+	s.begin()
+	defer s.mu.Unlock()
+	r := s.byID[ref.ID]
+	if ref.Key != "" {
+		r = s.byKey[scopedKey{ref.Scope, ref.Key}]
+	}
+	if r == nil || r.Scope != ref.Scope {
+		return payment.Payment{}, ledger.ErrNotFound
+	}
+	return r.Payment, nil
+}
+
+// Commit implements ledger.Store.
+func (s *Store) Commit(_ context.Context, c payment.Change) error {
+	now := s.begin()
+	defer s.mu.Unlock()
+	return s.apply(&c, now)
+}
+
+func (s *Store) apply(c *payment.Change, now time.Time) error {
+	r := s.byID[c.ID]
+	if r == nil || r.Version != c.Version {
+		return ledger.ErrGuardLost
+	}
+	s.flag(r, -1)
+	if r.State != c.State {
+		r.ChangedAt = now
+	}
+	if r.DecidedAt.IsZero() {
+		r.DecidedAt = now
+	}
+	r.Version++
+	r.State, r.Mode, r.Reason, r.Limit, r.WalletID, r.CreditID = c.State, c.Mode, c.Reason, c.Limit, c.WalletID, c.CreditID
+	r.Exposure, r.Events, r.Closures, r.Absent, r.Drifted, r.Audits = c.Exposure, c.Events, c.Closures, c.Absent, c.Drifted, c.Audits
+	r.Queue, r.Attempts, r.LastError = c.Queue, c.Attempts, c.LastError
+	s.flag(r, 1)
+	marks := [...]time.Time{payment.Now: now, payment.Quiet: r.QuietAt, payment.LastChange: r.ChangedAt}
+	s.schedule(r, after(marks[c.Due.Since], c.Due.After))
+	if c.HoldFor > 0 {
+		r.HoldExpiresAt = after(now, c.HoldFor)
+		s.holds.add(r, r.HoldExpiresAt)
+	}
+	if c.Event != "" {
+		s.outbox.add(r, c, now)
+	}
+	s.hear(r, c.Word, now)
+	s.count(r, int64(c.ExposureDelta), now)
+	return nil
+}
+
+func (s *Store) flag(r *row, sign int) {
+	if r.Drifted {
+		s.drifted += sign
+	}
+	if r.State == payment.CaptureFailed {
+		s.captureFailed += sign
+	}
+}
+
+// SaveReversal implements ledger.Store.
+func (s *Store) SaveReversal(_ context.Context, r payment.Reversal) (payment.Reversal, error) {
+	s.begin()
+	defer s.mu.Unlock()
+	key := scopedKey{r.Scope, r.Key}
+	stored := s.reversals[key]
+	if stored == nil {
+		stored = &r
+		s.reversals[key], s.reversed[r.ID] = stored, stored
+	} else if !stored.Answered() && stored.Target == r.Target {
+		stored.PaymentID, stored.Awaits = r.PaymentID, r.Awaits
+	}
+	return *stored, nil
+}
+
+// Reversal implements ledger.Store.
+func (s *Store) Reversal(_ context.Context, scope string, id uuid.UUID) (payment.Reversal, error) {
+	s.begin()
+	defer s.mu.Unlock()
+	if r := s.reversed[id]; r != nil && r.Scope == scope {
+		return *r, nil
+	}
+	return payment.Reversal{}, ledger.ErrNotFound
+}
