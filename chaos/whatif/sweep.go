@@ -1,0 +1,71 @@
+package whatif
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"safeledger/chaos/sim"
+	"safeledger/invariants/history"
+	"safeledger/reports/exposure"
+	"safeledger/reports/tradeoff"
+)
+
+// Runs is how many simulations a sweep takes.
+func (a *Assumptions) Runs() int { return len(a.Settings()) * a.Seeds * len(a.Outages) }
+
+// Sweep simulates every setting under every seed and outage, on all cores. All
+// settings meet the same customers, so they differ by their limits and not by
+// luck. progress is called after each run, one call at a time.
+func (a *Assumptions) Sweep(ctx context.Context, progress func(done int)) (tradeoff.Sweep, error) {
+	sweep := tradeoff.Sweep{Currency: a.Currency, Outages: len(a.Outages), Budget: a.LossBudget, Assumptions: a.Facts()}
+	for _, setting := range a.Settings() {
+		sweep.Trials = append(sweep.Trials, tradeoff.Trial{Setting: setting, Outcomes: make([]tradeoff.Outcome, a.Seeds)})
+	}
+	runs, running := errgroup.WithContext(ctx)
+	runs.SetLimit(runtime.GOMAXPROCS(0))
+	var mu sync.Mutex
+	done, total := 0, a.Runs()
+	for n := 0; n < total && running.Err() == nil; n++ {
+		trial, seed, outage := sweep.Trials[n%len(sweep.Trials)], n/len(sweep.Trials)%a.Seeds, n/len(sweep.Trials)/a.Seeds
+		runs.Go(func() error {
+			h, err := a.simulate(running, trial.Setting, outage, seed+1)
+			if err != nil {
+				return fmt.Errorf("simulating outage %d with seed %d and %+v: %w", outage+1, seed+1, trial.Setting, err)
+			}
+			books := exposure.Books(&h.Ledger, exposure.Whole(h))
+			mu.Lock()
+			defer mu.Unlock()
+			count(books, &trial.Outcomes[seed])
+			done++
+			progress(done)
+			return nil
+		})
+	}
+	if err := runs.Wait(); err != nil {
+		return tradeoff.Sweep{}, err
+	}
+	return sweep, ctx.Err()
+}
+
+func (a *Assumptions) simulate(ctx context.Context, setting tradeoff.Setting, outage, seed int) (*history.History, error) {
+	s := a.scenario(outage, seed)
+	s.Switches = setting.Switches(a.Currency)
+	if err := s.Complete(); err != nil {
+		return nil, err
+	}
+	return sim.Run(ctx, s, sim.Options{})
+}
+
+// count takes what is still outstanding at rest for lost.
+func count(books []*exposure.Book, into *tradeoff.Outcome) {
+	for _, b := range books {
+		into.AtStake += b.Approved.Amount + b.AllDeclined().Amount
+		into.Saved += b.Fates[exposure.Recovered].Amount
+		into.SavedSales += b.Fates[exposure.Recovered].Count
+		into.Lost += b.Lost() + b.Fates[exposure.Outstanding].Amount
+	}
+}
