@@ -50,8 +50,7 @@ var unreadable = Outcome{Kind: Ambiguous, Code: "UNREADABLE_REPLY"}
 
 func (r *request) classify(status int, body []byte) Outcome {
 	var got reply
-	d := jx.DecodeBytes(body)
-	if got.read(d, r.op.id) != nil || d.Next() != jx.Invalid {
+	if !jx.Valid(body) || got.read(jx.DecodeBytes(body), r.op.id) != nil {
 		return unreadable
 	}
 	if status == r.op.success {
