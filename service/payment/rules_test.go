@@ -1,0 +1,169 @@
+package payment_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	tl "safeledger/chaos/cases/testledger"
+	"safeledger/service/payment"
+	"safeledger/service/switches"
+)
+
+var policy = payment.RetryPolicy{Base: time.Second, Max: 5 * time.Minute, MaxAttempts: 12, ReviveAfter: 5 * time.Minute}
+
+func after(mode payment.Mode, steps ...tl.Step) payment.Payment {
+	p := tl.Intent("k", mode).Payment
+	for _, step := range steps {
+		p = step(&p).Payment
+	}
+	return p
+}
+
+func TestBackoffDoublesToItsCeilingAndNeverOverflows(t *testing.T) {
+	for attempts, want := range map[int]time.Duration{
+		0: time.Second, 1: 2 * time.Second, 8: 256 * time.Second, 9: policy.Max, 34: policy.Max, 64: policy.Max, 1000: policy.Max,
+	} {
+		tl.Equal(t, "ceiling", policy.Ceiling(attempts), want)
+	}
+	tl.Equal(t, "window", policy.Window(), 1410*time.Second)
+}
+
+func TestJitterSpansTheWholeCeiling(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := after(payment.DirectDebit, tl.Abandon, tl.NotFound) // an audit, which retries for ever
+		p.Attempts = rapid.Int32Range(0, 2000).Draw(t, "attempts")
+		ceiling, failure := policy.Ceiling(int(p.Attempts)+1), payment.Failure{Sent: true}
+		if wait := p.Retry(failure, policy, rapid.Uint64().Draw(t, "random")).Due.After; wait < 0 || wait >= ceiling {
+			t.Fatalf("waits %s under a ceiling of %s", wait, ceiling)
+		}
+		tl.Equal(t, "longest wait", p.Retry(failure, policy, uint64(ceiling-1)).Due.After, ceiling-1)
+	})
+}
+
+func TestWorkDiesOnItsTwelfthSentAttemptOrARefusal(t *testing.T) {
+	p := after(payment.DirectDebit, tl.Approve, tl.Reverse)
+	tl.Equal(t, "after a refusal", tl.Die(&p).Queue, payment.QueueDead)
+	for attempt := 1; attempt <= 12; attempt++ {
+		p = p.Retry(payment.Failure{Cause: "BREAKER_OPEN"}, policy, 1).Payment
+		tl.Equal(t, "queue before the attempt", p.Queue, payment.QueueWork)
+		p = p.Retry(payment.Failure{Cause: "NO_REPLY", Sent: true}, policy, 1).Payment
+		tl.Equal(t, "attempts", int(p.Attempts), attempt)
+	}
+	tl.Equal(t, "queue", p.Queue, payment.QueueDead)
+	p = p.Revive().Payment
+	tl.Equal(t, "revived, then not sent", p.Retry(payment.Failure{}, policy, 1).Queue, payment.QueueWork)
+	again := p.Retry(payment.Failure{Sent: true}, policy, 1)
+	tl.Equal(t, "revived, then failed", [2]any{again.Queue, again.Due.After}, [2]any{payment.QueueDead, policy.ReviveAfter})
+}
+
+func TestAbsenceIsFinalOnlyWhenQuietAndIsThenAudited(t *testing.T) {
+	claim := payment.Claim{Payment: after(payment.DirectDebit, tl.Abandon)}
+	early := claim.NotFound("", tl.Audits)
+	tl.Equal(t, "too early", [2]any{early.State, early.Due}, [2]any{payment.ReversalPending, payment.Due{Since: payment.Quiet}})
+	claim.WasQuiet = true
+	c := claim.NotFound("", tl.Audits)
+	for _, wait := range tl.Audits {
+		tl.Equal(t, "audit", [3]any{c.State, c.Queue, c.Due}, [3]any{payment.Reversed, payment.QueueAudit, payment.Due{Since: payment.LastChange, After: wait}})
+		c = c.StillAbsent(tl.Audits)
+	}
+	tl.Equal(t, "after the last audit", c.Queue, payment.NoQueue)
+}
+
+func TestTheCohortIsCRC32AndOnlyGrows(t *testing.T) {
+	route := func(account string, percent int64) payment.Mode {
+		return payment.Route(account, switches.Switches{HoldPercent: percent}, 0, time.Hour)
+	}
+	// The check value of CRC-32 is 3421780262.
+	tl.Equal(t, "at 62%", route("123456789", 62), payment.DirectDebit)
+	tl.Equal(t, "at 63%", route("123456789", 63), payment.HoldCapture)
+	rapid.Check(t, func(t *rapid.T) {
+		account, percent := rapid.String().Draw(t, "account"), rapid.Int64Range(0, 99).Draw(t, "percent")
+		if route(account, percent) == payment.HoldCapture {
+			tl.Equal(t, "one percent more", route(account, percent+1), payment.HoldCapture)
+		}
+		tl.Equal(t, "at 0%", route(account, 0), payment.DirectDebit)
+		tl.Equal(t, "at 100%", route(account, 100), payment.HoldCapture)
+	})
+}
+
+func TestTheKillSwitchAndLaggingCapturesMeanDirectDebit(t *testing.T) {
+	all := switches.Switches{HoldPercent: 100}
+	tl.Equal(t, "just under a quarter", payment.Route("A", all, 15*time.Minute-1, time.Hour), payment.HoldCapture)
+	tl.Equal(t, "a quarter", payment.Route("A", all, 15*time.Minute, time.Hour), payment.DirectDebit)
+	all.KillSwitch = true
+	tl.Equal(t, "killed", payment.Route("A", all, 0, time.Hour), payment.DirectDebit)
+}
+
+func TestStandInNeedsEveryConditionToTheUnit(t *testing.T) {
+	const knownFor = 720 * time.Hour
+	now := time.Unix(1e9, 0)
+	for _, tc := range []struct {
+		miss payment.Limit
+		bend func(*payment.Standing)
+	}{
+		{"", func(*payment.Standing) {}},
+		{payment.SwitchedOff, func(s *payment.Standing) { s.Switches.StandIn = false }},
+		{payment.OtherCurrency, func(s *payment.Standing) { s.Switches.Currency = "USD" }},
+		{payment.OverFloor, func(s *payment.Standing) { s.Switches.Floor-- }},
+		{payment.UnknownAccount, func(s *payment.Standing) { s.ApprovedAt = s.ApprovedAt.Add(-1) }},
+		{payment.UnknownAccount, func(s *payment.Standing) { s.ApprovedAt = time.Time{} }},
+		{payment.UnknownAccount, func(s *payment.Standing) { s.RefusedAt = s.ApprovedAt }},
+		{payment.AccountCap, func(s *payment.Standing) { s.AccountAmount++ }},
+		{payment.AccountCount, func(s *payment.Standing) { s.AccountCount++ }},
+		{payment.GlobalCap, func(s *payment.Standing) { s.GlobalAmount++ }},
+	} {
+		s := payment.Standing{
+			Switches: switches.Switches{StandIn: true, Currency: "EUR", Floor: 2500, AccountCap: 5000, AccountCount: 2, GlobalCap: 9000},
+			Now:      now, ApprovedAt: now.Add(-knownFor), AccountAmount: 2500, AccountCount: 1, GlobalAmount: 6500,
+		}
+		tc.bend(&s)
+		p := after(payment.HoldCapture)
+		c := p.StandIn(s, knownFor)
+		want := [4]any{tc.miss, payment.Declined, payment.WalletUnavailable, payment.HoldCapture}
+		if tc.miss == "" {
+			want = [4]any{tc.miss, payment.StandInApproved, payment.Reason(""), payment.StandIn}
+		}
+		tl.Equal(t, "decision", [4]any{c.Limit, c.State, c.Reason, c.Mode}, want)
+	}
+}
+
+func TestOperatorsCloseOnlyDeadWork(t *testing.T) {
+	capturing := after(payment.HoldCapture, tl.Approve)
+	capturing.State = payment.Capturing
+	for _, tc := range []struct {
+		open  payment.Payment
+		state payment.State
+		queue payment.Queue
+	}{
+		{after(payment.DirectDebit, tl.Approve, tl.Reverse), payment.ReversalPending, payment.NoQueue},
+		{capturing, payment.CaptureFailed, payment.NoQueue},
+		{after(payment.DirectDebit, tl.StandIn), payment.StandInUnrecovered, payment.QueueAudit},
+	} {
+		_, closeErr := tc.open.Close()
+		_, redriveErr := tc.open.Redrive()
+		_, writeOffErr := tc.open.WriteOff()
+		if closeErr == nil || redriveErr == nil || writeOffErr == nil {
+			t.Errorf("live work in %s: close %v, redrive %v, write-off %v", tc.open.State, closeErr, redriveErr, writeOffErr)
+		}
+		dead := tl.Die(&tc.open).Payment
+		c, err := dead.Close()
+		tl.Must(t, err)
+		tl.Equal(t, "closed", [3]any{c.State, c.Queue, c.ExposureDelta}, [3]any{tc.state, tc.queue, int32(0)})
+		c, err = dead.Redrive()
+		tl.Must(t, err)
+		tl.Equal(t, "redriven", [3]any{c.State, c.Queue, c.Attempts}, [3]any{dead.State, payment.QueueWork, int32(0)})
+	}
+}
+
+func TestIDsAreVersion7AndSortByTime(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		at := time.Unix(0, rapid.Int64Range(0, 4e18).Draw(t, "at"))
+		first := payment.NewID(at, func() uint64 { return math.MaxUint64 })
+		next := payment.NewID(at.Add(time.Microsecond), func() uint64 { return 0 })
+		tl.Equal(t, "form", first.Version().String()+first.Variant().String(), "VERSION_7RFC4122")
+		tl.Equal(t, "sorted", first.String() < next.String(), true)
+	})
+}

@@ -1,0 +1,149 @@
+package resilience_test
+
+import (
+	"log/slog"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
+
+	tl "safeledger/chaos/cases/testledger"
+	"safeledger/service/resilience"
+)
+
+const closed, halfOpen, open = 0, 1, 2
+
+var (
+	good     = resilience.Result{Took: 500 * ms}
+	slow     = resilience.Result{Took: 501 * ms}
+	failed   = resilience.Result{Failed: true}
+	excluded = resilience.Result{Failed: true, Excluded: true}
+)
+
+type breaker struct {
+	*resilience.Breaker
+	t tl.Failer
+}
+
+func newBreaker(t tl.Failer) breaker {
+	return breaker{resilience.NewBreaker(resilience.BreakerPolicy{
+		Window: 100, MinCalls: 20, FailurePercent: 50, SlowPercent: 50, SlowCall: 500 * ms, Open: 5 * time.Second, OpenMax: time.Minute, Probes: 5,
+	}, slog.New(slog.DiscardHandler)), t}
+}
+
+// after makes calls, all of which must be admitted, and checks the state that they leave.
+func (b breaker) after(calls int, result resilience.Result, want int) {
+	b.t.Helper()
+	for range calls {
+		b.admit()(result)
+	}
+	state, _ := b.State()
+	tl.Equal(b.t, "state", state, want)
+}
+
+func (b breaker) admit() func(resilience.Result) {
+	b.t.Helper()
+	done, ok := b.Allow()
+	tl.Equal(b.t, "admitted", ok, true)
+	return done
+}
+
+func (b breaker) refuses() {
+	b.t.Helper()
+	_, ok := b.Allow()
+	tl.Equal(b.t, "admitted", ok, false)
+	tl.Equal(b.t, "room", b.Room(8), 0)
+}
+
+func (b breaker) restsFor(d time.Duration) {
+	b.t.Helper()
+	time.Sleep(d - ms)
+	b.refuses()
+	time.Sleep(ms + 1)
+	tl.Equal(b.t, "room", b.Room(8), 5)
+}
+
+func TestBreaker(t *testing.T) {
+	for name, row := range map[string]func(breaker){
+		"needs 20 calls":           func(b breaker) { b.after(19, failed, closed); b.after(1, good, open); b.refuses() },
+		"opens at half failed":     func(b breaker) { b.after(15, good, closed); b.after(14, failed, closed); b.after(1, failed, open) },
+		"opens at half over 500ms": func(b breaker) { b.after(15, good, closed); b.after(14, slow, closed); b.after(1, slow, open) },
+		"keeps the two rates apart": func(b breaker) {
+			b.after(100, good, closed)
+			b.after(49, slow, closed)
+			b.after(49, failed, closed)
+		},
+		"judges only the last 100": func(b breaker) { b.after(10_000, good, closed); b.after(49, failed, closed); b.after(1, failed, open) },
+		"counts calls, not time": func(b breaker) {
+			b.after(19, failed, closed)
+			time.Sleep(24 * time.Hour)
+			b.after(1, failed, open)
+		},
+		"ignores excluded calls": func(b breaker) { b.after(500, excluded, closed); b.after(19, failed, closed) },
+		"rests 5s, doubling to 60s, and 5s again once healed": func(b breaker) {
+			b.after(20, failed, open)
+			for _, seconds := range []time.Duration{5, 10, 20, 40, 60, 60} {
+				b.restsFor(seconds * time.Second)
+				b.after(1, failed, open)
+			}
+			b.restsFor(time.Minute)
+			_, since := b.State()
+			tl.Equal(b.t, "time not closed", since.Round(time.Second), 255*time.Second)
+			b.after(5, good, closed)
+			b.after(19, failed, closed)
+			b.after(1, failed, open)
+			b.restsFor(5 * time.Second)
+		},
+		"closes on five good probes and no fewer": func(b breaker) {
+			b.after(20, failed, open)
+			b.restsFor(5 * time.Second)
+			b.after(4, good, halfOpen)
+			b.after(1, slow, open)
+			b.restsFor(10 * time.Second)
+			b.after(5, good, closed)
+		},
+		"admits five probes at once, and frees an excluded one's slot": func(b breaker) {
+			b.after(20, failed, open)
+			b.restsFor(5 * time.Second)
+			probes := []func(resilience.Result){b.admit(), b.admit(), b.admit(), b.admit(), b.admit()}
+			b.refuses()
+			probes[0](excluded)
+			probes[0] = b.admit()
+			for _, done := range probes {
+				done(good)
+			}
+			b.after(0, good, closed)
+		},
+		"drops the result of a call from before it opened": func(b breaker) {
+			straggler := b.admit()
+			b.after(20, failed, open)
+			b.restsFor(5 * time.Second)
+			straggler(failed)
+			b.after(5, good, closed)
+		},
+		"is one instance's own": func(b breaker) { b.after(20, failed, open); newBreaker(b.t).after(1, good, closed) },
+	} {
+		t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { row(newBreaker(t)) }) })
+	}
+}
+
+func TestTheBreakerOpensExactlyWhenItsWindowSays(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		b := newBreaker(t)
+		var window []resilience.Result
+		mix := rapid.SampledFrom([]resilience.Result{good, failed, slow, good, failed})
+		for _, result := range rapid.SliceOfN(mix, 20, 300).Draw(t, "calls") {
+			window = append(window[max(0, len(window)-99):], result)
+			counts := map[resilience.Result]int{}
+			for _, r := range window {
+				counts[r]++
+			}
+			if len(window) >= 20 && 2*max(counts[failed], counts[slow]) >= len(window) {
+				b.after(1, result, open)
+				return
+			}
+			b.after(1, result, closed)
+		}
+	})
+}
