@@ -3,6 +3,8 @@ package live_test
 import (
 	"errors"
 	"fmt"
+	"net/netip"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"safeledger/chaos/live"
 	"safeledger/chaos/scratch"
 	"safeledger/chaos/scratch/child"
+	"safeledger/chaos/scratch/container"
 	"safeledger/chaos/scratch/scratchtest"
 	"safeledger/scenarios"
 )
@@ -144,5 +147,39 @@ func TestAServiceThatWillNotStartSaysWhy(t *testing.T) {
 	_, err := processes(t, live.Options{DatabaseURL: scratchtest.Database(t)})(t.Context(), broken)
 	if err == nil || !strings.Contains(err.Error(), "--hold-ttl 1s must exceed") {
 		t.Errorf("build = %v", err)
+	}
+}
+
+func TestClosingAWorldInMidFaultRemovesItsContainers(t *testing.T) {
+	t.Parallel()
+	docker := scratchtest.Need(t, "docker")
+	b := newBed(t, containers(t))
+	list := func(args ...string) string {
+		out, err := exec.CommandContext(t.Context(), docker, args...).Output()
+		must(t, err)
+		return string(out)
+	}
+	// Other tests have worlds too. Ours is the one whose network holds our instance.
+	ops, err := netip.ParseAddrPort(strings.TrimPrefix(b.OpsURL(1), "http://"))
+	must(t, err)
+	var name string
+	for network := range strings.FieldsSeq(list("network", "ls", "--filter=label="+container.Label, "--format={{.Name}}")) {
+		// Another test's network may be gone by now.
+		if out, _ := exec.CommandContext(t.Context(), docker, "network", "inspect", network).Output(); strings.Contains(string(out), `"`+ops.Addr().String()+"/") {
+			name = network
+		}
+	}
+	remains := func() string {
+		label := "--filter=label=" + container.Label + "=" + name
+		return list("ps", "--all", "--quiet", label) + list("network", "ls", "--quiet", label) + list("images", "--quiet", name)
+	}
+	if name == "" || remains() == "" {
+		t.Fatal("the world's containers are not labelled")
+	}
+	b.inject(fault{Kind: scenarios.ServicePause, Instance: 1})
+	b.inject(fault{Kind: scenarios.LedgerFailover, Stall: time.Hour})
+	must(t, b.Close())
+	if left := remains(); left != "" {
+		t.Errorf("left behind: %s", left)
 	}
 }
