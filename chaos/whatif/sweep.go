@@ -9,10 +9,20 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"safeledger/chaos/sim"
+	"safeledger/invariants"
 	"safeledger/invariants/history"
+	"safeledger/invariants/verdict"
 	"safeledger/reports/exposure"
 	"safeledger/reports/tradeoff"
 )
+
+// Violation ends a sweep: figures from a service that breaks an invariant mean nothing.
+type Violation struct {
+	Check   verdict.Check
+	History *history.History
+}
+
+func (v *Violation) Error() string { return "the run broke the invariant " + v.Check.Name }
 
 // Runs is how many simulations a sweep takes.
 func (a *Assumptions) Runs() int { return len(a.Settings()) * a.Seeds * len(a.Outages) }
@@ -57,7 +67,16 @@ func (a *Assumptions) simulate(ctx context.Context, setting tradeoff.Setting, ou
 	if err := s.Complete(); err != nil {
 		return nil, err
 	}
-	return sim.Run(ctx, s, sim.Options{})
+	h, err := sim.Run(ctx, s, sim.Options{})
+	if err != nil {
+		return nil, err
+	}
+	for _, check := range invariants.Judge(h) {
+		if check.Verdict == verdict.Fail {
+			return nil, &Violation{check, h}
+		}
+	}
+	return h, nil
 }
 
 // count takes what is still outstanding at rest for lost.

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/alecthomas/kong"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"safeledger/chaos/whatif"
+	"safeledger/invariants/history"
+	"safeledger/invariants/verdict"
+	"safeledger/reports/exposure"
+	"safeledger/reports/page"
+	"safeledger/reports/tradeoff"
+	"safeledger/scenarios/strict"
+	"safeledger/service/ledger"
+)
+
+func init() {
+	commands = append(commands, kong.DynamicCommand("exposure", "Report on stand-in exposure: of a run, of a ledger, or under limits that you might set.", "", &exposureCommand{}))
+}
+
+type exposureCommand struct {
+	Source  recordSource `embed:""`
+	WhatIf  string       `placeholder:"FILE" help:"Simulate the candidate limits in this file of assumptions."`
+	Example bool         `help:"Print a what-if file to start from."`
+	Out     string       `default:"out/exposure" placeholder:"DIR" help:"Folder for the page and its CSV (${default})."`
+}
+
+func (*exposureCommand) Help() string {
+	return `With no source, it simulates the scenario standin-outage.
+
+Examples:
+
+  ledgerlab exposure standin-outage
+  ledgerlab exposure --database-url postgres://reader@db/ledger --from 2026-03-01 --to 2026-03-31
+  ledgerlab exposure --example > mine.yaml
+  ledgerlab exposure --what-if mine.yaml`
+}
+
+func (c *exposureCommand) Run(ctx context.Context) error {
+	switch {
+	case c.Example:
+		_, err := os.Stdout.Write(whatif.Example)
+		return err
+	case c.WhatIf != "" && c.Source != (recordSource{}):
+		return badInput(errors.New("--what-if makes its own runs; leave out the run, --database-url, --from and --to"))
+	case c.WhatIf != "":
+		return c.sweep(ctx)
+	}
+	// Exposure is carried in from any time before the period.
+	record, err := c.Source.read(ctx, "standin-outage", history.LoadLedger, func(r ledger.Range) ledger.Range {
+		return ledger.Range{To: r.To, StandInOnly: true}
+	})
+	if err != nil {
+		return err
+	}
+	report := exposure.New(record.History, record.period)
+	for _, name := range record.failed {
+		report.Warnings = append(report.Warnings, "This run broke the invariant "+name+", so its figures may be wrong. `ledgerlab run` shows why.")
+	}
+	if err := report.Write(c.Out); err != nil {
+		return err
+	}
+	announce(c.Out, append(append(report.Conclusion(), report.Describe(record.period)), report.Warnings...))
+	if len(report.Warnings) > 0 {
+		return conclude(verdict.Fail)
+	}
+	return nil
+}
+
+func (c *exposureCommand) sweep(ctx context.Context) error {
+	data, err := strict.ReadFile(c.WhatIf)
+	if err != nil {
+		return badInput(err)
+	}
+	assumptions, err := whatif.Parse(c.WhatIf, data)
+	if err != nil {
+		return badInput(err)
+	}
+	// A folder that cannot be made should not cost the whole sweep.
+	if err := os.MkdirAll(c.Out, 0o755); err != nil {
+		return badInput(err)
+	}
+	sweep, err := assumptions.Sweep(ctx, sweepProgress(assumptions.Runs()))
+	if violation, ok := errors.AsType[*whatif.Violation](err); ok {
+		saved := filepath.Join(c.Out, "what-if"+history.Extension)
+		fmt.Fprintf(os.Stderr, "%v\nTo see why: ledgerlab check %s\n", err, saved)
+		return cmp.Or(violation.History.Save(saved), conclude(verdict.Fail))
+	} else if err != nil {
+		return err
+	}
+	report := tradeoff.New(sweep)
+	if err := report.Write(c.Out); err != nil {
+		return err
+	}
+	lines := report.Conclusion()
+	if report.Best != nil {
+		lines = append(lines, "To apply it: "+report.Command(report.Best))
+	}
+	announce(c.Out, lines)
+	return nil
+}
+
+// sweepProgress is a bar on a terminal, and otherwise a line for each tenth.
+func sweepProgress(total int) func(done int) {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		bar := progressbar.Default(int64(total), "simulating")
+		return func(done int) { _ = bar.Set(done) }
+	}
+	return func(done int) {
+		if done*10/total > (done-1)*10/total {
+			fmt.Fprintf(os.Stderr, "simulated %d of %d runs\n", done, total)
+		}
+	}
+}
+
+func announce(dir string, lines []string) {
+	for _, line := range lines {
+		fmt.Println(page.Line(line))
+	}
+	fmt.Println("Report:", filepath.Join(dir, page.Index))
+}
