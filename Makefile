@@ -16,8 +16,9 @@ help: ## List the targets. ARGS='...' adds flags to those that run a command.
 build: ## Build static binaries into bin/.
 	$(BUILD) -o bin/ $(PROGRAMS:%=./cmd/%)
 
+# No cached results: Go cannot see that a test depends on the binaries that it builds.
 test: postgres ## Run every test, with the race detector.
-	CGO_ENABLED=1 go test -race $(ARGS) ./...
+	CGO_ENABLED=1 go test -race -count=1 $(ARGS) ./...
 
 lint: $(TOOLS)/golangci-lint ## Check formatting, common mistakes and import directions.
 	$< run --allow-serial-runners ./...

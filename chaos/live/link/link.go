@@ -81,8 +81,12 @@ func (l *Link) Hurt(h Harm) (heal func() error) {
 	}
 }
 
-// Hurting reports whether any harm is in force.
-func (l *Link) Hurting() bool { return l.valve.get().Harm != Harm{} }
+// Impassable reports whether the harm in force may keep a client from working
+// at all, and not only slow it.
+func (l *Link) Impassable() bool {
+	h := l.valve.get()
+	return h.Refuse || h.BlackHole || h.LoseAcks || h.Delay > 100*time.Millisecond
+}
 
 func (l *Link) apply() error {
 	select {

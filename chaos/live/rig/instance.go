@@ -44,7 +44,7 @@ func (in *instance) opsURL() string { return "http://" + in.place.Ops }
 func (in *instance) reachable() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.down == 0 && in.frozen == 0 && !in.till.Hurting()
+	return in.down == 0 && in.frozen == 0 && !in.till.Impassable()
 }
 
 // stop sends SIGKILL or SIGTERM, and holds the instance down until release.
@@ -121,7 +121,7 @@ func (in *instance) revive() (*life, error) {
 		}
 		in.life = &life{Running: running}
 	}
-	if !in.life.dismissed && (in.ledgerHurt() || slices.ContainsFunc(in.database, (*link.Link).Hurting)) {
+	if !in.life.dismissed && (in.ledgerHurt() || slices.ContainsFunc(in.database, (*link.Link).Impassable)) {
 		in.life.hindered = true
 		return nil, nil
 	}
