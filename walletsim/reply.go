@@ -77,9 +77,10 @@ func (w *Wallet) encode(e *jx.Encoder, c *call) (status int) {
 	switch refusal := results[c.result]; {
 	case refusal.status != 0:
 		text(e, "code", refusal.code)
-		if c.result == duplicate {
+		switch c.result {
+		case duplicate:
 			text(e, c.idField(), c.id)
-		} else if c.result == invalidRequest {
+		case invalidRequest:
 			text(e, "detail", c.flaw)
 		}
 		return refusal.status

@@ -94,32 +94,32 @@ func (c *client) send(ctx context.Context, q request) exchange {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	x := exchange{request: q, sent: time.Now()}
-	response, body, err := c.roundTrip(ctx, q)
+	status, contentType, body, err := c.roundTrip(ctx, q)
 	x.answered = time.Now()
 	if err != nil {
 		x.reply, x.trouble = "no reply", c.unreachable(err)
 		return x
 	}
-	x.understand(response.StatusCode, body)
-	x.reply = fmt.Sprintf("%d %.*s", response.StatusCode, shownRunes, printable(c.redact(string(body))))
+	x.understand(status, body)
+	x.reply = fmt.Sprintf("%d %.*s", status, shownRunes, printable(c.redact(string(body))))
 	if x.trouble = trouble(x); x.trouble == "" {
-		x.flaw = flaw(c.listed[q.op], response.StatusCode, response.Header.Get("Content-Type"), body)
+		x.flaw = flaw(c.listed[q.op], status, contentType, body)
 	}
 	return x
 }
 
-func (c *client) roundTrip(ctx context.Context, q request) (*http.Response, []byte, error) {
+func (c *client) roundTrip(ctx context.Context, q request) (status int, contentType string, body []byte, err error) {
 	r, err := c.build(ctx, q)
 	if err != nil {
-		return nil, nil, err
+		return 0, "", nil, err
 	}
 	response, err := c.http.RoundTrip(r)
 	if err != nil {
-		return nil, nil, err
+		return 0, "", nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
-	return response, body, err
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	return response.StatusCode, response.Header.Get("Content-Type"), body, err
 }
 
 func (c *client) unreachable(err error) string {

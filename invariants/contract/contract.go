@@ -69,6 +69,8 @@ type run struct {
 	trials atomic.Int64
 	holds  bool // whether the wallet has v2
 	board  *scoreboard
+	// strangers is set once someone else seems to be using the accounts.
+	strangers atomic.Bool
 	// refusals are by account, then reference. Only an account's own worker touches its map.
 	refusals map[string]map[string]exchange
 }

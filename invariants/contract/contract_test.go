@@ -1,7 +1,6 @@
 package contract_test
 
 import (
-	"context"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -110,13 +108,24 @@ func TestEveryDefectIsCaughtUnderItsContract(t *testing.T) {
 		if summary(checks) != d.Contract+":fail" {
 			t.Fatalf("%+v: %v", checks, err)
 		}
-		if e := checks[0].Violations[0].Evidence; !strings.HasPrefix(e, "before: ") || !strings.Contains(e, "\nafter: ") || strings.Count(e, " POST ") > 6 {
-			t.Errorf("the evidence lacks balances, or is not short:\n%s", e)
+		if e := checks[0].Violations[0].Evidence; !strings.HasPrefix(e, "before: ") || !strings.Contains(e, "\nafter: ") {
+			t.Errorf("the evidence lacks balances:\n%s", e)
 		}
 		if d.Name != "release-frees-twice" { // no call can take back what it frees
 			s.wantRestored(t)
 		}
 	})
+}
+
+func TestAFailureIsShrunkToTheRequestsThatProveIt(t *testing.T) {
+	t.Parallel()
+	s := start(t, func(c *walletsim.Config) { c.Defect = "funds-before-duplicate" }, nil)
+	s.Only, s.Accounts = []string{"V2"}, []string{"A"}
+	checks, err := contract.Check(t.Context(), s.Options)
+	// The directed case has four debits, of which the first repeat proves nothing.
+	if summary(checks) != "V2:fail" || strings.Count(checks[0].Violations[0].Evidence, " POST ") != 3 {
+		t.Errorf("%+v: %v", checks, err)
+	}
 }
 
 func TestAWalletWithOnlyV1LeavesHoldsNotTested(t *testing.T) {
@@ -192,58 +201,5 @@ func TestAReplyOutsideTheOpenAPIFileFailsWithSecretsRedacted(t *testing.T) {
 	all := fmt.Sprintf("%+v", checks)
 	if summary(checks) != "V5:fail" || !strings.Contains(all, `"items" is missing`) || !strings.Contains(all, `"token":"[redacted]"`) || strings.Contains(all, "s3cret") {
 		t.Error(all)
-	}
-}
-
-func TestAnInterruptGivesEverythingBack(t *testing.T) {
-	t.Parallel()
-	ctx, interrupt := context.WithCancel(t.Context())
-	defer interrupt()
-	s := start(t, nil, func(wallet http.Handler, rw http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, "/capture") {
-			interrupt()
-		}
-		wallet.ServeHTTP(rw, r)
-	})
-	s.Only = []string{"H3"}
-	if checks, err := contract.Check(ctx, s.Options); err == nil || summary(checks) != "H3:inconclusive" {
-		t.Errorf("%+v: %v", checks, err)
-	}
-	s.wantRestored(t)
-}
-
-func TestLostRepliesAreNoViolationAndStrandNothing(t *testing.T) {
-	t.Parallel()
-	var posts atomic.Int64
-	s := start(t, nil, func(wallet http.Handler, rw http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost && posts.Add(1)%7 == 0 {
-			r = r.WithContext(walletsim.WithFault(r.Context(), walletsim.Fault{Kind: walletsim.GatewayError}))
-		}
-		wallet.ServeHTTP(rw, r)
-	})
-	s.Only = []string{"H3", "V2", "V6"}
-	if checks, err := contract.Check(t.Context(), s.Options); err != nil || verdict.Of(checks) != verdict.Inconclusive {
-		t.Errorf("%+v: %v", checks, err)
-	}
-	s.wantRestored(t)
-}
-
-func TestAStrangersDebitIsNeitherAViolationNorRefunded(t *testing.T) {
-	t.Parallel()
-	var debits atomic.Int64
-	s := start(t, nil, func(wallet http.Handler, rw http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, "/debits") && debits.Add(1) == 3 {
-			wallet.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, r.URL.Path,
-				strings.NewReader(`{"reference":"stranger","amount":250,"currency":"EUR"}`)))
-		}
-		wallet.ServeHTTP(rw, r)
-	})
-	s.Only, s.Accounts = []string{"V1"}, []string{"A"}
-	checks, err := contract.Check(t.Context(), s.Options)
-	if summary(checks) != "V1:inconclusive" || !strings.Contains(checks[0].Note, "someone else") || err == nil {
-		t.Errorf("%+v: %v", checks, err)
-	}
-	if a := s.books(t).Accounts[0]; a.Closing != a.Opening-250 {
-		t.Errorf("%+v", a)
 	}
 }

@@ -62,7 +62,7 @@ func (r *run) preflight(ctx context.Context) (opening []outcome, err error) {
 		return nil, err
 	}
 	if err := r.compare(ctx, opening); err != nil {
-		return nil, fmt.Errorf("%w, before anything was sent: name accounts that nobody else is using", err)
+		return nil, fmt.Errorf("funds moved before we had moved any; name accounts that nobody else is using:\n%w", err)
 	}
 	x := r.client.insist(ctx, request{op: findHold, account: r.Accounts[0], reference: r.prefix})
 	r.holds = !slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, x.got.status)

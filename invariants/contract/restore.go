@@ -97,9 +97,8 @@ func (t *trial) findRefusedDebit(ctx context.Context) bool {
 // ours reports whether a difference is made of the trial's own amounts, and so
 // is the wallet's doing with our requests.
 func (t *trial) ours(difference int64) bool {
-	tenth := t.tenth()
-	return difference%tenth == 0 || slices.ContainsFunc(t.log, func(x exchange) bool {
-		return x.amount > 1 && ((difference+x.amount)%tenth == 0 || (difference-x.amount)%tenth == 0)
+	return difference%t.tenth() == 0 || slices.ContainsFunc(t.log, func(x exchange) bool {
+		return x.amount > 1 && (difference == x.amount || difference == -x.amount)
 	})
 }
 

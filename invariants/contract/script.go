@@ -93,6 +93,23 @@ func (s script) serial() script {
 	return s
 }
 
+// widest is the most lanes of any stage.
+func (s script) widest() (lanes int) {
+	for _, st := range s.stages {
+		lanes = max(lanes, len(st))
+	}
+	return lanes
+}
+
+// twoLanes keeps the first two lanes of each stage, which is all that most races need.
+func (s script) twoLanes() script {
+	s.stages = slices.Clone(s.stages)
+	for i, lanes := range s.stages {
+		s.stages[i] = lanes[:min(len(lanes), 2)]
+	}
+	return s
+}
+
 // without leaves out the nth of steps.
 func (s script) without(n int) script {
 	var stages []stage
