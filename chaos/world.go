@@ -8,6 +8,7 @@ import (
 
 	"safeledger/scenarios"
 	"safeledger/service/ledger"
+	"safeledger/service/settings"
 	"safeledger/walletsim"
 )
 
@@ -18,6 +19,7 @@ type Builder func(context.Context, Stage) (World, error)
 // Stage is what a world is built from.
 type Stage struct {
 	Scenario *scenarios.Scenario
+	Settings settings.Settings // Scenario.Service, parsed
 	Wallet   walletsim.Config
 	// Neighbours serves /fraud, /notify and /sink. The world gives the service
 	// the URL of each one that Scenario.With names.

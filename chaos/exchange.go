@@ -1,0 +1,108 @@
+package chaos
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-faster/jx"
+
+	"safeledger/invariants/history"
+	"safeledger/scenarios"
+)
+
+var (
+	bearer   = []string{"Bearer " + tillKey}
+	jsonType = []string{"application/json"}
+)
+
+// send makes one request, waits for its reply until a time, and records both.
+// Instances past the last wrap round.
+func (t *till) send(kind string, instance int, until history.Time, reversalID string) history.Exchange {
+	e := history.Exchange{Kind: kind, Instance: 1 + (instance-1)%len(t.urls), SentAt: t.now()}
+	// The run's own end needs no propagating: no request outlives a till's patience.
+	ctx, cancel := context.WithDeadline(context.Background(), t.start.Add(until))
+	defer cancel()
+	if reply, err := t.world.Tills().RoundTrip(t.request(ctx, &e, until, reversalID)); err == nil {
+		body, err := ReadAll(reply.Body, reply.ContentLength)
+		_ = reply.Body.Close()
+		if err == nil {
+			e.Code, e.Body, e.Replayed = reply.StatusCode, string(body), reply.Header.Get("Idempotent-Replayed") == "true"
+			readAnswer(&e, body)
+		}
+	}
+	e.DoneAt = t.now()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.record.Exchanges = append(t.record.Exchanges, e)
+	return e
+}
+
+// ReadAll reads a body, into a buffer of just its size if that is known.
+func ReadAll(body io.Reader, size int64) ([]byte, error) {
+	const limit = 1 << 20
+	if size < 0 || size > limit {
+		return io.ReadAll(io.LimitReader(body, limit))
+	}
+	all := make([]byte, size)
+	_, err := io.ReadFull(body, all)
+	return all, err
+}
+
+func (t *till) request(ctx context.Context, e *history.Exchange, until history.Time, reversalID string) *http.Request {
+	s, target := t.record, *t.urls[e.Instance-1]
+	r := http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{"Authorization": bearer}}
+	post := func(path, body string) {
+		r.Method, target.Path = http.MethodPost, path
+		r.Body, r.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
+		r.Header["Content-Type"], r.Header["Idempotency-Key"] = jsonType, []string{s.Key}
+	}
+	switch e.Kind {
+	case history.Pay, history.PayChanged:
+		amount, patience := s.Amount, until-e.SentAt
+		if e.Kind == history.PayChanged {
+			amount = amount%scenarios.MaxAmount + 1
+		}
+		if s.Deadline > 0 {
+			patience = min(patience, s.Deadline)
+		}
+		post("/v1/payments", `{"accountNo":"`+s.Account+`","amount":`+strconv.FormatInt(amount, 10)+`,"currency":"`+s.Currency+`"}`)
+		r.Header["Request-Deadline-Ms"] = []string{strconv.FormatInt(int64(patience/time.Millisecond), 10)}
+	case history.Reverse:
+		post("/v1/reversals", `{"originalIdempotencyKey":"`+s.Key+`"}`)
+	case history.PaymentStatus:
+		target.Path, target.RawQuery = "/v1/payments", "idempotencyKey="+s.Key
+	case history.ReverseStatus:
+		target.Path = "/v1/reversals/" + reversalID
+	}
+	return r.WithContext(ctx)
+}
+
+// readAnswer fills in what it can read. The judge objects to what is then missing.
+func readAnswer(e *history.Exchange, body []byte) {
+	_ = jx.DecodeBytes(body).ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
+		var into *string
+		switch string(name) {
+		case "paymentId", "reversalId":
+			into = &e.ID
+		case "status", "code":
+			into = &e.Status
+		case "declineReason":
+			into = &e.Reason
+		case "standIn":
+			e.StandIn, err = d.Bool()
+			return err
+		}
+		if into == nil || d.Next() != jx.String {
+			return d.Skip()
+		}
+		value, err := d.StrBytes()
+		if at := strings.Index(e.Body, string(value)); at >= 0 {
+			*into = e.Body[at : at+len(value)] // shares the body's memory
+		}
+		return err
+	})
+}

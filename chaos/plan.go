@@ -1,0 +1,94 @@
+package chaos
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"safeledger/scenarios"
+)
+
+// sale is a planned sale and its number, from 1.
+type sale struct {
+	scenarios.Sale
+	number int
+}
+
+const keyPrefix = "sale-"
+
+func saleKey(number int) string { return keyPrefix + strconv.Itoa(number) }
+
+// SaleNumber is the number of the sale that has this idempotency key, or 0.
+func SaleNumber(key string) int {
+	number, _ := strconv.Atoi(strings.TrimPrefix(key, keyPrefix))
+	return number
+}
+
+// plan lists every sale in order of time. The till faults act here, each from
+// a random stream of its own, so that removing one leaves the rest as they were.
+func plan(s *scenarios.Scenario, faults *faults) []sale {
+	var sales []sale
+	for i, listed := range s.Sales {
+		sales = append(sales, sale{listed, i + 1})
+	}
+	sales = traffic(sales, s, rand.New(rand.NewPCG(s.Seed, 0)), 0, s.Duration, s.Traffic.Rate)
+	for i, f := range s.Faults {
+		if f.Kind == scenarios.TillSurge {
+			before := len(sales)
+			sales = traffic(sales, s, rand.New(rand.NewPCG(s.Seed, uint64(i+1))), f.At, scheduledEnd(s, f), f.Rate)
+			faults.struck(i, len(sales)-before)
+		}
+	}
+	for i, f := range s.Faults {
+		if f.Kind != scenarios.TillDoubleSubmit && f.Kind != scenarios.TillEarlyReversal {
+			continue
+		}
+		random := rand.New(rand.NewPCG(s.Seed, uint64(i+1)))
+		for j := range sales {
+			if struck := &sales[j]; struck.At >= f.At && struck.At < scheduledEnd(s, f) && random.Float64() < float64(f.Share) {
+				faults.struck(i, 1)
+				if f.Kind == scenarios.TillDoubleSubmit {
+					struck.Double = true
+				} else { // from well before the sale to while it is being decided
+					struck.Reverse = max(-struck.At, time.Duration(random.Int64N(30e6))-20*time.Millisecond) | 1
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(sales, func(a, b sale) int { return cmp.Compare(a.begins(), b.begins()) })
+	return sales
+}
+
+// begins is when the sale's till first acts.
+func (s *sale) begins() time.Duration { return s.At + min(s.Reverse, 0) }
+
+// traffic adds one sale at a random moment of each 1/rate.
+func traffic(sales []sale, s *scenarios.Scenario, random *rand.Rand, from, to time.Duration, rate float64) []sale {
+	count := int((to-from).Seconds()*rate + 0.5)
+	sales = slices.Grow(sales, count)
+	for slot := range count {
+		amounts := s.Traffic.Amount
+		next := scenarios.Sale{
+			At:       min(to, from+time.Duration((float64(slot)+random.Float64())/rate*1e9)),
+			Account:  1 + random.IntN(s.Accounts.Count),
+			Amount:   amounts.Min + random.Int64N(amounts.Max-amounts.Min+1),
+			Instance: 1 + random.IntN(s.Instances),
+		}
+		if random.Float64() < float64(s.Traffic.Reversals) { // from 1 ms to 4 s later, evenly on a log scale
+			next.Reverse = time.Duration((1 + random.Float64()) * float64(time.Millisecond<<random.IntN(12)))
+		}
+		sales = append(sales, sale{next, len(sales) + 1})
+	}
+	return sales
+}
+
+// scheduledEnd is when a timed fault is over.
+func scheduledEnd(s *scenarios.Scenario, f scenarios.Fault) time.Duration {
+	if f.For == 0 {
+		return s.Duration
+	}
+	return f.At + f.For
+}

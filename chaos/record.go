@@ -1,0 +1,100 @@
+package chaos
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"safeledger/invariants/history"
+	"safeledger/service/ledger"
+	"safeledger/service/payment"
+)
+
+// record completes the history.
+func (r *run) record() {
+	r.readBooks()
+	h := r.history
+	h.Faults = r.faults.records
+	for i := range h.Wallet.Journal {
+		for _, fault := range h.Wallet.Journal[i].Faults {
+			if planned := r.scenario.Faults[fault]; planned.On == nil || planned.For != 0 {
+				h.Faults[fault].Fired++
+			}
+		}
+	}
+	r.neighbours.mu.Lock()
+	defer r.neighbours.mu.Unlock()
+	h.Deliveries = slices.Clip(r.neighbours.deliveries)
+}
+
+// readBooks takes the ledger first, so that the journal holds all that the ledger knows of.
+func (r *run) readBooks() {
+	h := r.history
+	r.must("reading the ledger", r.patiently(func() (err error) {
+		h.Ledger = history.Ledger{Payments: make([]history.Payment, 0, len(h.Sales)), Events: make([]history.Event, 0, len(h.Sales)*9/8)}
+		return readLedger(r.ctx, r.world.Ledger(), ledger.Range{}, r.start.Add(r.scenario.ClockOffset()), &h.Ledger)
+	}))
+	var err error
+	h.Wallet, err = r.world.Wallet().Books(r.ctx, r.start)
+	r.must("reading the wallet's books", err)
+}
+
+// ReadLedger copies part of a ledger into the history's terms, with times as offsets from origin.
+func ReadLedger(ctx context.Context, store ledger.Admin, within ledger.Range, origin time.Time) (history.Ledger, error) {
+	var l history.Ledger
+	err := readLedger(ctx, store, within, origin, &l)
+	return l, err
+}
+
+func readLedger(ctx context.Context, store ledger.Admin, within ledger.Range, origin time.Time, l *history.Ledger) error {
+	origin = origin.Round(0)
+	since := func(t time.Time) history.Time {
+		if t.IsZero() {
+			return 0
+		}
+		return t.Sub(origin)
+	}
+	// Events come in the order of their payments, so they can share those ids' text.
+	var ids []uuid.UUID
+	at := 0
+	return store.Export(ctx, within, ledger.Visitor{
+		Payment: func(p *payment.Payment) {
+			ids = append(ids, p.ID)
+			l.Payments = append(l.Payments, history.Payment{
+				ID: p.ID.String(), Key: p.Key, Account: p.Account, Amount: p.Amount, Currency: p.Currency, Mode: string(p.Mode),
+				State: string(p.State), Reason: string(p.Reason), Limit: string(p.Limit), WalletID: p.WalletID, CreditID: p.CreditID,
+				Exposure: string(p.Exposure), Drifted: p.Drifted, Queue: string(p.Queue),
+				CreatedAt: since(p.CreatedAt), DecidedAt: since(p.DecidedAt), ChangedAt: since(p.ChangedAt), ReleasedAt: since(p.ReleasedAt),
+			})
+		},
+		Event: func(e ledger.Event) {
+			event := history.Event{Seq: int(e.Seq), At: since(e.At), Type: string(e.Type), From: string(e.From), To: string(e.To)}
+			if ahead := slices.Index(ids[at:], e.PaymentID); ahead >= 0 {
+				at += ahead
+				event.PaymentID = l.Payments[at].ID
+			} else {
+				event.PaymentID = e.PaymentID.String()
+			}
+			l.Events = append(l.Events, event)
+		},
+		Reversal: func(r payment.Reversal, completed bool) {
+			reversal := history.Reversal{ID: r.ID.String(), Key: r.Key, Completed: completed}
+			if r.Answered() {
+				reversal.PaymentID = r.PaymentID.String()
+			}
+			l.Reversals = append(l.Reversals, reversal)
+		},
+		Exposure: func(e ledger.Exposure) {
+			l.Exposure = append(l.Exposure, history.Exposure{Currency: e.Currency, Account: e.Account, Amount: e.Amount, Count: int(e.Count), Approved: e.Approved})
+		},
+		Switches: func(c ledger.SwitchChange) {
+			s := c.Switches
+			l.Switches = append(l.Switches, history.SwitchChange{
+				At: since(c.At), Who: c.Who, Why: c.Why, Changed: c.Changed, KillSwitch: s.KillSwitch, HoldPercent: int(s.HoldPercent),
+				StandIn: s.StandIn, Currency: s.Currency, Floor: s.Floor, AccountCap: s.AccountCap, AccountCount: int(s.AccountCount), GlobalCap: s.GlobalCap,
+			})
+		},
+	})
+}

@@ -1,0 +1,140 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"safeledger/invariants/history"
+	"safeledger/scenarios"
+	"safeledger/service/ledger"
+	"safeledger/service/settings"
+	"safeledger/service/tillkey"
+	"safeledger/walletsim"
+)
+
+// tillKey opens only ledgers that the harness made and throws away.
+const tillKey = "slk_harness"
+
+// run is one scenario in progress.
+type run struct {
+	scenario *scenarios.Scenario
+	settings settings.Settings
+	world    World
+	start    time.Time
+	history  *history.History
+
+	ctx  context.Context
+	fail context.CancelCauseFunc // for the harness's own failures
+
+	faults     *faults
+	neighbours *neighbours
+}
+
+// Run carries s out in a world and returns what happened, unjudged.
+func Run(ctx context.Context, s *scenarios.Scenario, world string, build Builder) (_ *history.History, err error) {
+	if err := s.RunsIn(world); err != nil {
+		return nil, err
+	}
+	r := &run{scenario: s}
+	if r.settings, err = settings.Parse(s.Service); err != nil {
+		return nil, err
+	}
+	r.ctx, r.fail = context.WithCancelCause(ctx)
+	defer r.fail(nil)
+	r.history = &history.History{Header: r.header(world)}
+	r.faults = newFaults(r)
+	r.neighbours = &neighbours{faults: r.faults}
+	r.world, err = build(r.ctx, Stage{
+		Scenario: s, Settings: r.settings, Wallet: walletConfig(s), Neighbours: r.neighbours, Prepare: r.prepare, Trigger: r.faults.trigger,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("building the %s world: %w", world, err)
+	}
+	defer func() { err = errors.Join(err, r.world.Close()) }()
+	r.start = time.Now()
+	r.history.Start = r.start.UTC()
+	r.play(world != scenarios.Sim)
+	if r.ctx.Err() != nil {
+		return nil, context.Cause(r.ctx)
+	}
+	return r.history, nil
+}
+
+// play is the shape of every run: load and faults, healing, draining, the record.
+func (r *run) play(realTime bool) {
+	watching, stopWatching := context.WithCancel(r.ctx)
+	var watchers sync.WaitGroup
+	watchers.Go(func() { r.sample(watching) })
+	if realTime {
+		watchers.Go(func() { r.watchStalls(watching) })
+	}
+	sales := plan(r.scenario, r.faults)
+	r.faults.schedule()
+	tills := newTills(r)
+	tills.sell(sales)
+	r.sleepUntil(r.scenario.Duration)
+	r.drain()
+	r.faults.finish()
+	tills.askAgain(sales)
+	stopWatching()
+	watchers.Wait()
+	r.history.EndedAt = r.now()
+	r.record()
+}
+
+func (r *run) now() history.Time { return time.Since(r.start) }
+
+// sleepUntil reports whether the run is still on.
+func (r *run) sleepUntil(at history.Time) bool { return sleep(r.ctx, at-r.now()) }
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	if d > 0 {
+		timer := time.NewTimer(d)
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// must ends the run if the harness itself has failed.
+func (r *run) must(doing string, err error) {
+	if err != nil {
+		r.fail(fmt.Errorf("%s: %w", doing, err))
+	}
+}
+
+func (r *run) prepare(ctx context.Context, admin ledger.Admin) error {
+	if err := admin.CreateKey(ctx, "harness", tillkey.Hash(tillKey)); err != nil || len(r.scenario.Switches) == 0 {
+		return err
+	}
+	return admin.SetSwitches(ctx, r.scenario.Switches, "ledgerlab", "the scenario's opening switches")
+}
+
+func walletConfig(s *scenarios.Scenario) walletsim.Config {
+	config := walletsim.Config{Seed: s.Seed, Abandon: s.Wallet.Disconnect == "abandon"}
+	for n := range s.Accounts.Count {
+		config.Accounts = append(config.Accounts,
+			walletsim.Account{No: scenarios.AccountNo(n + 1), Currency: s.Accounts.Currency, Balance: s.Accounts.Balance})
+	}
+	return config
+}
+
+func (r *run) header(world string) history.Header {
+	s, set := r.scenario, r.settings
+	return history.Header{
+		Scenario: s.Name, Source: string(s.YAML()), World: world, Seed: s.Seed, Instances: s.Instances,
+		Sink: s.Uses("sink"), Fraud: s.Uses("fraud"),
+		Expect: history.Expect{DeadlineSLI: float64(s.Expect.DeadlineSLI), Drift: s.Expect.Drift, Exercises: s.Expect.Exercises},
+		Settings: history.Settings{
+			SettleWindow: set.SettleWindow, AuditAfter: set.AuditAfter, HoldTTL: set.HoldTTL, ServerTotal: set.ServerTotal,
+			BreakerOpenMax: set.BreakerOpenMax, BreakerSlowCall: set.BreakerSlowCall, KnownFor: set.StandinKnownFor,
+			DecisionPermits: set.DecisionPermits, FraudPermits: set.FraudPermits,
+		},
+	}
+}

@@ -1,0 +1,133 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"safeledger/chaos/sim"
+	"safeledger/invariants"
+	"safeledger/invariants/verdict"
+	"safeledger/scenarios"
+)
+
+const (
+	// maxShrinks bounds the simulations that one shrink may run.
+	maxShrinks = 5000
+	// reseeds is how many seeds a smaller scenario may try. Taking anything out
+	// shifts every later call, and a race may need its luck back.
+	reseeds = 4
+)
+
+// Shrink simplifies s for as long as the same invariant fails. It edits the
+// scenario itself and not rapid's draws, so every step is one that a reader
+// would take, and the result owes nothing to the generator's version.
+func Shrink(ctx context.Context, s *scenarios.Scenario, invariant string, o sim.Options) (*scenarios.Scenario, error) {
+	budget := maxShrinks
+	fails := func(candidate *scenarios.Scenario) bool {
+		for try := 0; try < reseeds && budget > 0; try++ {
+			budget--
+			h, err := sim.Run(ctx, candidate, o)
+			if err == nil && slices.ContainsFunc(invariants.Judge(h), func(c verdict.Check) bool { return c.Name == invariant && c.Verdict == verdict.Fail }) {
+				return true
+			}
+			candidate.Seed = uint64(try + 1)
+		}
+		return false
+	}
+	// After a success the list is made afresh, and taken up at the same place.
+	for progress := true; progress && ctx.Err() == nil; {
+		progress = false
+		for at, edits := 0, simplifications(s); at < len(edits); at++ {
+			candidate := s.Clone()
+			edits[at](candidate)
+			if candidate.Complete() == nil && !bytes.Equal(candidate.YAML(), s.YAML()) && fails(candidate) {
+				s, progress, at = candidate, true, at-1
+				edits = simplifications(s)
+			}
+		}
+	}
+	return s, ctx.Err()
+}
+
+type edit = func(*scenarios.Scenario)
+
+// simplifications lists edits, those that remove most first. Each only ever
+// moves toward less, so shrinking ends.
+func simplifications(s *scenarios.Scenario) []edit {
+	var edits []edit
+	add := func(more ...edit) { edits = append(edits, more...) }
+	for size := len(s.Sales) / 2; size > 0; size /= 2 {
+		for from := 0; from < len(s.Sales); from += size {
+			add(func(s *scenarios.Scenario) { dropSales(s, from, min(from+size, len(s.Sales))) })
+		}
+	}
+	for i := range s.Faults {
+		add(func(s *scenarios.Scenario) { s.Faults = slices.Delete(s.Faults, i, i+1) })
+	}
+	for i := range s.With {
+		add(func(s *scenarios.Scenario) { s.With = slices.Delete(s.With, i, i+1) })
+	}
+	add(func(s *scenarios.Scenario) { s.Legacy = scenarios.Legacy{} },
+		func(s *scenarios.Scenario) { s.Expect = scenarios.Expect{} },
+		func(s *scenarios.Scenario) { s.Switches = nil },
+		func(s *scenarios.Scenario) { s.Wallet.Disconnect = "" },
+		func(s *scenarios.Scenario) { s.Accounts = scenarios.Accounts{} },
+		func(s *scenarios.Scenario) { s.Traffic.Amount = scenarios.Range{} },
+		dropInstance, trimDuration)
+	for _, name := range slices.Sorted(maps.Keys(s.Switches)) {
+		add(func(s *scenarios.Scenario) { delete(s.Switches, name) })
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Service)) {
+		add(func(s *scenarios.Scenario) { delete(s.Service, name) })
+	}
+	for i := range s.Sales {
+		add(func(s *scenarios.Scenario) { s.Sales[i].Reverse = 0 },
+			func(s *scenarios.Scenario) { s.Sales[i].Double = false },
+			func(s *scenarios.Scenario) { s.Sales[i].Deadline = 0 },
+			func(s *scenarios.Scenario) { s.Sales[i].Account = 1 },
+			func(s *scenarios.Scenario) { s.Sales[i].Instance = 1 },
+			func(s *scenarios.Scenario) { s.Sales[i].At = s.Sales[i].At.Truncate(time.Second) })
+	}
+	for i := range s.Faults {
+		add(func(s *scenarios.Scenario) { s.Faults[i].Share = 0 },
+			func(s *scenarios.Scenario) { s.Faults[i].At = s.Faults[i].At.Truncate(time.Second) },
+			func(s *scenarios.Scenario) { s.Faults[i].For = s.Faults[i].For.Round(time.Second) },
+			func(s *scenarios.Scenario) { s.Faults[i].Delay = s.Faults[i].Delay.Round(time.Second) })
+	}
+	return edits
+}
+
+// dropSales removes sales, with the faults that name them.
+func dropSales(s *scenarios.Scenario, from, to int) {
+	s.Sales = slices.Delete(s.Sales, from, to)
+	s.Faults = slices.DeleteFunc(s.Faults, func(f scenarios.Fault) bool { return f.On != nil && f.On.Sale > from && f.On.Sale <= to })
+	for _, f := range s.Faults {
+		if f.On != nil && f.On.Sale > to {
+			f.On.Sale -= to - from
+		}
+	}
+}
+
+func dropInstance(s *scenarios.Scenario) {
+	s.Instances = max(1, s.Instances-1)
+	for i := range s.Sales {
+		s.Sales[i].Instance = min(s.Sales[i].Instance, s.Instances)
+	}
+	for i := range s.Faults {
+		s.Faults[i].Instance = min(s.Faults[i].Instance, s.Instances)
+	}
+}
+
+func trimDuration(s *scenarios.Scenario) {
+	var last time.Duration
+	for _, sale := range s.Sales {
+		last = max(last, sale.At)
+	}
+	for _, f := range s.Faults {
+		last = max(last, f.At)
+	}
+	s.Duration = min(s.Duration, last.Truncate(time.Second)+time.Second)
+}

@@ -1,0 +1,177 @@
+package sim
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"safeledger/chaos"
+	"safeledger/scenarios"
+	"safeledger/walletsim"
+)
+
+var errRefused = errors.New("connection refused")
+
+// recorder is the least that a handler needs to answer, and then the reply's body.
+type recorder struct {
+	reply http.Response
+	bytes.Buffer
+}
+
+func newRecorder() *recorder { return &recorder{reply: http.Response{Header: http.Header{}}} }
+
+func (r *recorder) Header() http.Header    { return r.reply.Header }
+func (r *recorder) WriteHeader(status int) { r.reply.StatusCode = status }
+func (r *recorder) Close() error           { return nil }
+
+func (r *recorder) response() *http.Response {
+	if r.reply.StatusCode == 0 {
+		r.reply.StatusCode = http.StatusOK
+	}
+	r.reply.Body, r.reply.ContentLength = r, int64(r.Len())
+	return &r.reply
+}
+
+// serve runs a handler in its caller's goroutine, and returns nil if it broke the connection.
+func serve(handler http.Handler, r *http.Request) (reply *http.Response) {
+	defer func() {
+		if fault := recover(); fault != nil && fault != http.ErrAbortHandler { //nolint:errorlint // a panic value, never wrapped
+			panic(fault)
+		}
+	}()
+	w := newRecorder()
+	handler.ServeHTTP(w, r)
+	return w.response()
+}
+
+// tillLink carries tills' requests to the instances.
+type tillLink struct{ *world }
+
+func (l tillLink) RoundTrip(r *http.Request) (*http.Response, error) {
+	instance, _ := strconv.Atoi(r.URL.Host)
+	call := l.callID(instance, r.URL.Path, xxhash.Sum64String(r.Header.Get("Idempotency-Key")+r.URL.RawQuery))
+	l.travel(call)
+	silence := func() (*http.Response, error) {
+		time.Sleep(patience(r.Context(), silenceLimit))
+		return nil, errLink
+	}
+	if l.suffers(instance, scenarios.ServicePartition) {
+		return silence()
+	}
+	p := l.serving(instance)
+	if p == nil {
+		return nil, errRefused
+	}
+	if r.Body == nil {
+		r.Body = http.NoBody
+	}
+	// The handler has a goroutine of its own, since a till can hang up on it.
+	replied := make(chan *http.Response, 1)
+	p.requests.Add(1)
+	l.handlers.Go(func() {
+		defer p.requests.Done()
+		if p.awake(call) {
+			if reply := serve(p.service.Handler, r); p.awake(call) {
+				replied <- reply
+			}
+		}
+	})
+	select {
+	case reply := <-replied:
+		if l.suffers(instance, scenarios.ServicePartition) {
+			return silence()
+		} else if expired(r.Context()) == nil {
+			return reply, nil
+		}
+	case <-p.died:
+	case <-r.Context().Done():
+	}
+	return nil, errLink
+}
+
+// walletLink carries one process's calls to the wallet.
+type walletLink struct{ *process }
+
+func (l walletLink) RoundTrip(r *http.Request) (*http.Response, error) {
+	var s strikes
+	if l.triggers.armed && !l.dead.Load() {
+		s = l.triggers.count(l.process, l.triggers.saleIn(r.URL.RequestURI()+" "+string(peek(r))), operation(r))
+	}
+	return l.exchange(r, l.callID(l.instance, r.URL.Path, 0), l.wallet, s)
+}
+
+func operation(r *http.Request) string {
+	if r.Method == http.MethodGet {
+		return "lookup"
+	}
+	return strings.TrimSuffix(path.Base(r.URL.Path), "s")
+}
+
+// peek reads a request's body and puts it back.
+func peek(r *http.Request) []byte {
+	if r.Body == nil {
+		return nil
+	}
+	body, _ := chaos.ReadAll(r.Body, r.ContentLength) // it is in memory
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
+}
+
+// neighbourLink carries one process's calls to the fraud service, the notifier and the sink.
+type neighbourLink struct{ *process }
+
+func (l neighbourLink) RoundTrip(r *http.Request) (*http.Response, error) {
+	return l.exchange(r, l.callID(l.instance, r.URL.Path, xxhash.Sum64(peek(r))), l.Neighbours, strikes{})
+}
+
+// exchange is one call out of a process. A pause just before it delays the
+// sending, not the decision to send: the request leaves late, as it can from a
+// real process that is frozen between its last check and the write.
+func (p *process) exchange(r *http.Request, call uint64, server http.Handler, s strikes) (*http.Response, error) {
+	ctx, original := r.Context(), r.Context()
+	for _, i := range s.fire("before") {
+		ctx = walletsim.WithFault(ctx, chaos.WalletFault(i, p.Scenario.Faults[i]))
+	}
+	if !p.awake(call) {
+		return nil, errKilled
+	}
+	p.travel(call)
+	if r.URL.Host == "wallet" && p.suffers(p.instance, scenarios.WalletOutage) {
+		p.awake(call)
+		return nil, errRefused
+	}
+	if trace := httptrace.ContextClientTrace(ctx); trace != nil {
+		trace.GotConn(httptrace.GotConnInfo{})
+	}
+	if p.suffers(p.instance, scenarios.ServicePartition) {
+		return nil, p.lost(ctx, call, true)
+	}
+	if ctx != original {
+		r = r.WithContext(ctx)
+	}
+	if r.Body == nil {
+		r.Body = http.NoBody
+	}
+	arrived := time.Now()
+	reply := serve(server, r)
+	late := expired(ctx) != nil || errors.Is(ctx.Err(), context.Canceled)
+	if time.Now().After(arrived) {
+		p.step(call)
+	}
+	s.fire("after")
+	if reply == nil || late {
+		return nil, p.lost(ctx, call, false)
+	} else if !p.awake(call) {
+		return nil, errKilled
+	}
+	return reply, nil
+}

@@ -1,0 +1,85 @@
+package sim
+
+import (
+	"regexp"
+	"sync"
+
+	"safeledger/chaos"
+	"safeledger/scenarios"
+)
+
+// triggers counts each sale's calls, to strike those that a fault's `on` names.
+type triggers struct {
+	world *world
+	armed bool
+
+	mu     sync.Mutex
+	sales  map[string]int // by payment id, and by hold id
+	counts map[scenarios.Trigger]int
+}
+
+func newTriggers(w *world) *triggers {
+	t := &triggers{world: w, sales: map[string]int{}, counts: map[scenarios.Trigger]int{}}
+	for _, f := range w.Scenario.Faults {
+		t.armed = t.armed || f.On != nil
+	}
+	return t
+}
+
+// learn notes that id, of a payment or its hold, belongs to the sale with this key.
+func (t *triggers) learn(id, key string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sales[id] = chaos.SaleNumber(key)
+}
+
+var word = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|holds/[^/ ]+`)
+
+// saleIn is the sale that some text, such as a wallet request, names by an id.
+func (t *triggers) saleIn(text string) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, id := range word.FindAllString(text, -1) {
+		if sale := t.sales[id]; sale != 0 {
+			return sale
+		}
+	}
+	return 0
+}
+
+// strikes is the faults that one call triggers, by their place in the scenario.
+type strikes struct {
+	process *process
+	faults  []int
+}
+
+// count notes one more call of a kind for a sale.
+func (t *triggers) count(p *process, sale int, call string) strikes {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	key := scenarios.Trigger{Sale: sale, Call: call}
+	t.counts[key]++
+	s := strikes{process: p}
+	for i, f := range t.world.Scenario.Faults {
+		if on := f.On; on != nil && on.Sale == sale && on.Call == call && on.Nth == t.counts[key] {
+			s.faults = append(s.faults, i)
+		}
+	}
+	return s
+}
+
+// fire starts the faults due before or after the call's effect, and returns those that the call alone must suffer.
+func (s strikes) fire(when string) (own []int) {
+	for _, i := range s.faults {
+		f := &s.process.Scenario.Faults[i]
+		// What a wallet does to one request is settled when the request arrives.
+		due := f.On.When
+		if f.For == 0 && chaos.PerRequest(f.Kind) {
+			due = "before"
+		}
+		if due == when && s.process.Trigger(i, s.process.instance) {
+			own = append(own, i)
+		}
+	}
+	return own
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"safeledger/chaos/lab"
+	"safeledger/scenarios"
+)
+
+func init() {
+	commands = append(commands, kong.DynamicCommand("run", "Run scenarios and judge the money.", "", &runCommand{}))
+}
+
+// labFlags are those of every command that runs the service.
+type labFlags struct {
+	Out string `default:"out" placeholder:"DIR" help:"Where the report goes (default: out)."`
+	lab.Parts
+}
+
+// judge has work fill a report, then prints the verdict.
+func (f labFlags) judge(title string, work func(*lab.Lab) error) error {
+	l, err := lab.New(f.Out, title, f.Parts, os.Stderr)
+	if err != nil {
+		return badInput(err)
+	}
+	if err := errors.Join(work(l), l.Close()); err != nil {
+		return err
+	}
+	v, err := l.Finish(os.Stdout)
+	if err != nil {
+		return err
+	}
+	return conclude(v)
+}
+
+type runCommand struct {
+	Scenarios []string `arg:"" optional:"" name:"scenario" help:"Names or files. None: all of the catalogue that suits the world."`
+	World     string   `default:"sim" enum:"sim,live,docker" help:"sim, live or docker."`
+	Ledger    string   `default:"memory" enum:"memory,postgres" help:"The sim world's store: memory, or postgres for the production SQL."`
+	Seed      uint64   `placeholder:"N" help:"Replaces each scenario's own seed."`
+	labFlags
+}
+
+func (*runCommand) Help() string {
+	return "Examples:\n\n  ledgerlab run\n  ledgerlab run late-landing --seed 7 --ledger postgres\n  ledgerlab run my-scenario.yaml --world live"
+}
+
+func (c *runCommand) Run(ctx context.Context) error {
+	jobs, err := lab.Load(c.World, c.Scenarios)
+	if err != nil {
+		return badInput(err)
+	}
+	for _, job := range jobs {
+		job.Seed = cmp.Or(c.Seed, job.Seed)
+	}
+	at := lab.Place{World: c.World, Postgres: c.Ledger == "postgres" && c.World == scenarios.Sim}
+	return c.judge("Scenarios", func(l *lab.Lab) error { return l.Run(ctx, at, jobs) })
+}
+

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"safeledger/chaos/lab"
+	"safeledger/chaos/search"
+)
+
+func init() {
+	commands = append(commands, kong.DynamicCommand("search", "Simulate generated scenarios, and shrink one that fails.", "", &searchCommand{}))
+}
+
+// defaultRuns is enough to reach everything that a search must.
+const defaultRuns = 20_000
+
+type searchCommand struct {
+	Seed   uint64        `default:"1" help:"Decides every scenario of the search."`
+	Runs   int           `xor:"length" placeholder:"N" help:"How many scenarios, over all shards (default: 20000)."`
+	For    time.Duration `xor:"length" placeholder:"DURATION" help:"Search for this long instead."`
+	Shard  string        `default:"1/1" placeholder:"I/N" help:"Take the Ith of N equal parts, counting from 1."`
+	Ledger string        `default:"memory" enum:"memory,postgres" help:"memory, or postgres for the production SQL."`
+	Sample bool          `help:"Pass even if some path was never reached, as in a search kept short on purpose."`
+	labFlags
+}
+
+func (*searchCommand) Help() string {
+	return "It uses every core; GOMAXPROCS limits that.\n\nExamples:\n\n  ledgerlab search --for 1m\n  ledgerlab search --seed 42 --runs 100000 --shard 3/8"
+}
+
+func (c *searchCommand) Run(ctx context.Context) error {
+	o := search.Options{Seed: c.Seed, Runs: c.Runs, For: c.For, Sample: c.Sample}
+	if _, err := fmt.Sscanf(c.Shard+"\n", "%d/%d\n", &o.Shard, &o.Shards); err != nil || o.Shard < 1 || o.Shard > o.Shards {
+		return badInput(fmt.Errorf("--shard must be I/N with I from 1 to N, not %q", c.Shard))
+	}
+	if o.Runs < 0 || o.For < 0 {
+		return badInput(errors.New("--runs and --for must be positive"))
+	} else if o.Runs == 0 && o.For == 0 {
+		o.Runs = defaultRuns
+	}
+	return c.judge("Search", func(l *lab.Lab) error { return l.Search(ctx, c.Ledger == "postgres", o) })
+}

@@ -1,0 +1,200 @@
+package invariants
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"safeledger/invariants/history"
+)
+
+const (
+	// slack allows for three clocks, one of which keeps only microseconds.
+	slack = 100 * time.Microsecond
+	// atRest is later than anything in a history.
+	atRest = history.Time(math.MaxInt64 / 2)
+)
+
+// evidence is a history sorted by payment.
+type evidence struct {
+	*history.History
+	cases []caseFile
+	byID  map[string]*caseFile
+
+	repeatedKeys []*caseFile
+	strayEntries []*history.Entry // movements of ours that name no payment
+	strayEvents  []history.Event
+
+	causes *causes // made on first use
+}
+
+// caseFile is all that the three records say about one key. If the ledger has
+// no row for it, Payment has only the Key.
+type caseFile struct {
+	*history.Payment
+	sale    *history.Sale
+	answer  *history.Exchange // the first decision that the till heard
+	events  []history.Event
+	entries []*history.Entry
+}
+
+var noSale = &history.Sale{}
+
+func gather(h *history.History) *evidence {
+	payments := h.Ledger.Payments
+	e := &evidence{History: h, cases: make([]caseFile, len(payments)), byID: make(map[string]*caseFile, len(payments))}
+	byKey := make(map[string]int32, len(payments))
+	var repeated []int
+	for i := range payments {
+		e.cases[i] = caseFile{Payment: &payments[i], sale: noSale}
+		if _, taken := byKey[payments[i].Key]; taken {
+			repeated = append(repeated, i)
+		}
+		byKey[payments[i].Key] = int32(i)
+	}
+	for i := range h.Sales {
+		sale := &h.Sales[i]
+		at, stored := byKey[sale.Key]
+		if !stored {
+			at, e.cases = int32(len(e.cases)), append(e.cases, caseFile{Payment: &history.Payment{Key: sale.Key}})
+		}
+		e.cases[at].sale, e.cases[at].answer = sale, sale.Decision()
+	}
+	for i := range payments {
+		e.byID[payments[i].ID] = &e.cases[i]
+	}
+	for _, i := range repeated {
+		e.repeatedKeys = append(e.repeatedKeys, &e.cases[i])
+	}
+	e.fileEvents()
+	e.fileEntries()
+	return e
+}
+
+func (e *evidence) fileEvents() {
+	for events := e.Ledger.Events; len(events) > 0; {
+		n := 1
+		for n < len(events) && events[n].PaymentID == events[0].PaymentID {
+			n++
+		}
+		if c := e.byID[events[0].PaymentID]; c != nil && c.events == nil {
+			c.events = events[:n]
+		} else {
+			e.strayEvents = append(e.strayEvents, events[:n]...)
+		}
+		events = events[n:]
+	}
+}
+
+func (e *evidence) fileEntries() {
+	for i := range e.Wallet.Journal {
+		entry := &e.Wallet.Journal[i]
+		if entry.Op == history.OpLegacy || entry.Op == history.OpTopUp {
+			continue
+		}
+		id := entry.Reference
+		if entry.Op == history.OpCredit {
+			id = strings.TrimPrefix(id, "rev-")
+		}
+		if c := e.byID[id]; c != nil {
+			c.entries = append(c.entries, entry)
+		} else if entry.Result == history.Applied {
+			e.strayEntries = append(e.strayEntries, entry)
+		}
+	}
+}
+
+// each visits the case files that match, and counts them as examined.
+func (e *evidence) each(f *findings, matches func(*caseFile) bool, examine func(*caseFile)) {
+	for i := range e.cases {
+		if c := &e.cases[i]; matches(c) {
+			f.Examined++
+			examine(c)
+		}
+	}
+}
+
+// moved is the first movement by one of ops, or nil.
+func (c *caseFile) moved(ops ...string) *history.Entry {
+	for _, entry := range c.entries {
+		for _, op := range ops {
+			if entry.Op == op && entry.Result == history.Applied {
+				return entry
+			}
+		}
+	}
+	return nil
+}
+
+// taken is the payment's debit or hold, or nil.
+func (c *caseFile) taken() *history.Entry { return c.moved(history.OpDebit, history.OpHold) }
+
+// cost is what the payment has cost its customer by a time, and whether it still holds funds.
+func (c *caseFile) cost(at history.Time) (net int64, held bool) {
+	for _, entry := range c.entries {
+		if entry.Result != history.Applied || entry.At > at+slack {
+			continue
+		}
+		switch entry.Op {
+		case history.OpDebit:
+			net += entry.Amount
+		case history.OpCredit:
+			net -= entry.Amount
+		case history.OpHold:
+			held = true
+		case history.OpCapture:
+			net, held = net+entry.Amount, false
+		case history.OpRelease, history.OpExpire:
+			held = false
+		}
+	}
+	return net, held
+}
+
+// journalled reports whether the wallet gave a call this result by a time.
+func (c *caseFile) journalled(result string, by history.Time) bool {
+	for _, entry := range c.entries {
+		if entry.Result == result && entry.At <= by+slack {
+			return true
+		}
+	}
+	return false
+}
+
+// entered is the first event that took the payment to one of states, or nil.
+func (c *caseFile) entered(states ...string) *history.Event {
+	for i := range c.events {
+		for _, state := range states {
+			if c.events[i].To == state {
+				return &c.events[i]
+			}
+		}
+	}
+	return nil
+}
+
+// asked is the first exchange of a kind, or with a code the first that was answered so.
+func (c *caseFile) asked(kind string, code int) *history.Exchange {
+	for i := range c.sale.Exchanges {
+		if x := &c.sale.Exchanges[i]; x.Kind == kind && (code == 0 || x.Code == code) {
+			return x
+		}
+	}
+	return nil
+}
+
+func (c *caseFile) stored() bool    { return c.ID != "" }
+func (c *caseFile) tombstone() bool { return c.stored() && c.Amount == 0 }
+func (c *caseFile) stoodIn() bool   { return c.Mode == "STAND_IN" || c.answer != nil && c.answer.StandIn }
+func (c *caseFile) lost() bool {
+	return c.State == "CAPTURE_FAILED" || c.State == "STANDIN_UNRECOVERED"
+}
+
+// approved and declined go by either the till's word or the ledger's.
+func (c *caseFile) approved() bool {
+	return c.answer != nil && c.answer.Status == "APPROVED" || c.stored() && c.State != "PENDING" && c.Reason == ""
+}
+
+func (c *caseFile) declined() bool {
+	return c.answer != nil && c.answer.Status == "DECLINED" || c.Reason != ""
+}

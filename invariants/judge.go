@@ -1,0 +1,90 @@
+// Package invariants judges a history. It compares three independent records
+// (the tills', the wallet's and the ledger's) and shares no code with the
+// service: this is the one place where stating a rule twice is the point.
+package invariants
+
+import (
+	"fmt"
+	"slices"
+
+	"safeledger/invariants/history"
+	"safeledger/invariants/verdict"
+)
+
+// Invariant is one promise about every run.
+type Invariant struct {
+	Name  string
+	Holds string // when it holds, in a sentence
+	check func(*evidence, *findings)
+}
+
+// All is every invariant, in the order of reports.
+var All = []Invariant{
+	{"one-answer", "A key has one payment and one answer, byte for byte; a changed body gets 422.", oneAnswer},
+	{"at-most-once", "A payment has at most one debit or hold, one capture or release, and one credit, and every movement of ours has its payment.", atMostOnce},
+	{"approved-is-paid", "An approval follows a debit or hold, or is a stand-in; unreversed, it ends paid in full or as a declared loss.", approvedIsPaid},
+	{"declined-is-free", "At rest, a declined payment has cost nothing and holds nothing.", declinedIsFree},
+	{"reversed-is-whole", "REVERSED and COMPLETED mean that the money is back, and a reversal that came first blocks its payment.", reversedIsWhole},
+	{"no-stray-credit", "A credit follows a charge, on a payment that was declined or reversed.", noStrayCredit},
+	{"outcomes-have-cause", "Every decline and declared loss has its cause in the journal, in overload or in a fault.", outcomesHaveCause},
+	{"holds-end", "Holds are captured or released, not left to expire, unless a fault prevented it.", holdsEnd},
+	{"standin-limits", "Switch, floor and caps hold at each stand-in's commit, and none follows an ambiguous call.", standInLimits},
+	{"exposure-adds-up", "Each stand-in counts once by its present state, and the ledger's counters agree.", exposureAddsUp},
+	{"conservation", "Each closing balance is the opening plus top-ups, less legacy debits and our net; never overdrawn.", conservation},
+	{"ledger-matches-wallet", "Final states and wallet ids match the journal, transitions are legal, and tills see only public statuses.", ledgerMatchesWallet},
+	{"outbox-complete", "Each published transition has exactly one event, delivered at least once and in order per payment.", outboxComplete},
+	{"drift-honest", "Drift is reported exactly for what landed after we closed on absence, and a fault explains each.", driftHonest},
+	{"kill-switch", "Only the cohort goes to holds, and nobody later than 5 s after the kill switch; holds in flight still end.", killSwitch},
+	{"comes-to-rest", "After healing, nothing stays open, in flight or DEAD past a bound derived from the settings.", comesToRest},
+	{"deadline-sli", "The share of sales decided within 3 s meets the objective, and a till's own deadline is kept.", deadlineSLI},
+}
+
+// FaultsFired is the check that a scenario did what it set out to. It is no
+// invariant: it can make a run inconclusive, never failed.
+const FaultsFired = "faults-fired"
+
+// Judge returns a verdict on every invariant, then FaultsFired.
+func Judge(h *history.History) []verdict.Check {
+	e := gather(h)
+	checks := make([]verdict.Check, 0, len(All)+1)
+	for _, invariant := range All {
+		f := findings{verdict.Check{Name: invariant.Name, Verdict: verdict.Pass}}
+		invariant.check(e, &f)
+		if f.Examined == 0 && slices.Contains(h.Expect.Exercises, f.Name) {
+			f.doubt("the scenario should exercise this check, but it had nothing to examine")
+		}
+		checks = append(checks, f.Check)
+	}
+	f := findings{verdict.Check{Name: FaultsFired, Verdict: verdict.Pass, Examined: len(h.Faults)}}
+	for i, fault := range h.Faults {
+		if fault.Fired == 0 {
+			f.doubt("fault %d (%s) never struck", i+1, fault.Kind)
+		}
+	}
+	if len(h.Sales) == 0 {
+		f.doubt("the run had no sales")
+	}
+	return append(checks, f.Check)
+}
+
+// shown is how many violations of one invariant are described.
+const shown = 5
+
+type findings struct{ verdict.Check }
+
+// blame records a violation. c is nil if no one payment is guilty.
+func (f *findings) blame(c *caseFile, format string, args ...any) {
+	f.Verdict = verdict.Fail
+	if f.Violated++; f.Violated > shown {
+		return
+	}
+	v := verdict.Violation{Message: fmt.Sprintf(format, args...)}
+	if c != nil {
+		v.Key, v.PaymentID = c.Key, c.ID
+	}
+	f.Violations = append(f.Violations, v)
+}
+
+func (f *findings) doubt(format string, args ...any) {
+	f.Verdict, f.Note = f.Verdict.And(verdict.Inconclusive), fmt.Sprintf(format, args...)
+}

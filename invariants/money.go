@@ -1,0 +1,149 @@
+package invariants
+
+import "safeledger/invariants/history"
+
+func atMostOnce(e *evidence, f *findings) {
+	for _, entry := range e.strayEntries {
+		f.Examined++
+		f.blame(nil, "the wallet posted a %s of %d on %s under %q, which is no payment's reference", entry.Op, entry.Amount, entry.Account, entry.Reference)
+	}
+	for i := range e.cases {
+		c := &e.cases[i]
+		var takes, ends, credits int
+		for _, entry := range c.entries {
+			if entry.Result != history.Applied || entry.Op == history.OpExpire {
+				continue
+			}
+			f.Examined++
+			switch entry.Op {
+			case history.OpDebit, history.OpHold:
+				takes++
+			case history.OpCapture, history.OpRelease:
+				ends++
+			case history.OpCredit:
+				credits++
+			}
+			if entry.Account != c.Account || entry.Amount != c.Amount || entry.Currency != c.Currency {
+				f.blame(c, "a %s of %d %s on %s does not match its payment of %d %s on %s",
+					entry.Op, entry.Amount, entry.Currency, entry.Account, c.Amount, c.Currency, c.Account)
+			}
+		}
+		if max(takes, ends, credits) > 1 {
+			f.blame(c, "%d debits or holds, %d captures or releases and %d credits; one of each is the most", takes, ends, credits)
+		}
+	}
+}
+
+func approvedIsPaid(e *evidence, f *findings) {
+	e.each(f, (*caseFile).approved, func(c *caseFile) {
+		if taken := c.taken(); !c.stoodIn() && (taken == nil || c.answer != nil && taken.At > c.answer.DoneAt+slack) {
+			f.blame(c, "approved before any debit or hold, and not as a stand-in")
+		}
+		if c.asked(history.Reverse, 0) != nil {
+			return
+		}
+		owed := c.sale.Amount
+		if c.lost() {
+			owed = 0
+		}
+		if net, _ := c.cost(atRest); net != owed {
+			f.blame(c, "approved for %d and never reversed, it ended %s having cost %d", c.sale.Amount, c.State, net)
+		}
+	})
+}
+
+func declinedIsFree(e *evidence, f *findings) {
+	e.each(f, (*caseFile).declined, func(c *caseFile) { c.mustBeWhole(f, atRest, "declined") })
+}
+
+func (c *caseFile) mustBeWhole(f *findings, at history.Time, said string) {
+	if net, held := c.cost(at); net != 0 {
+		f.blame(c, "%s, yet the customer was %d out of pocket", said, net)
+	} else if held {
+		f.blame(c, "%s, yet its hold was still live", said)
+	}
+}
+
+func reversedIsWhole(e *evidence, f *findings) {
+	reversed := func(c *caseFile) bool { return c.asked(history.Reverse, 202) != nil || c.entered("REVERSED") != nil }
+	e.each(f, reversed, func(c *caseFile) {
+		c.mustBeWhole(f, atRest, "reversed and at rest")
+		if c.State != "REVERSED" && c.State != "DECLINED" {
+			f.blame(c, "its reversal was acknowledged, yet it ended %q", c.State)
+		}
+		if ack, pay := c.asked(history.Reverse, 202), c.asked(history.Pay, 0); ack != nil && pay != nil && ack.DoneAt < pay.SentAt &&
+			(c.Reason != "REVERSED_BEFORE_AUTH" || len(c.entries) > 0) {
+			f.blame(c, "its reversal came first, yet the payment went ahead")
+		}
+		if c.drifted() { // it is not whole between the landing and the repair
+			return
+		}
+		if closed := c.entered("REVERSED"); closed != nil {
+			c.mustBeWhole(f, closed.At, "booked as REVERSED")
+		}
+		for i := range c.sale.Exchanges {
+			if x := &c.sale.Exchanges[i]; x.Status == "COMPLETED" || x.Status == "REVERSED" {
+				c.mustBeWhole(f, x.DoneAt, "the till was told "+x.Status)
+			}
+		}
+	})
+}
+
+func noStrayCredit(e *evidence, f *findings) {
+	e.each(f, func(c *caseFile) bool { return c.moved(history.OpCredit) != nil }, func(c *caseFile) {
+		credit := c.moved(history.OpCredit)
+		if charge := c.moved(history.OpDebit, history.OpCapture); charge == nil || charge.At > credit.At {
+			f.blame(c, "credited %d, though nothing had been charged", credit.Amount)
+		}
+		reversal := c.asked(history.Reverse, 0)
+		if (reversal == nil || reversal.SentAt > credit.At+slack) && (c.approved() || !c.declined()) {
+			f.blame(c, "credited %d, though it was neither declined nor reversed", credit.Amount)
+		}
+	})
+}
+
+func conservation(e *evidence, f *findings) {
+	type books struct{ running, held, expected int64 }
+	accounts := make(map[string]*books, len(e.Wallet.Accounts))
+	for _, a := range e.Wallet.Accounts {
+		accounts[a.No] = &books{running: a.Opening, expected: a.Opening}
+	}
+	for i := range e.Wallet.Journal {
+		entry := &e.Wallet.Journal[i]
+		b := accounts[entry.Account]
+		if entry.Result != history.Applied || b == nil {
+			continue
+		}
+		switch n := entry.Amount; entry.Op {
+		case history.OpTopUp:
+			b.running, b.expected = b.running+n, b.expected+n
+		case history.OpLegacy:
+			b.running, b.expected = b.running-n, b.expected-n
+		case history.OpDebit:
+			b.running -= n
+		case history.OpCredit:
+			b.running += n
+		case history.OpHold:
+			b.held += n
+		case history.OpCapture:
+			b.running, b.held = b.running-n, b.held-n
+		case history.OpRelease, history.OpExpire:
+			b.held -= n
+		}
+		if b.running < b.held {
+			f.blame(e.byID[entry.Reference], "a %s left %s with %d under holds of %d", entry.Op, entry.Account, b.running, b.held)
+		}
+	}
+	// Our net is taken from the ledger, so that the two sets of books check each other.
+	for i := range e.cases {
+		if c := &e.cases[i]; (c.State == "DEBITED" || c.State == "CAPTURED") && accounts[c.Account] != nil {
+			accounts[c.Account].expected -= c.Amount
+		}
+	}
+	for _, a := range e.Wallet.Accounts {
+		f.Examined++
+		if b := accounts[a.No]; a.Closing != b.expected || a.Closing != b.running {
+			f.blame(nil, "%s closed at %d; by the ledger it should be %d, and by the journal %d", a.No, a.Closing, b.expected, b.running)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package invariants
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"safeledger/invariants/history"
+)
+
+type counter struct{ currency, account string }
+
+// counters are the two that a stand-in counts toward: its account's and its currency's.
+func (c *caseFile) counters() [2]counter {
+	return [2]counter{{c.Currency, c.Account}, {c.Currency, ""}}
+}
+
+// freedAt is when a stand-in stopped counting toward the caps, by its events.
+func (c *caseFile) freedAt() history.Time {
+	if c.Exposure == "WRITTEN_OFF" {
+		return c.ReleasedAt
+	} else if freed := c.entered("DEBITED", "REVERSED"); freed != nil {
+		return freed.At
+	}
+	return atRest
+}
+
+func standInLimits(e *evidence, f *findings) {
+	type step struct {
+		at   history.Time
+		sign int
+		*caseFile
+	}
+	var steps []step
+	e.each(f, (*caseFile).stoodIn, func(c *caseFile) {
+		steps = append(steps, step{c.DecidedAt, 1, c}, step{max(c.freedAt(), c.DecidedAt+1), -1, c})
+	})
+	if len(steps) == 0 {
+		return
+	}
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.sign, b.sign)) })
+	byAccount := map[string][]*caseFile{}
+	for i := range e.cases {
+		byAccount[e.cases[i].Account] = append(byAccount[e.cases[i].Account], &e.cases[i])
+	}
+	amounts, counts := map[counter]int64{}, map[counter]int{}
+	for _, s := range steps {
+		own, total := s.counters()[0], s.counters()[1]
+		amounts[own] += int64(s.sign) * s.Amount
+		amounts[total] += int64(s.sign) * s.Amount
+		if counts[own] += s.sign; s.sign < 0 {
+			continue
+		}
+		var limits history.SwitchChange
+		if inForce := e.switchesDuring(s.at, s.at); len(inForce) > 0 {
+			limits = inForce[len(inForce)-1]
+		}
+		switch {
+		case !limits.StandIn || s.Currency != limits.Currency:
+			f.blame(s.caseFile, "stood in while stand-in was off for %s", s.Currency)
+		case s.Amount > limits.Floor:
+			f.blame(s.caseFile, "stood in for %d, over the floor of %d", s.Amount, limits.Floor)
+		case amounts[own] > limits.AccountCap || counts[own] > limits.AccountCount:
+			f.blame(s.caseFile, "took its account to %d in %d stand-ins; the caps are %d and %d", amounts[own], counts[own], limits.AccountCap, limits.AccountCount)
+		case amounts[total] > limits.GlobalCap:
+			f.blame(s.caseFile, "took exposure to %d, over the cap of %d", amounts[total], limits.GlobalCap)
+		default:
+			if why := e.unqualified(s.caseFile, byAccount[s.Account]); why != "" {
+				f.blame(s.caseFile, "stood in %s", why)
+			}
+		}
+	}
+}
+
+// unqualified says why a sale had no right to stand in, limits aside.
+func (e *evidence) unqualified(c *caseFile, sameAccount []*caseFile) string {
+	for _, entry := range c.entries {
+		if entry.ReceivedAt < c.DecidedAt-slack && (entry.Result != "UNAVAILABLE" || entry.Unclear) {
+			return fmt.Sprintf("after a %s that was not certainly unavailable", entry.Op)
+		}
+	}
+	if !e.walletInTrouble(c.CreatedAt, c.DecidedAt) {
+		return "while the wallet was well"
+	}
+	approved, refused := -atRest, -atRest
+	for _, other := range sameAccount {
+		if taken := other.taken(); taken != nil && taken.At < c.DecidedAt {
+			approved = max(approved, taken.At)
+		}
+		if (other.Reason == "ACCOUNT_BLOCKED" || other.Reason == "ACCOUNT_NOT_FOUND") && other.DecidedAt < c.CreatedAt {
+			refused = max(refused, other.CreatedAt)
+		}
+	}
+	if approved < c.DecidedAt-e.Settings.KnownFor || approved < refused {
+		return "for an account that the wallet had not lately approved, or had since refused"
+	}
+	return ""
+}
+
+func exposureAddsUp(e *evidence, f *findings) {
+	want := map[counter]history.Exposure{}
+	var order []counter
+	e.each(f, func(c *caseFile) bool { return c.stoodIn() || c.Exposure != "" }, func(c *caseFile) {
+		open := c.freedAt() == atRest
+		if c.Mode != "STAND_IN" || c.Exposure == "" || open != (c.Exposure == "OPEN") || c.answer != nil && !c.answer.StandIn {
+			f.blame(c, "a stand-in that is %s in mode %s has its exposure marked %q", c.State, c.Mode, c.Exposure)
+		}
+		for _, key := range c.counters() {
+			sum, seen := want[key]
+			if !seen {
+				order = append(order, key)
+			}
+			if sum.Approved += c.Amount; open {
+				sum.Amount, sum.Count = sum.Amount+c.Amount, sum.Count+1
+			}
+			want[key] = sum
+		}
+	})
+	got := map[counter]history.Exposure{}
+	for _, stored := range e.Ledger.Exposure {
+		key := counter{stored.Currency, stored.Account}
+		if _, seen := want[key]; !seen {
+			order = append(order, key)
+		}
+		got[key] = history.Exposure{Amount: stored.Amount, Count: stored.Count, Approved: stored.Approved}
+	}
+	for _, key := range order {
+		if g, w := got[key], want[key]; g != w {
+			f.blame(nil, "the %s counter of %s has %d open in %d stand-ins, of %d approved; the payments add up to %d in %d, of %d",
+				key.currency, cmp.Or(key.account, "all accounts"), g.Amount, g.Count, g.Approved, w.Amount, w.Count, w.Approved)
+		}
+	}
+}

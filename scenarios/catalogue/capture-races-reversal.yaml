@@ -1,0 +1,20 @@
+name: capture-races-reversal
+about: Slow captures race the releases of reversed sales.
+duration: 6s
+instances: 2
+accounts: {count: 50, balance: 200000}
+traffic: {rate: 20, reversals: 60%}
+service:
+  settle-window: 2s
+  stale-after: 1s
+  sweep-every: 500ms
+  claim-lease: 3s
+  backoff-max: 1s
+  revive-every: 2s
+  breaker-open: 1s
+  breaker-open-max: 2s
+switches: {rollout.hold-capture-percent: 100}
+faults:
+  - {fault: wallet.late-landing, operation: capture, delay: 150ms}
+  - {fault: wallet.latency, operation: release, delay: 100ms}
+expect: {deadline-sli: 99%, drift: none, exercises: [holds-end, no-stray-credit]}

@@ -1,0 +1,18 @@
+name: dead-notifier
+about: The notifier hangs, and no payment fails for it.
+duration: 5s
+instances: 2
+accounts: {count: 50, balance: 200000}
+traffic: {rate: 20, reversals: 5%}
+service:
+  settle-window: 2s
+  stale-after: 1s
+  sweep-every: 500ms
+  claim-lease: 3s
+  backoff-max: 1s
+  revive-every: 2s
+  breaker-open: 1s
+  breaker-open-max: 2s
+faults:
+  - {fault: notify.latency, delay: 30s}
+expect: {deadline-sli: 99%, drift: none, exercises: [approved-is-paid]}

@@ -1,0 +1,20 @@
+name: kill-switch
+about: The kill switch is thrown with holds in flight.
+duration: 11s
+instances: 2
+accounts: {count: 50, balance: 200000}
+traffic: {rate: 20, reversals: 5%}
+service:
+  settle-window: 2s
+  stale-after: 1s
+  sweep-every: 500ms
+  claim-lease: 3s
+  backoff-max: 1s
+  revive-every: 2s
+  breaker-open: 1s
+  breaker-open-max: 2s
+switches: {rollout.hold-capture-percent: 100}
+faults:
+  - {at: 1s, for: 4s, fault: wallet.latency, operation: capture, delay: 400ms}
+  - {at: 3s, fault: switches.set, set: {rollout.kill-switch: true}}
+expect: {deadline-sli: 99%, drift: none, exercises: [holds-end, kill-switch]}

@@ -1,0 +1,19 @@
+name: ledger-failover
+about: The primary is killed under load, and its standby promoted.
+duration: 10s
+instances: 2
+accounts: {count: 50, balance: 200000}
+traffic: {rate: 20, reversals: 5%}
+service:
+  settle-window: 2s
+  stale-after: 1s
+  sweep-every: 500ms
+  claim-lease: 3s
+  backoff-max: 1s
+  revive-every: 2s
+  breaker-open: 1s
+  breaker-open-max: 2s
+switches: {rollout.hold-capture-percent: 50}
+faults:
+  - {at: 3s, for: 1s, fault: ledger.failover}
+expect: {drift: none, exercises: [approved-is-paid]}

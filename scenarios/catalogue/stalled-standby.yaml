@@ -1,0 +1,18 @@
+name: stalled-standby
+about: The standby stalls, so commits wait; then the primary is killed.
+duration: 12s
+instances: 2
+accounts: {count: 50, balance: 200000}
+traffic: {rate: 20, reversals: 5%}
+service:
+  settle-window: 2s
+  stale-after: 1s
+  sweep-every: 500ms
+  claim-lease: 3s
+  backoff-max: 1s
+  revive-every: 2s
+  breaker-open: 1s
+  breaker-open-max: 2s
+faults:
+  - {at: 2s, for: 5s, fault: ledger.failover, stall: 4s}
+expect: {drift: none, exercises: [approved-is-paid]}

@@ -1,0 +1,18 @@
+name: wallet-unavailable
+about: The wallet itself answers 503 to some calls.
+duration: 6s
+instances: 2
+accounts: {count: 50, balance: 200000}
+traffic: {rate: 20, reversals: 5%}
+service:
+  settle-window: 2s
+  stale-after: 1s
+  sweep-every: 500ms
+  claim-lease: 3s
+  backoff-max: 1s
+  revive-every: 2s
+  breaker-open: 1s
+  breaker-open-max: 2s
+faults:
+  - {at: 1s, for: 4s, fault: wallet.unavailable, share: 30%}
+expect: {deadline-sli: 99%, drift: none, exercises: [declined-is-free]}

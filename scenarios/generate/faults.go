@@ -1,0 +1,129 @@
+package generate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"safeledger/scenarios"
+)
+
+var kinds = scenarios.Kinds()
+
+// drawFaults first switches most kinds off. A few kinds that strike often find
+// more than many that get in each other's way.
+func (d *draft) drawFaults() {
+	var allowed []scenarios.KindInfo
+	for range 1 + d.below(4) {
+		allowed = append(allowed, pick(d, kinds...))
+	}
+	// These bear on the settle window and the guards, so they are drawn more often than the rest.
+	for _, kind := range kinds {
+		switch kind.Kind {
+		case scenarios.WalletLateLanding, scenarios.ServicePause, scenarios.WalletLatency, scenarios.WalletBlockAccount:
+			if d.chance(25) {
+				allowed = append(allowed, kind)
+			}
+		default:
+		}
+	}
+	if d.standIn {
+		d.Faults = append(d.Faults, scenarios.Fault{
+			Kind: pick(d, scenarios.WalletOutage, scenarios.WalletUnavailable), At: pick(d, d.bursts...) - 100*ms, For: pick(d, sec, 3*sec, 8*sec),
+		})
+	}
+	if d.chance(30) {
+		d.drawRace()
+	}
+	for range d.below(7) {
+		kind := pick(d, allowed...)
+		if kind.Kind != scenarios.LedgerClockOffset || d.ClockOffset() == 0 {
+			d.Faults = append(d.Faults, d.drawFault(kind))
+		}
+	}
+	hindered := slices.ContainsFunc(d.Faults, func(f scenarios.Fault) bool {
+		return strings.HasPrefix(string(f.Kind), "service.") || strings.HasPrefix(string(f.Kind), "ledger.")
+	})
+	if !hindered { // whatever the wallet does, every till must then have its answer in time
+		d.Expect.DeadlineSLI = 1
+	}
+}
+
+func (d *draft) drawFault(kind scenarios.KindInfo) scenarios.Fault {
+	takes := func(field string) bool { return slices.Contains(kind.Fields, field) }
+	f := scenarios.Fault{Kind: kind.Kind}
+	if slices.Contains(kind.Needs, "delay") {
+		f.Delay = d.span()
+	}
+	switch {
+	case kind.Kind == scenarios.LedgerClockOffset:
+		f.Delay = pick(d, -90*sec, -3*sec, 3*sec, 90*sec)
+	case takes("rate"):
+		f.Rate = pick(d, 2.0, 10)
+	case takes("set"):
+		f.Set = d.drawSwitchChange()
+	case takes("account"):
+		f.Account = 1 + d.below(d.Accounts.Count)
+	}
+	if takes("on") && d.chance(65) {
+		f.On = d.drawTrigger(kind)
+		if strings.HasPrefix(string(kind.Kind), "service.") || takes("for") && (takes("account") || d.chance(15)) {
+			f.For = d.length()
+		}
+		return f
+	}
+	if takes("at") {
+		f.At = max(0, d.moment()-pick(d, 0, 0, 300*ms, 6*sec))
+	}
+	if takes("for") {
+		if f.For = d.length(); takes("rate") {
+			f.For = min(f.For, 2*sec)
+		}
+	}
+	if takes("share") && f.Account == 0 {
+		f.Share = pick[scenarios.Share](d, 0.3, 0.6, 1, 1)
+	}
+	if takes("operation") && d.chance(50) {
+		f.Operation = pick(d, d.likely(scenarios.WalletCalls)...)
+	}
+	if takes("instance") {
+		f.Instance = d.below(d.Instances + 1)
+	}
+	return f
+}
+
+// length is now and then longer than a hold lives.
+func (d *draft) length() time.Duration {
+	if d.holds && d.ttl < time.Hour && d.chance(15) {
+		return d.ttl + 12*sec
+	}
+	return d.span()
+}
+
+// drawTrigger often aims at a sale that is struck already: the rare histories need several faults on one payment.
+func (d *draft) drawTrigger(kind scenarios.KindInfo) *scenarios.Trigger {
+	on := &scenarios.Trigger{Sale: 1 + d.below(len(d.Sales)), Call: pick(d, d.likely(kind.Calls)...), Nth: 1, When: pick(d, "before", "after")}
+	for _, earlier := range d.Faults {
+		if earlier.On != nil && d.chance(60) {
+			on.Sale = earlier.On.Sale
+		}
+	}
+	if on.Call != "begin" && d.chance(30) {
+		on.Nth = 2 + d.below(2)
+	}
+	return on
+}
+
+// likely drops the calls that this scenario's mode never makes, and favours those that every sale does.
+func (d *draft) likely(calls []string) (chosen []string) {
+	for _, call := range calls {
+		switch holdsOnly := call == "hold" || call == "capture" || call == "release"; {
+		case holdsOnly && !d.holds:
+		case call == "debit" && (!d.holds || d.standIn) || call == "hold" || call == "capture" || call == "commit":
+			chosen = append(chosen, call, call)
+		default:
+			chosen = append(chosen, call)
+		}
+	}
+	return chosen
+}

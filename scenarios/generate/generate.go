@@ -1,0 +1,163 @@
+// Package generate draws whole scenarios with rapid: few accounts so that sales
+// collide, and timings near the settle window, the lease and the deadline,
+// where the bugs are.
+package generate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"safeledger/scenarios"
+)
+
+// Scenario is the scenario that a seed stands for, in this release.
+func Scenario(seed uint64) (*scenarios.Scenario, error) {
+	s := generator.Example(int(seed))
+	s.Name, s.Seed = fmt.Sprintf("generated-%d", seed), max(seed, 1)
+	return s, s.Complete()
+}
+
+var generator = rapid.Custom(func(t *rapid.T) *scenarios.Scenario {
+	d := &draft{t: t, Scenario: &scenarios.Scenario{Service: map[string]string{}, Switches: map[string]string{}}}
+	d.drawSettings()
+	d.drawMode()
+	d.drawSales()
+	d.drawFaults()
+	return d.Scenario
+})
+
+// draft is a scenario being drawn.
+type draft struct {
+	*scenarios.Scenario
+	t *rapid.T
+
+	settle, stale, lease, ttl time.Duration
+	holds, standIn            bool
+	bursts                    []time.Duration // moments at which sales and faults gather
+	spread                    uint64
+}
+
+var word = rapid.Uint64()
+
+// below is even over 0 to n-1. rapid's own draws lean heavily toward small
+// values, which would leave the later choices of every list rare, so each is
+// stirred into all that came before.
+func (d *draft) below(n int) int {
+	d.spread = (d.spread ^ d.spread>>29 + word.Draw(d.t, "") + 1) * 0xbf58476d1ce4e5b9
+	return int(d.spread >> 33 % uint64(n))
+}
+
+func (d *draft) chance(percent int) bool { return d.below(100) < percent }
+
+func pick[T any](d *draft, choices ...T) T { return choices[d.below(len(choices))] }
+
+func (d *draft) millis(upTo time.Duration) time.Duration {
+	return time.Duration(d.below(int(upTo/time.Millisecond)+1)) * time.Millisecond
+}
+
+const ms, sec = time.Millisecond, time.Second
+
+// span is a delay or a length close to one that the service's behaviour turns on.
+func (d *draft) span() time.Duration {
+	edge := pick(d, 5*ms, 300*ms, 450*ms, 800*ms, 1100*ms, 2400*ms, 3*sec, d.settle/2, d.settle, d.settle, d.settle+2400*ms,
+		d.settle+5*sec, d.stale+2400*ms, d.stale+4*sec, d.lease, d.lease+d.settle+5*sec)
+	return max(ms, edge+pick(d, -200*ms, -20*ms, -ms, 0, ms, 20*ms, 200*ms))
+}
+
+func (d *draft) drawSettings() {
+	set := func(name string, value any) { d.Service[name] = fmt.Sprint(value) }
+	d.settle, d.stale, d.lease = pick(d, 2*sec, 5*sec, 10*sec), pick(d, 200*ms, sec, 3*sec), pick(d, 2500*ms, 4*sec, 8*sec)
+	d.ttl = pick(d, 40*sec, 40*sec, time.Hour)
+	set("settle-window", d.settle)
+	set("stale-after", d.stale)
+	set("claim-lease", d.lease)
+	set("hold-ttl", d.ttl)
+	set("sweep-every", pick(d, sec, 2*sec))
+	set("reap-every", "5s")
+	set("backoff-max", pick(d, sec, 4*sec))
+	set("max-attempts", pick(d, 2, 4))
+	set("revive-every", pick(d, 3*sec, 8*sec))
+	set("breaker-min-calls", pick(d, 2, 4, 20))
+	set("breaker-probes", pick(d, 1, 2, 5))
+	set("breaker-open", pick(d, sec, 2*sec))
+	set("breaker-open-max", pick(d, 2*sec, 6*sec))
+	// The last audit outlasts any chain of delays drawn here. Money that lands after it is lost for good.
+	set("audit-after", pick(d, "2s,", "6s,")+"15s,40s,90s,10m")
+	if d.chance(25) {
+		set("decision-permits", pick(d, 1, 2))
+	}
+	if d.chance(25) {
+		set("async-permits", pick(d, 1, 2))
+	}
+	d.Instances = pick(d, 1, 2, 2, 3)
+	d.Wallet.Disconnect = pick(d, "abandon", "complete")
+	for _, neighbour := range []string{"fraud", "notify", "sink"} {
+		if d.chance(25) {
+			d.With = append(d.With, neighbour)
+		}
+	}
+}
+
+func (d *draft) drawMode() {
+	if d.holds = d.chance(45); d.holds {
+		d.Switches["rollout.hold-capture-percent"] = pick(d, "50", "100", "100", "100")
+	}
+	if d.standIn = d.chance(40); d.standIn {
+		d.Switches["standin.enabled"], d.Switches["standin.currency"] = "true", "EUR"
+		d.Switches["standin.floor"] = pick(d, "600", "2500", "2500")
+		d.Switches["standin.account-cap"] = pick(d, "1500", "9000")
+		d.Switches["standin.account-count"] = pick(d, "1", "3", "9")
+		d.Switches["standin.global-cap"] = pick(d, "2000", "4000", "20000")
+	}
+}
+
+func (d *draft) drawSales() {
+	d.Duration = pick(d, 5*sec, 10*sec, 20*sec)
+	d.Accounts = scenarios.Accounts{Count: 1 + d.below(3), Balance: pick[int64](d, 1500, 4000, 10_000, 100_000), Currency: "EUR"}
+	d.Traffic.Amount = scenarios.Range{Min: 100, Max: 2000}
+	if d.chance(25) {
+		d.Legacy = scenarios.Legacy{Rate: pick(d, 0.2, 1), TopUps: pick(d, 0, 0.3)}
+	}
+	for range 1 + d.below(4) {
+		d.bursts = append(d.bursts, sec+d.millis(d.Duration-2*sec))
+	}
+	reversals, impatient := pick(d, 0, 25, 60), pick(d, 0, 0, 0, 20, 80)
+	for i := range 1 + d.below(pick(d, 3, 8, 16)) {
+		sale := scenarios.Sale{
+			At: d.moment(), Account: 1 + d.below(d.Accounts.Count), Amount: pick[int64](d, 100, 500, 513, 1000, 1000, 2000),
+			Instance: 1 + d.below(d.Instances), Double: d.chance(12),
+		}
+		if d.standIn && i < d.Accounts.Count { // stand-in is only for accounts that the wallet has approved
+			sale.At, sale.Account = d.millis(200*ms), i+1
+		}
+		if d.chance(reversals) {
+			sale.Reverse = pick(d, -min(sale.At, 50*ms), -min(sale.At, ms), ms+d.millis(12*ms), ms+d.millis(12*ms), d.span(), d.span(), d.ttl%time.Hour+8*sec)
+		}
+		if d.chance(impatient) {
+			sale.Deadline = pick(d, 50*ms, 150*ms, 300*ms, sec)
+		}
+		d.Sales = append(d.Sales, sale)
+	}
+	slices.SortStableFunc(d.Sales, func(a, b scenarios.Sale) int { return cmp.Compare(a.At, b.At) })
+}
+
+// moment is usually in or just after a burst.
+func (d *draft) moment() time.Duration {
+	if d.chance(25) {
+		return d.millis(d.Duration)
+	}
+	return pick(d, d.bursts...) + d.millis(pick(d, 2*ms, 20*ms, 900*ms))
+}
+
+func (d *draft) drawSwitchChange() map[string]string {
+	changes := []map[string]string{
+		{"rollout.kill-switch": "true"}, {"rollout.kill-switch": "true"}, {"rollout.hold-capture-percent": strconv.Itoa(50 * d.below(3))},
+		{"standin.enabled": "false"}, {"standin.global-cap": "1000"},
+	}
+	return pick(d, changes...)
+}
