@@ -30,7 +30,7 @@ func (a *Assumptions) Runs() int { return len(a.Settings()) * a.Seeds * len(a.Ou
 // Sweep simulates every setting under every seed and outage, on all cores. All
 // settings meet the same customers, so they differ by their limits and not by
 // luck. progress is called after each run, one call at a time.
-func (a *Assumptions) Sweep(ctx context.Context, progress func(done int)) (tradeoff.Sweep, error) {
+func (a *Assumptions) Sweep(ctx context.Context, progress func()) (tradeoff.Sweep, error) {
 	sweep := tradeoff.Sweep{Currency: a.Currency, Outages: len(a.Outages), Budget: a.LossBudget, Assumptions: a.Facts()}
 	for _, setting := range a.Settings() {
 		sweep.Trials = append(sweep.Trials, tradeoff.Trial{Setting: setting, Outcomes: make([]tradeoff.Outcome, a.Seeds)})
@@ -38,7 +38,7 @@ func (a *Assumptions) Sweep(ctx context.Context, progress func(done int)) (trade
 	runs, running := errgroup.WithContext(ctx)
 	runs.SetLimit(runtime.GOMAXPROCS(0))
 	var mu sync.Mutex
-	done, total := 0, a.Runs()
+	total := a.Runs()
 	for n := 0; n < total && running.Err() == nil; n++ {
 		trial, seed, outage := sweep.Trials[n%len(sweep.Trials)], n/len(sweep.Trials)%a.Seeds, n/len(sweep.Trials)/a.Seeds
 		runs.Go(func() error {
@@ -50,8 +50,7 @@ func (a *Assumptions) Sweep(ctx context.Context, progress func(done int)) (trade
 			mu.Lock()
 			defer mu.Unlock()
 			count(books, &trial.Outcomes[seed])
-			done++
-			progress(done)
+			progress()
 			return nil
 		})
 	}

@@ -27,10 +27,10 @@ func TestTheRealServiceSavesOrLosesWhatTheLimitsAllow(t *testing.T) {
 		"a cent short":     {plain(t, "100%", "99"), tradeoff.Outcome{Lost: 1000}},
 		"unknown accounts": {plain(t, "0%", "100"), tradeoff.Outcome{}},
 	} {
-		var progress []int
-		sweep, err := c.assumptions.Sweep(t.Context(), func(done int) { progress = append(progress, done) })
-		if err != nil || !reflect.DeepEqual(progress, []int{1, 2, 3, 4}) {
-			t.Fatal(progress, err)
+		runs := 0
+		sweep, err := c.assumptions.Sweep(t.Context(), func() { runs++ })
+		if err != nil || runs != 4 {
+			t.Fatal(runs, err)
 		}
 		for seed, got := range sweep.Trials[1].Outcomes {
 			underFloor := sweep.Trials[0].Outcomes[seed]
@@ -44,11 +44,11 @@ func TestTheRealServiceSavesOrLosesWhatTheLimitsAllow(t *testing.T) {
 func TestASweepRepeatsExactlyAndAddsItsOutagesUp(t *testing.T) {
 	a := plain(t, "100%", "0")
 	a.Outages = append(a.Outages, a.Outages[0])
-	first, err := a.Sweep(t.Context(), func(int) {})
+	first, err := a.Sweep(t.Context(), func() {})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if again, err := a.Sweep(t.Context(), func(int) {}); err != nil || !reflect.DeepEqual(first, again) || first.Trials[1].Outcomes[0].Lost != 2000 {
+	if again, err := a.Sweep(t.Context(), func() {}); err != nil || !reflect.DeepEqual(first, again) || first.Trials[1].Outcomes[0].Lost != 2000 {
 		t.Errorf("%+v\n%+v, %v", first, again, err)
 	}
 }
@@ -56,7 +56,7 @@ func TestASweepRepeatsExactlyAndAddsItsOutagesUp(t *testing.T) {
 func TestAnInterruptedSweepGivesNoResult(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	if _, err := plain(t, "100%", "100").Sweep(ctx, func(int) { interrupt() }); !errors.Is(err, context.Canceled) {
+	if _, err := plain(t, "100%", "100").Sweep(ctx, interrupt); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
+	"safeledger/chaos/lab"
 	"safeledger/chaos/whatif"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
@@ -88,7 +88,10 @@ func (c *exposureCommand) sweep(ctx context.Context) error {
 	if err := os.MkdirAll(c.Out, 0o755); err != nil {
 		return badInput(err)
 	}
-	sweep, err := assumptions.Sweep(ctx, sweepProgress(assumptions.Runs()))
+	debug.SetGCPercent(400) // runs are small and short-lived, so memory buys time cheaply
+	progress := lab.NewProgress(os.Stderr, "what-if runs", assumptions.Runs())
+	sweep, err := assumptions.Sweep(ctx, progress.Step)
+	progress.Close()
 	if violation, ok := errors.AsType[*whatif.Violation](err); ok {
 		saved := filepath.Join(c.Out, "what-if"+history.Extension)
 		fmt.Fprintf(os.Stderr, "%v\nTo see why: ledgerlab check %s\n", err, saved)
@@ -106,19 +109,6 @@ func (c *exposureCommand) sweep(ctx context.Context) error {
 	}
 	announce(c.Out, lines)
 	return nil
-}
-
-// sweepProgress is a bar on a terminal, and otherwise a line for each tenth.
-func sweepProgress(total int) func(done int) {
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		bar := progressbar.Default(int64(total), "simulating")
-		return func(done int) { _ = bar.Set(done) }
-	}
-	return func(done int) {
-		if done*10/total > (done-1)*10/total {
-			fmt.Fprintf(os.Stderr, "simulated %d of %d runs\n", done, total)
-		}
-	}
 }
 
 func announce(dir string, lines []string) {
