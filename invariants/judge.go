@@ -6,6 +6,7 @@ package invariants
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
@@ -37,6 +38,18 @@ var All = []Invariant{
 	{"kill-switch", "Only the cohort goes to holds, and nobody later than 5 s after the kill switch; holds in flight still end.", killSwitch},
 	{"comes-to-rest", "After healing, nothing stays open, in flight or DEAD past a bound derived from the settings.", comesToRest},
 	{"deadline-sli", "The share of sales decided within 3 s meets the objective, and a till's own deadline is kept.", deadlineSLI},
+}
+
+// Known is nil if name is an invariant's.
+func Known(name string) error {
+	names := make([]string, len(All))
+	for i, invariant := range All {
+		names[i] = invariant.Name
+	}
+	if slices.Contains(names, name) {
+		return nil
+	}
+	return fmt.Errorf("there is no invariant %q; they are %s", name, strings.Join(names, ", "))
 }
 
 // FaultsFired is the check that a scenario did what it set out to. It is no

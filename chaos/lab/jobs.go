@@ -3,8 +3,6 @@ package lab
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"safeledger/invariants"
 	"safeledger/scenarios"
@@ -47,13 +45,9 @@ func embedded(world string, list func() ([]*scenarios.Scenario, error)) ([]Job, 
 
 // knownChecks keeps a misspelt expectation from being met in silence.
 func knownChecks(file string, s *scenarios.Scenario) error {
-	var names []string
-	for _, invariant := range invariants.All {
-		names = append(names, invariant.Name)
-	}
 	for _, name := range s.Expect.Exercises {
-		if !slices.Contains(names, name) {
-			return fmt.Errorf("%s: expect.exercises: there is no invariant %q; they are %s", file, name, strings.Join(names, ", "))
+		if err := invariants.Known(name); err != nil {
+			return fmt.Errorf("%s: expect.exercises: %w", file, err)
 		}
 	}
 	return nil

@@ -30,6 +30,7 @@ type Options struct {
 	Ledgers []*sim.Postgres
 	// Sample is for a search too short to be held to its reach.
 	Sample   bool
+	Only     string // if set, failures of other invariants do not end the search
 	Progress func() // called after each scenario
 }
 
@@ -113,16 +114,16 @@ func (s *search) try(ctx context.Context, number int, ledger *sim.Postgres) erro
 	defer s.mu.Unlock()
 	s.add(run, h, marks)
 	// Workers finish what they hold, so the lowest number wins and a search is repeatable.
-	if broken := FirstBroken(run.Checks); broken != "" && (s.Failure == nil || number < s.Failure.Number) {
+	if broken := firstBroken(run.Checks, s.Only); broken != "" && (s.Failure == nil || number < s.Failure.Number) {
 		s.Failure = &Failure{Scenario: scenario, Invariant: broken, Number: number, After: time.Since(s.started), ledger: ledger}
 	}
 	return nil
 }
 
-// FirstBroken names the first failed check, if any.
-func FirstBroken(checks []verdict.Check) string {
+// firstBroken names the first failed check, if any; with only, just that one counts.
+func firstBroken(checks []verdict.Check, only string) string {
 	for _, check := range checks {
-		if check.Verdict == verdict.Fail {
+		if check.Verdict == verdict.Fail && (only == "" || check.Name == only) {
 			return check.Name
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"safeledger/chaos/sim"
 	"safeledger/invariants"
-	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
 )
 
@@ -30,7 +29,7 @@ func Shrink(ctx context.Context, s *scenarios.Scenario, invariant string, o sim.
 		for try := 0; try < reseeds && budget > 0; try++ {
 			budget--
 			h, err := sim.Run(ctx, candidate, o)
-			if err == nil && slices.ContainsFunc(invariants.Judge(h), func(c verdict.Check) bool { return c.Name == invariant && c.Verdict == verdict.Fail }) {
+			if err == nil && firstBroken(invariants.Judge(h), invariant) != "" {
 				return true
 			}
 			candidate.Seed = uint64(try + 1)

@@ -10,6 +10,7 @@ import (
 
 	"safeledger/chaos/lab"
 	"safeledger/chaos/search"
+	"safeledger/invariants"
 )
 
 func init() {
@@ -26,6 +27,7 @@ type searchCommand struct {
 	Shard  string        `default:"1/1" placeholder:"I/N" help:"Take the Ith of N equal parts, counting from 1."`
 	Ledger string        `default:"memory" enum:"memory,postgres" help:"memory, or postgres for the production SQL."`
 	Sample bool          `help:"Pass even if some path was never reached, as in a search kept short on purpose."`
+	Only   string        `placeholder:"INVARIANT" help:"Stop and shrink only when this invariant breaks."`
 	labFlags
 }
 
@@ -34,7 +36,12 @@ func (*searchCommand) Help() string {
 }
 
 func (c *searchCommand) Run(ctx context.Context) error {
-	o := search.Options{Seed: c.Seed, Runs: c.Runs, For: c.For, Sample: c.Sample}
+	o := search.Options{Seed: c.Seed, Runs: c.Runs, For: c.For, Sample: c.Sample, Only: c.Only}
+	if c.Only != "" {
+		if err := invariants.Known(c.Only); err != nil {
+			return badInput(fmt.Errorf("--only: %w", err))
+		}
+	}
 	if _, err := fmt.Sscanf(c.Shard+"\n", "%d/%d\n", &o.Shard, &o.Shards); err != nil || o.Shard < 1 || o.Shard > o.Shards {
 		return badInput(fmt.Errorf("--shard must be I/N with I from 1 to N, not %q", c.Shard))
 	}

@@ -21,6 +21,7 @@ switches:
   standin.account-count: 4
   standin.global-cap: 60000
 faults:
+  - {at: 2s, for: 3s, fault: ledger.latency, delay: 30ms}
   - {at: 2s, for: 3s, fault: wallet.outage}
   - {at: 2s, for: 1s, fault: till.surge, rate: 200}
 expect: {deadline-sli: 99%, drift: none, exercises: [standin-limits, exposure-adds-up]}

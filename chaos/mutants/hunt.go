@@ -1,0 +1,128 @@
+package mutants
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"safeledger/invariants/verdict"
+	"safeledger/scenarios"
+)
+
+// searchFor is how long a search has to find a planted bug.
+const searchFor = time.Minute
+
+// Build builds programs of cmd/ with the bug in, into dir.
+func (m Mutant) Build(ctx context.Context, checkout, dir string, programs ...string) error {
+	overlay, err := m.Overlay(checkout, dir)
+	if err != nil {
+		return err
+	}
+	args := []string{"build", "-overlay", overlay, "-ldflags", "-s -w", "-o", dir}
+	for _, program := range programs {
+		args = append(args, "./cmd/"+program)
+	}
+	build := exec.CommandContext(ctx, "go", args...)
+	build.Dir, build.Env = checkout, append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("the patch does not build: %w\n%s", err, output)
+	}
+	return nil
+}
+
+// Catch is how a planted bug was caught.
+type Catch struct {
+	Seconds          float64
+	Payments, Faults int // of the shrunk scenario; 0 if a named one caught it
+}
+
+// hunt builds ledgerlab with the bug in and runs it, with its report in out.
+// It returns an error if the bug survives.
+func (m Mutant) hunt(ctx context.Context, checkout, out string) (Catch, error) {
+	dir, err := os.MkdirTemp("", "ledgerlab-mutant-")
+	if err != nil {
+		return Catch{}, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	programs, args := []string{"ledgerlab"}, []string{"search", "--sample", "--only", m.Breaks, "--for", searchFor.String()}
+	if world := cmp.Or(m.Hunt.World, scenarios.Sim); m.Hunt.Scenario != "" {
+		if args = []string{"run", m.Hunt.Scenario, "--world", world}; world != scenarios.Sim {
+			programs = append(programs, "safeledger", "walletsim")
+		}
+	}
+	if err := errors.Join(os.RemoveAll(out), m.Build(ctx, checkout, dir, programs...)); err != nil {
+		return Catch{}, err
+	}
+	lab := exec.CommandContext(ctx, filepath.Join(dir, "ledgerlab"), append(args, "--ledger", cmp.Or(m.Hunt.Ledger, "memory"), "--out", out)...)
+	lab.Cancel = func() error { return lab.Process.Signal(os.Interrupt) } // so that it cleans up
+	output, err := lab.CombinedOutput()
+	if code := lab.ProcessState.ExitCode(); code != 0 && code != 1 && code != 3 {
+		return Catch{}, fmt.Errorf("ledgerlab gave no verdict: %w\n%s", err, output)
+	}
+	return m.readCatch(out)
+}
+
+func (m Mutant) readCatch(out string) (Catch, error) {
+	var result struct{ Runs []verdict.Run }
+	text, err := os.ReadFile(filepath.Join(out, "result.json"))
+	if err = errors.Join(err, json.Unmarshal(text, &result)); err != nil {
+		return Catch{}, err
+	}
+	at := slices.IndexFunc(result.Runs, func(run verdict.Run) bool {
+		return (run.History == "") == (m.Hunt.Scenario == "") && // a search's totals, or the named scenario
+			slices.ContainsFunc(run.Checks, func(c verdict.Check) bool { return c.Name == m.Breaks && c.Verdict == verdict.Fail })
+	})
+	if at < 0 {
+		return Catch{}, fmt.Errorf("it survived: %s did not fail", m.Breaks)
+	}
+	catch := Catch{Seconds: result.Runs[at].WallSeconds}
+	failures, _ := os.ReadDir(filepath.Join(out, "failures")) // only a search makes it
+	for _, file := range failures {
+		shrunk, err := scenarios.Load(filepath.Join(out, "failures", file.Name()))
+		if err != nil {
+			return catch, err
+		}
+		catch.Payments, catch.Faults = len(shrunk.Sales), len(shrunk.Faults)
+	}
+	return catch, nil
+}
+
+// HuntAll hunts each bug in turn, with a report for each under out, and
+// returns a check for each and one on the size of the shrunk cases.
+func HuntAll(ctx context.Context, checkout, out string, mutants []Mutant, progress func()) (verdict.Run, error) {
+	started := time.Now()
+	run := verdict.Run{Scenario: "planted bugs", World: "overlay"}
+	var sizes []int
+	for _, m := range mutants {
+		catch, err := m.hunt(ctx, checkout, filepath.Join(out, m.Name))
+		if ctx.Err() != nil {
+			return run, ctx.Err()
+		}
+		check := verdict.Check{Name: m.Name, Verdict: verdict.Pass, Examined: 1, Note: fmt.Sprintf("%s in %.1f s", m.Breaks, catch.Seconds)}
+		switch {
+		case err != nil:
+			check.Verdict, check.Note, check.Violated = verdict.Fail, "", 1
+			check.Violations = []verdict.Violation{{Message: err.Error()}}
+		case m.Hunt.Scenario != "":
+			check.Note += " of the scenario " + m.Hunt.Scenario
+		default:
+			check.Note += fmt.Sprintf(" of search; shrunk to %d payments and %d faults", catch.Payments, catch.Faults)
+			sizes = append(sizes, catch.Payments)
+		}
+		run.Checks = append(run.Checks, check)
+		progress()
+	}
+	if slices.Sort(sizes); len(sizes) > 0 {
+		run.Checks = append(run.Checks, verdict.Check{Name: "shrinking", Verdict: verdict.Pass, Examined: len(sizes),
+			Note: fmt.Sprintf("the median shrunk case has %d payments, the largest %d", sizes[len(sizes)/2], sizes[len(sizes)-1])})
+	}
+	run.Verdict, run.WallSeconds = verdict.Of(run.Checks), time.Since(started).Seconds()
+	return run, nil
+}

@@ -1,0 +1,7 @@
+story: A claim does not arm its stand-in posting.
+rule: 2
+breaks: drift-honest
+edits:
+  - file: service/followup/queue.go
+    old: 'QuietAfter: wait + w.Settings.SettleWindow'
+    new: 'QuietAfter: 0'

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+
+	"github.com/alecthomas/kong"
+
+	"safeledger/chaos/lab"
+)
+
+func init() {
+	commands = append(commands,
+		kong.DynamicCommand("chaos", "Run the catalogue simulated, a short search, and some scenarios live.", "", &chaosCommand{}),
+		kong.DynamicCommand("gate", "Give one verdict on a release.", "", &gateCommand{}))
+}
+
+type chaosCommand struct{ labFlags }
+
+func (*chaosCommand) Help() string { return "Example:\n\n  ledgerlab chaos --out out/chaos" }
+
+func (c *chaosCommand) Run(ctx context.Context) error {
+	policy, err := lab.ChaosPolicy()
+	if err != nil {
+		return err
+	}
+	return c.judge("Chaos", func(l *lab.Lab) error { return l.Gate(ctx, policy) })
+}
+
+type gateCommand struct {
+	Policy string `placeholder:"FILE" help:"Replaces parts of the built-in policy: seeds, live scenarios and their objectives."`
+	labFlags
+}
+
+func (*gateCommand) Help() string {
+	return "Simulations run the service that is built into ledgerlab; live scenarios run --service-bin.\n\n" +
+		"Example:\n\n  ledgerlab gate --service-bin dist/safeledger --policy gate.yaml --out out/gate"
+}
+
+func (c *gateCommand) Run(ctx context.Context) error {
+	policy, err := lab.GatePolicy(c.Policy)
+	if err != nil {
+		return badInput(err)
+	}
+	return c.judge("Release gate", func(l *lab.Lab) error { return l.Gate(ctx, policy) })
+}
