@@ -35,8 +35,10 @@ func (a *API) Handler() (http.Handler, error) {
 			return
 		}
 		defer a.Admission.Release()
-		r.Body = &checkedBody{ReadCloser: r.Body, header: r.Header}
-		routes.ServeHTTP(challenger{w}, r)
+		// On a copy: net/http tells by its own Body that one was left half read, and then closes the connection.
+		checked := *r
+		checked.Body = &checkedBody{ReadCloser: r.Body, header: r.Header}
+		routes.ServeHTTP(challenger{w}, &checked)
 	}), nil
 }
 
