@@ -194,6 +194,14 @@ func TestLoadTakesANameOrAFile(t *testing.T) {
 	}
 }
 
+// Every later release must read this file, so it is never edited.
+func TestAVersion1ScenarioStillReads(t *testing.T) {
+	s, err := Load("testdata/v1.yaml")
+	if err != nil || s.Faults[0].Share != 0.5 || s.Service["settle-window"] != "5s" || s.Legacy.TopUps != 0.2 {
+		t.Error(s, err)
+	}
+}
+
 func shipped(tb testing.TB) []*Scenario {
 	tb.Helper()
 	catalogue, err := Catalogue()

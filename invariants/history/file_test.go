@@ -112,6 +112,18 @@ func TestSaveAndLoadKeepEveryField(t *testing.T) {
 	}
 }
 
+// Every later release must open this file, so it is never written again. The
+// hash is the one that its run printed, and changes only when History gains a field.
+func TestAVersion1HistoryStillOpens(t *testing.T) {
+	h, err := Load("testdata/v1" + Extension)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(h.Sales) != 24 || len(h.Ledger.Payments) != 24 || h.Hash() != "07f15207486bfa92a56819c768f4c3cf21f1a97a53c53d250b25d842358711a2" {
+		t.Errorf("%d sales, %d payments, hash %s", len(h.Sales), len(h.Ledger.Payments), h.Hash())
+	}
+}
+
 func TestTheHashSurvivesSaveAndLoad(t *testing.T) {
 	odd := ordinary(1)
 	odd.Sales[0].Exchanges[0].Body, odd.Stalls = "\xff\xfe garbled", []Window{}
