@@ -88,7 +88,7 @@ func TestExposureGivesTheSameFiguresFromAScenarioAHistoryAndAReadOnlyLedger(t *t
 	if err != nil || h.Save(saved) != nil {
 		t.Fatal("no URL or no history", err)
 	}
-	readOnly.RawQuery += "&default_transaction_read_only=on"
+	readOnly.RawQuery += "&default_transaction_read_only=on&role=pg_read_all_data"
 	inLedger := func(args ...string) []string { return append(args, "--database-url", readOnly.String()) }
 
 	const whole = "approved JPY 1,050 in 3 sales. Of that, JPY 350 was recovered, JPY 700 is lost so far, and nothing is outstanding"

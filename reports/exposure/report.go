@@ -88,8 +88,12 @@ func (r *Report) Conclusion() (sentences []string) {
 		if b.CarriedIn.Count > 0 {
 			text += ", on top of " + money(b.CarriedIn.Amount) + " carried in"
 		}
-		sentences = append(sentences, fmt.Sprintf("%s. Of that, %s was recovered, %s is lost so far, and %s is outstanding.",
-			text, some(b.Fates[Recovered].Amount, b), some(b.Lost(), b), some(b.Fates[Outstanding].Amount, b)))
+		text += ". Of that, " + some(b.Fates[Recovered].Amount, b) + " was recovered"
+		if reversed := b.Fates[Reversed]; reversed.Count > 0 {
+			text += ", " + money(reversed.Amount) + " was reversed"
+		}
+		sentences = append(sentences, fmt.Sprintf("%s, %s is lost so far, and %s is outstanding.",
+			text, some(b.Lost(), b), some(b.Fates[Outstanding].Amount, b)))
 	}
 	if len(sentences) == 0 {
 		sentences = append(sentences, "No sale was approved in stand-in, so no money was at risk.")
@@ -185,9 +189,9 @@ func (*Report) Top(b *Book) []Account {
 	return top
 }
 
-// mask shows at most the last four characters, and never more than half.
+// mask shows at most the last four characters, and about half of a short number.
 func mask(account string) string {
-	return "****" + strings.ToValidUTF8(account[len(account)-min(len(account)/2, 4):], "")
+	return "****" + strings.ToValidUTF8(account[len(account)-min((len(account)+1)/2, max(len(account)-1, 0), 4):], "")
 }
 
 // Changes are the switch changes of the period, after the one in force at its start.
