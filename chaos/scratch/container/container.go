@@ -20,6 +20,7 @@ type Spec struct {
 	Command []string
 	Env     []string
 	Share   string    // a folder of the host, read-only at the same path
+	Volume  string    // a folder to keep on the host's own file system, where writing is fast
 	Log     child.Log // optional
 	// Network is the name of one, or a Container's Network. Empty: Docker's default.
 	Network string
@@ -42,6 +43,9 @@ func (y *Yard) Create(s Spec) (*Container, error) {
 	host := &docker.HostConfig{NetworkMode: s.Network, CapDrop: []string{"ALL"}, PortBindings: map[docker.Port][]docker.PortBinding{}}
 	if s.Share != "" {
 		host.Binds = []string{s.Share + ":" + s.Share + ":ro"}
+	}
+	if s.Volume != "" {
+		config.Volumes = map[string]struct{}{s.Volume: {}}
 	}
 	for inside, outside := range s.Publish {
 		port := docker.Port(strconv.Itoa(inside) + "/tcp")

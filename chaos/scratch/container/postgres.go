@@ -40,7 +40,7 @@ exec postgres -h '*' "$@"`
 // or, given a primary's URL, a standby of that.
 func Postgres(image, password, primaryURL string, flags ...string) Spec {
 	return Spec{
-		Image: image, User: "postgres",
+		Image: image, User: "postgres", Volume: "/tmp",
 		Command: append([]string{"sh", "-c", startPostgres, "postgres"}, flags...),
 		Env:     []string{"PGDATA=/tmp/data", "PGPASSWORD=" + password, "PRIMARY=" + primaryURL},
 	}

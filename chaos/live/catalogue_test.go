@@ -1,0 +1,91 @@
+package live_test
+
+import (
+	"net/http"
+	"testing"
+
+	"safeledger/chaos"
+	"safeledger/chaos/live"
+	"safeledger/invariants"
+	"safeledger/invariants/history"
+	"safeledger/invariants/verdict"
+	"safeledger/scenarios"
+)
+
+// judged runs a scenario of the catalogue, which must pass with payments approved after its first fault.
+func judged(t *testing.T, name, world string, build chaos.Builder) *history.History {
+	t.Helper()
+	s, err := scenarios.Load(name)
+	must(t, err)
+	h, err := chaos.Run(t.Context(), s, world, build)
+	must(t, err)
+	for _, check := range invariants.Judge(h) {
+		// Speed is the gate's to judge: here, other tests share the cores.
+		if check.Verdict != verdict.Pass && check.Name != "deadline-sli" {
+			t.Errorf("%+v", check)
+		}
+	}
+	var since history.Time
+	if len(h.Faults) > 0 {
+		since = h.Faults[0].From + s.Faults[0].Stall
+	}
+	for _, sale := range h.Sales {
+		if d := sale.Decision(); d != nil && d.Status == "APPROVED" && sale.PlannedAt > since {
+			return h
+		}
+	}
+	t.Errorf("none of %d sales was approved after %s", len(h.Sales), since)
+	return h
+}
+
+// The judged runs start no other worlds beside their own group: a starved
+// service declines payments for no cause that the judge could know.
+
+func TestContainersLoseNoAcknowledgedPayment(t *testing.T) {
+	for _, name := range []string{"ledger-failover", "stalled-standby", "service-partition"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			judged(t, name, scenarios.Docker, containers(t))
+		})
+	}
+}
+
+func TestProcessesKeepTheMoneyAndTheAnswers(t *testing.T) {
+	for _, name := range []string{"baseline", "kill-mid-request"} {
+		t.Run(name+" through PgBouncer", func(t *testing.T) {
+			t.Parallel()
+			judged(t, name, scenarios.Live, processes(t, live.Options{PgBouncer: true}))
+		})
+	}
+	t.Run("rolling-restart", func(t *testing.T) {
+		t.Parallel()
+		turnedAway := 0
+		for _, sale := range judged(t, "rolling-restart", scenarios.Live, processes(t, live.Options{})).Sales {
+			broke, taken := firstRequest(sale)
+			if broke {
+				turnedAway++
+			}
+			if broke && taken {
+				t.Errorf("the answer to %s was lost: %+v", sale.Key, sale.Exchanges)
+			}
+		}
+		if turnedAway == 0 {
+			t.Error("no till met an instance that was restarting")
+		}
+	})
+}
+
+// firstRequest reports whether a sale's first request broke before its till gave
+// up, and whether the service had taken it on: then the repeat got a replay or a 409.
+func firstRequest(sale history.Sale) (broke, taken bool) {
+	for _, e := range sale.Exchanges {
+		switch {
+		case e.Kind != history.Pay || e.DoneAt >= sale.PlannedAt+history.Patience:
+			return broke, false
+		case e.Code != 0:
+			return broke, e.Replayed || e.Code == http.StatusConflict
+		}
+		broke = true
+	}
+	return broke, false
+}
