@@ -66,9 +66,10 @@ func (b breaker) restsFor(d time.Duration) {
 
 func TestBreaker(t *testing.T) {
 	for name, row := range map[string]func(breaker){
-		"needs 20 calls":           func(b breaker) { b.after(19, failed, closed); b.after(1, good, open); b.refuses() },
-		"opens at half failed":     func(b breaker) { b.after(15, good, closed); b.after(14, failed, closed); b.after(1, failed, open) },
-		"opens at half over 500ms": func(b breaker) { b.after(15, good, closed); b.after(14, slow, closed); b.after(1, slow, open) },
+		"needs 20 calls":             func(b breaker) { b.after(19, failed, closed); b.after(1, failed, open); b.refuses() },
+		"never opens on a good call": func(b breaker) { b.after(19, failed, closed); b.after(5, good, closed); b.after(1, failed, open) },
+		"opens at half failed":       func(b breaker) { b.after(15, good, closed); b.after(14, failed, closed); b.after(1, failed, open) },
+		"opens at half over 500ms":   func(b breaker) { b.after(15, good, closed); b.after(14, slow, closed); b.after(1, slow, open) },
 		"keeps the two rates apart": func(b breaker) {
 			b.after(100, good, closed)
 			b.after(49, slow, closed)
@@ -139,7 +140,7 @@ func TestTheBreakerOpensExactlyWhenItsWindowSays(t *testing.T) {
 			for _, r := range window {
 				counts[r]++
 			}
-			if len(window) >= 20 && 2*max(counts[failed], counts[slow]) >= len(window) {
+			if len(window) >= 20 && result != good && 2*counts[result] >= len(window) {
 				b.after(1, result, open)
 				return
 			}

@@ -1,6 +1,7 @@
 package memory_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -31,10 +32,18 @@ func TestBothStoresBehaveAlike(t *testing.T) {
 			return s.SetSwitches(ctx, map[string]string{"standin.enabled": "true", "standin.currency": "EUR", "standin.floor": "900",
 				"standin.account-cap": "1000", "standin.account-count": "3", "standin.global-cap": "1100"}, "who", "why")
 		}))
+		approve := func(t *rapid.T, mode payment.Mode) {
+			id := w.newID()
+			in := tl.Intent(id.String(), mode)
+			in.ID, w.refs = id, append(w.refs, ledger.Ref{Scope: in.Scope, ID: id})
+			tl.Must(t, w.act(t, func(s store) error { return errors.Join(s.Begin(ctx, in), s.Commit(ctx, tl.Approve(&in.Payment))) }))
+		}
+		approve(t, payment.DirectDebit) // so that account A starts in good standing
 		t.Repeat(map[string]func(*rapid.T){
 			"begin": w.begin, "begin and move": func(t *rapid.T) { w.begin(t); w.move(t) }, "move": w.move, "stand in": w.standIn,
 			"claim": w.claim, "reversal": w.reversal, "relay": w.relay, "administer": w.administer, "survey": w.survey,
-			"wait": func(t *rapid.T) { w.wait(span(t, "wait")); w.survey(t) },
+			"wait":          func(t *rapid.T) { w.wait(span(t, "wait")); w.survey(t) },
+			"hold and wait": func(t *rapid.T) { approve(t, payment.HoldCapture); w.wait(span(t, "wait")); w.survey(t) },
 			"load": func(t *rapid.T) {
 				w.load(t, ledger.Ref{Scope: pick(t, "scope", "a", "b"), Key: pick(t, "key", "", "k0", "k1"), ID: pick(t, "payment", w.refs...).ID})
 			},

@@ -1,0 +1,108 @@
+package service_test
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	tl "safeledger/chaos/cases/testledger"
+	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/service/payment"
+)
+
+func read(t *testing.T, path string) string {
+	text, err := os.ReadFile(path)
+	tl.Must(t, err)
+	return string(text)
+}
+
+// exported maps each series that a busy instance reports to the names of its labels.
+func exported(t *testing.T) map[string][]string {
+	c := newCounter(t)
+	tl.Must(t, c.store.SetSwitches(t.Context(), map[string]string{"standin.enabled": "true", "standin.currency": "EUR"}, "test", "test"))
+	in := tl.Intent("stand-in", payment.DirectDebit)
+	tl.Must(t, c.store.Begin(t.Context(), in))
+	tl.Must(t, c.store.Commit(t.Context(), tl.StandIn(&in.Payment)))
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	c.service.Start(stopped)() // reads the switches, and no more
+	m := c.service.Metrics
+	m.Decided(&in.Payment, time.Second)
+	m.Problem("OVERLOADED")
+	m.WalletCall("debit", "success", time.Minute, true)
+	m.LedgerCall("claim", time.Second)
+	families, err := m.Registry.Gather()
+	tl.Must(t, err)
+	series := map[string][]string{}
+	for _, family := range families {
+		var labels []string
+		for _, label := range family.GetMetric()[0].GetLabel() {
+			labels = append(labels, label.GetName())
+		}
+		series[family.GetName()] = labels
+	}
+	return series
+}
+
+func TestEveryAlertPassesItsPromtoolTest(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), scratchtest.Need(t, "promtool"), "test", "rules", "deploy/alerts_test.yaml").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
+
+func TestEveryAlertIsFiredByATestHasARunbookEntryAndUsesRealMetrics(t *testing.T) {
+	var rules struct {
+		Groups []struct {
+			Rules []struct{ Alert, Expr string }
+		}
+	}
+	var tests struct {
+		Tests []struct {
+			Checks []struct {
+				Alertname string
+				Firing    []any `yaml:"exp_alerts"`
+			} `yaml:"alert_rule_test"`
+		}
+	}
+	tl.Must(t, yaml.Unmarshal([]byte(read(t, "deploy/alerts.yaml")), &rules))
+	tl.Must(t, yaml.Unmarshal([]byte(read(t, "deploy/alerts_test.yaml")), &tests))
+	fired := map[string]bool{}
+	for _, test := range tests.Tests {
+		for _, check := range test.Checks {
+			fired[check.Alertname] = fired[check.Alertname] || len(check.Firing) > 0
+		}
+	}
+	series, runbook := exported(t), read(t, "../docs/runbook.md")
+	selector := regexp.MustCompile(`(safeledger_\w+)(?:\{(\w+))?`)
+	for _, rule := range rules.Groups[0].Rules {
+		tl.Equal(t, rule.Alert+" is fired by a test", fired[rule.Alert], true)
+		tl.Equal(t, rule.Alert+" is in the runbook", strings.Contains(runbook, "\n## "+rule.Alert+"\n"), true)
+		for _, used := range selector.FindAllStringSubmatch(rule.Expr, -1) {
+			labels, known := series[strings.TrimSuffix(used[1], "_count")]
+			tl.Equal(t, rule.Alert+" finds "+used[0], known && (used[2] == "" || slices.Contains(labels, used[2])), true)
+		}
+	}
+	tl.Equal(t, "runbook entries", strings.Count(runbook, "\n## SafeLedger"), len(rules.Groups[0].Rules))
+}
+
+func TestEveryMetricAndEventTypeIsInTheManual(t *testing.T) {
+	operations, events := read(t, "../docs/operations.md"), read(t, "../docs/events.md")
+	for name := range exported(t) {
+		if !strings.Contains(operations, "`"+strings.TrimPrefix(name, "safeledger_")+"`") {
+			t.Errorf("docs/operations.md lacks %s", name)
+		}
+	}
+	for _, edge := range payment.Machine {
+		if edge.Event != "" && !strings.Contains(events, "| `"+string(edge.Event)+"` |") {
+			t.Errorf("docs/events.md lacks %s", edge.Event)
+		}
+	}
+}

@@ -1,0 +1,216 @@
+package postgres_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	tl "safeledger/chaos/cases/testledger"
+	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/service/ledger"
+	"safeledger/service/ledger/postgres"
+	"safeledger/service/payment"
+)
+
+func TestMain(m *testing.M) { scratchtest.Main(m) }
+
+func newLedger(t *testing.T) *tl.Ledger {
+	t.Parallel()
+	return tl.New(t)
+}
+
+// contend has every store try each of n things at once, in orders of their
+// own, and wants each to be won exactly once. A deadlock would show as an error.
+func contend(t *testing.T, stores []*postgres.Store, n int, try func(s *postgres.Store, i int) error) {
+	wins := make([]atomic.Int32, n)
+	var running sync.WaitGroup
+	for seed, store := range stores {
+		for _, i := range rand.New(rand.NewPCG(1, uint64(seed))).Perm(n) {
+			running.Go(func() {
+				if err := try(store, i); err == nil {
+					wins[i].Add(1)
+				} else if !errors.Is(err, ledger.ErrGuardLost) {
+					t.Error(err)
+				}
+			})
+		}
+	}
+	running.Wait()
+	for i := range wins {
+		tl.Equal(t, "winners", wins[i].Load(), 1)
+	}
+}
+
+func TestSeveralStoresRaceWithoutDeadlockOrADoubleWin(t *testing.T) {
+	l := newLedger(t)
+	const n = 200
+	stores := []*postgres.Store{l.Store, l.Open(postgres.Config{}), l.Open(postgres.Config{}), l.Open(postgres.Config{PgBouncer: true})}
+	contend(t, stores, n, func(s *postgres.Store, i int) error {
+		in := tl.Intent(strconv.Itoa(i), payment.HoldCapture)
+		in.Account = strconv.Itoa(i % 7)
+		return s.Begin(t.Context(), in)
+	})
+	contend(t, stores, n, func(s *postgres.Store, i int) error {
+		p, err := s.Load(t.Context(), ledger.Ref{Scope: tl.Scope, Key: strconv.Itoa(i)})
+		switch {
+		case err != nil:
+			return err
+		case p.State != payment.Pending:
+			return ledger.ErrGuardLost
+		case i%3 == 0:
+			return s.Commit(t.Context(), tl.Approve(&p))
+		case i%3 == 1:
+			return s.Commit(t.Context(), tl.StandIn(&p))
+		}
+		_, err = s.CommitStandIn(t.Context(), p, func(payment.Standing) payment.Change { return tl.StandIn(&p) })
+		return err
+	})
+	tl.Equal(t, "events", l.Int(`SELECT count(*) FROM outbox`), n)
+	const counted = `SELECT sum(amount) FROM exposure WHERE (account = '') = $1`
+	tl.Equal(t, "counters", [2]int64{l.Int(counted, true), l.Int(counted, false)}, [2]int64{133 * 2500, 133 * 2500})
+
+	var claimed sync.Map
+	var workers sync.WaitGroup
+	for i := range 3 * len(stores) {
+		workers.Go(func() {
+			for store, found := stores[i%len(stores)], true; found; {
+				claims, err := store.Claim(t.Context(), ledger.Lease{Limit: 5, For: time.Hour})
+				if found = false; err != nil {
+					t.Error(err)
+					return
+				}
+				for c := range claims {
+					change := c.Recover("d")
+					if found = true; c.State == payment.Capturing {
+						change = c.Capture()
+					}
+					if _, twice := claimed.LoadOrStore(c.ID, true); twice {
+						t.Errorf("%s was claimed twice", c.ID)
+					} else if err := store.Commit(t.Context(), change); err != nil {
+						t.Error(err)
+					}
+				}
+			}
+		})
+	}
+	workers.Wait()
+	tl.Equal(t, "finished", l.Int(`SELECT count(*) FROM payment WHERE queue = '' AND version = 3`), n)
+	tl.Equal(t, "exposure left", l.Int(`SELECT count(*) FROM exposure WHERE amount <> 0 OR count <> 0`), 0)
+}
+
+func lock(t *testing.T, l *tl.Ledger, sql string) pgx.Tx {
+	tx, err := l.SQL.Begin(t.Context())
+	tl.Must(t, err)
+	t.Cleanup(func() { _ = tx.Rollback(context.Background()) })
+	_, err = tx.Exec(t.Context(), sql)
+	tl.Must(t, err)
+	return tx
+}
+
+func TestOneLockedOrBadRowDoesNotFailItsNeighbours(t *testing.T) {
+	l := newLedger(t)
+	var errs [6]error
+	failures := func() (which string) {
+		for i, err := range errs {
+			if err != nil {
+				which += fmt.Sprint(i, errors.Is(err, ledger.ErrGuardLost), " ")
+			}
+		}
+		return which
+	}
+	l.Store.ShareBegins(len(errs), func(i int) {
+		in := tl.Intent(strconv.Itoa(i), payment.DirectDebit)
+		if i == 5 {
+			in.Account = "\x00"
+		}
+		errs[i] = l.Store.Begin(t.Context(), in)
+	})
+	tl.Equal(t, "failed intents", failures(), "5 false ")
+
+	var changes []payment.Change
+	for i := range 5 {
+		changes = append(changes, tl.Approve(new(l.Load(strconv.Itoa(i)))))
+	}
+	changes[2].WalletID = "\xff"
+	changes[3].Version++
+	errs[5] = nil
+	lock(t, l, `SELECT FROM payment WHERE idem_key = '1' FOR UPDATE`)
+	l.Store.ShareCommits(len(changes), func(i int) { errs[i] = l.Store.Commit(t.Context(), changes[i]) })
+	tl.Equal(t, "failed commits", failures(), "1 false 2 false 3 true ")
+	tl.Equal(t, "published", l.Text(`SELECT string_agg(idem_key, ' ' ORDER BY idem_key) FROM outbox JOIN payment ON id = payment_id`), "0 4")
+}
+
+func TestRivalsInOneStatementHaveOneWinner(t *testing.T) {
+	l := newLedger(t)
+	var wins atomic.Int32
+	count := func(err error) {
+		if err == nil {
+			wins.Add(1)
+		} else if !errors.Is(err, ledger.ErrGuardLost) {
+			t.Error(err)
+		}
+	}
+	l.Store.ShareBegins(8, func(int) { count(l.Store.Begin(t.Context(), tl.Intent("k", payment.DirectDebit))) })
+	tl.Equal(t, "intents", wins.Swap(0), 1)
+	p := l.Load("k")
+	l.Store.ShareCommits(8, func(int) { count(l.Store.Commit(t.Context(), tl.StandIn(&p))) })
+	tl.Equal(t, "commits", wins.Swap(0), 1)
+	tl.Equal(t, "events and exposure", l.Text(`SELECT (SELECT count(*) FROM outbox) || ' ' || max(amount) FROM exposure`), "1 2500")
+}
+
+func TestStandInsInOneTransactionSeeEachOthersReservations(t *testing.T) {
+	l := newLedger(t)
+	l.Live(tl.Intent("known", payment.DirectDebit), tl.Approve)
+	tl.Must(t, l.Store.SetSwitches(t.Context(), map[string]string{
+		"standin.enabled": "true", "standin.currency": "EUR", "standin.floor": "2500",
+		"standin.account-cap": "7499", "standin.account-count": "9", "standin.global-cap": "99999",
+	}, "test", "test"))
+	var sales []payment.Payment
+	for i := range 5 {
+		sales = append(sales, l.Live(tl.Intent(strconv.Itoa(i), payment.DirectDebit)))
+	}
+	l.Store.ShareStandIns(len(sales), func(i int) {
+		if _, err := l.Store.CommitStandIn(t.Context(), sales[i], func(s payment.Standing) payment.Change { return sales[i].StandIn(s, time.Hour) }); err != nil {
+			t.Error(err)
+		}
+	})
+	tl.Equal(t, "approved and over the cap", l.Text(`SELECT count(*) FILTER (WHERE mode = 'STAND_IN') || ' ' ||
+		count(*) FILTER (WHERE missed_limit = 'account-cap') FROM payment`), "2 3")
+}
+
+func TestLoadWaitsForACommitInProgressAndClaimDoesNot(t *testing.T) {
+	l := newLedger(t)
+	l.Live(tl.Intent("k", payment.HoldCapture), tl.Approve)
+	l.Live(tl.Intent("free", payment.HoldCapture), tl.Approve)
+	tx := lock(t, l, `UPDATE payment SET last_error = 'landed' WHERE idem_key = 'k'`)
+	claims, err := l.Store.Claim(t.Context(), ledger.Lease{Limit: 5, For: time.Hour})
+	tl.Must(t, err)
+	keys := ""
+	for c := range claims {
+		keys += c.Key
+	}
+	tl.Equal(t, "claimed", keys, "free")
+
+	loaded := make(chan string, 1)
+	go func() {
+		for t.Context().Err() == nil { // it may run into lock_timeout, and must then fail rather than answer
+			if p, err := l.Store.Load(t.Context(), ledger.Ref{Scope: tl.Scope, Key: "k"}); err == nil {
+				loaded <- p.LastError
+				return
+			}
+		}
+	}()
+	tl.Await(t, "Load to wait", func() bool {
+		return len(loaded) > 0 || l.Int(`SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`) > 0
+	})
+	tl.Must(t, tx.Commit(t.Context()))
+	tl.Equal(t, "loaded", <-loaded, "landed")
+}

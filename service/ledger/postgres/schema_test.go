@@ -1,0 +1,97 @@
+package postgres_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	tl "safeledger/chaos/cases/testledger"
+	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/service/ledger"
+	"safeledger/service/ledger/postgres"
+	"safeledger/service/payment"
+)
+
+func wantUnfit(t *testing.T, url, advice string) {
+	t.Helper()
+	_, err := postgres.Open(t.Context(), postgres.Config{URL: url})
+	if !errors.Is(err, postgres.ErrUnfit) || !strings.Contains(err.Error(), advice) {
+		t.Errorf("got %v, want a refusal that says %q", err, advice)
+	}
+}
+
+func TestConcurrentMigrationsAllSucceedAndApplyOnce(t *testing.T) {
+	t.Parallel()
+	url := scratchtest.Database(t)
+	wantUnfit(t, url, "run `safeledger migrate`")
+	var all errgroup.Group
+	for range 3 {
+		all.Go(func() error { return postgres.Migrate(t.Context(), url) })
+	}
+	tl.Must(t, all.Wait())
+	tl.Equal(t, "versions recorded twice", tl.At(t, url).Int(`SELECT count(*) - count(DISTINCT version_id) FROM goose_db_version`), 0)
+}
+
+func TestOpenRefusesANewerSchemaAndUnsafeCommits(t *testing.T) {
+	l := newLedger(t)
+	database := l.Text(`SELECT current_database()`)
+	for _, level := range []string{"off", "local"} {
+		l.Exec(`ALTER DATABASE ` + database + ` SET synchronous_commit = ` + level)
+		wantUnfit(t, l.URL, "synchronous_commit is "+level)
+	}
+	l.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
+	wantUnfit(t, l.URL, "run a newer safeledger")
+}
+
+func TestRetentionPrunesNothingOpenUndeliveredOrRecent(t *testing.T) {
+	l := newLedger(t)
+	const keep = 7 * 24 * time.Hour
+	seeded := l.Seed()
+	prune := func(limit int) int {
+		n, err := l.Store.Prune(t.Context(), keep, limit)
+		tl.Must(t, err)
+		return n
+	}
+	deliver := func() {
+		notices, err := l.Store.Undelivered(t.Context(), "relay", time.Second, 1000)
+		tl.Must(t, err)
+		var events []ledger.Event
+		for _, n := range notices {
+			events = append(events, n.Event)
+		}
+		tl.Must(t, l.Store.Delivered(t.Context(), events))
+	}
+	l.Advance(2 * keep)
+	tl.Equal(t, "undelivered events pruned", prune(1000), 0)
+	deliver()
+	l.Advance(keep - time.Hour)
+	tl.Equal(t, "recent events pruned", prune(1000), 0)
+	l.Advance(2 * time.Hour)
+	tl.Equal(t, "one small batch", prune(2), 2)
+	prune(1000)
+	for key, p := range seeded {
+		var kept int64
+		if p.Queue != payment.NoQueue || p.Exposure == payment.ExposureOpen {
+			kept = int64(p.Events)
+		}
+		tl.Equal(t, "events of "+key, l.Int(`SELECT count(*) FROM outbox WHERE payment_id = $1`, p.ID), kept)
+		tl.Equal(t, "the row of "+key, l.Load(key), p)
+	}
+}
+
+func TestAnOperatorsChangeAndItsAuditLineCommitTogetherOrNotAtAll(t *testing.T) {
+	l := newLedger(t)
+	p := l.Live(tl.Intent("k", payment.DirectDebit), tl.Approve, tl.Reverse, tl.Die)
+	change, err := p.Close()
+	tl.Must(t, err)
+	if err := l.Store.CommitAction(t.Context(), change, "ops", "a reason that cannot be stored: \x00", "close"); err == nil {
+		t.Fatal("the audit line was stored")
+	}
+	tl.Equal(t, "without its audit line", l.Load("k"), p)
+	tl.Must(t, l.Store.CommitAction(t.Context(), change, "ops", "first", "close"))
+	tl.Equal(t, "a stale change", l.Store.CommitAction(t.Context(), change, "ops", "second", "close"), ledger.ErrGuardLost)
+	tl.Equal(t, "the trail", l.Text(`SELECT string_agg(why, ' ') FROM operator_action`), "first")
+}
