@@ -16,13 +16,13 @@ import (
 	"safeledger/reports/tradeoff"
 )
 
-// Violation ends a sweep: figures from a service that breaks an invariant mean nothing.
-type Violation struct {
+// ViolationError ends a sweep: figures from a service that breaks an invariant mean nothing.
+type ViolationError struct {
 	Check   verdict.Check
 	History *history.History
 }
 
-func (v *Violation) Error() string { return "the run broke the invariant " + v.Check.Name }
+func (v *ViolationError) Error() string { return "the run broke the invariant " + v.Check.Name }
 
 // Runs is how many simulations a sweep takes.
 func (a *Assumptions) Runs() int { return len(a.Settings()) * a.Seeds * len(a.Outages) }
@@ -72,7 +72,7 @@ func (a *Assumptions) simulate(ctx context.Context, setting tradeoff.Setting, ou
 	}
 	for _, check := range invariants.Judge(h) {
 		if check.Verdict == verdict.Fail {
-			return nil, &Violation{check, h}
+			return nil, &ViolationError{check, h}
 		}
 	}
 	return h, nil

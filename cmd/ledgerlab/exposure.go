@@ -92,7 +92,7 @@ func (c *exposureCommand) sweep(ctx context.Context) error {
 	progress := lab.NewProgress(os.Stderr, "what-if runs", assumptions.Runs())
 	sweep, err := assumptions.Sweep(ctx, progress.Step)
 	progress.Close()
-	if violation, ok := errors.AsType[*whatif.Violation](err); ok {
+	if violation, ok := errors.AsType[*whatif.ViolationError](err); ok {
 		saved := filepath.Join(c.Out, "what-if"+history.Extension)
 		fmt.Fprintf(os.Stderr, "%v\nTo see why: ledgerlab check %s\n", err, saved)
 		return cmp.Or(violation.History.Save(saved), conclude(verdict.Fail))
