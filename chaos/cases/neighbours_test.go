@@ -110,7 +110,7 @@ func TestInDoubtTheFraudCheckDeclines(t *testing.T) {
 }
 
 func TestWithNoTimeLeftTheWalletIsNotCalled(t *testing.T) {
-	s := newShop(t)
+	s := newShop(t) // with no fraud check, which would be the first to run out
 	in := s.build("")
 	in.expect(in.pay("k", 1, "Request-Deadline-Ms", "100"), "DECLINED DEADLINE_EXCEEDED")
 	tl.Equal(t, "wallet calls", len(s.wallet.requests()), 0)
@@ -163,14 +163,11 @@ func TestNoTroubleOfTheNotifierFailsAPayment(t *testing.T) {
 func TestWithNoTimeLeftTheNotifierIsNotCalled(t *testing.T) {
 	s, _, notifier := withNeighbours(t)
 	in := s.build("")
-	arrived, resume := s.wallet.stall("debits")
-	deadline, done := time.Now().Add(2*time.Second), make(chan answer, 1)
-	go func() { done <- in.pay("k", 1, "X-Deadline", fmt.Sprintf("%.3f", float64(deadline.UnixMilli())/1000)) }()
-	arrived()
 	// The debit goes through in good time, and its commit waits out the deadline.
-	s.Exec(`CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM pg_sleep_until('` + deadline.Format(time.RFC3339Nano) + `'); RETURN NEW; END$$;
+	s.Exec(`CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql
+			AS 'BEGIN PERFORM pg_sleep_until(quiet_at - interval ''30 s'') FROM payment; RETURN NEW; END';
 		CREATE TRIGGER linger BEFORE INSERT ON outbox FOR EACH ROW EXECUTE FUNCTION linger()`)
-	resume()
-	tl.Equal(t, "Notified", in.expect(receive(t, done), "APPROVED").header.Get("Notified"), "false")
+	paid := in.expect(in.pay("k", 1, "Request-Deadline-Ms", "3000"), "APPROVED")
+	tl.Equal(t, "Notified", paid.header.Get("Notified"), "false")
 	tl.Equal(t, "notifications", notifier.calls.Load(), 0)
 }

@@ -56,7 +56,7 @@ func TestJetStreamGetsEachEventOnceAndInOrderThroughAnOutage(t *testing.T) {
 	s := newShop(t)
 	port, err := child.ReservePort(t.Context(), child.Loopback)
 	tl.Must(t, err)
-	defer port.Release()
+	t.Cleanup(func() { _ = port.Release() })
 	dir := t.TempDir()
 	log, err := child.OpenLog(dir, "nats")
 	tl.Must(t, err)

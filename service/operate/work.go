@@ -106,24 +106,28 @@ func (d Desk) Redrive(ctx context.Context, r Redrive, by Signature) (Redriven, e
 	if r.DryRun {
 		pace.SetLimit(rate.Inf)
 	}
-	for _, item := range dead.Items {
-		if err = pace.Wait(ctx); err != nil {
-			break
+	turn := func(id uuid.UUID) error {
+		if err := pace.Wait(ctx); err != nil {
+			return err
 		}
 		// Read afresh: the reconciler revives and workers claim while this waits.
-		var p *payment.Payment
-		if p, err = d.find(ctx, ledger.Ref{ID: item.ID}); err != nil {
-			break
-		}
-		if p.Queue == payment.QueueDead && !r.DryRun {
+		p, err := d.find(ctx, ledger.Ref{ID: id})
+		switch {
+		case err != nil:
+			return err
+		case p.Queue != payment.QueueDead:
+			return ledger.ErrGuardLost
+		case !r.DryRun:
 			err = d.commit(ctx, p, "redrive", (*payment.Payment).Redrive, by)
 		}
-		if p.Queue != payment.QueueDead || errors.Is(err, ledger.ErrGuardLost) {
-			result.MovedOn, err = result.MovedOn+1, nil
-		} else if err != nil {
-			break
-		} else {
+		if err == nil {
 			done.add(debt(p), p)
+		}
+		return err
+	}
+	for i := 0; i < len(dead.Items) && err == nil; i++ {
+		if err = turn(dead.Items[i].ID); errors.Is(err, ledger.ErrGuardLost) {
+			result.MovedOn, err = result.MovedOn+1, nil
 		}
 	}
 	result.Matched, result.Redriven = dead.Count, done.list()

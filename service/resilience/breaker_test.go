@@ -84,8 +84,8 @@ func TestBreaker(t *testing.T) {
 		"ignores excluded calls": func(b breaker) { b.after(500, excluded, closed); b.after(19, failed, closed) },
 		"rests 5s, doubling to 60s, and 5s again once healed": func(b breaker) {
 			b.after(20, failed, open)
-			for _, seconds := range []time.Duration{5, 10, 20, 40, 60, 60} {
-				b.restsFor(seconds * time.Second)
+			for _, seconds := range []int{5, 10, 20, 40, 60, 60} {
+				b.restsFor(time.Duration(seconds) * time.Second)
 				b.after(1, failed, open)
 			}
 			b.restsFor(time.Minute)

@@ -26,7 +26,7 @@ func FuzzReply(f *testing.F) {
 			}
 			fields := object(t, body)
 			code := text(fields["code"])
-			ok := false
+			var ok bool
 			switch {
 			case out.Kind == Unavailable:
 				ok = status == 503 && code == "UNAVAILABLE"

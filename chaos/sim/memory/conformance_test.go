@@ -15,7 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	time.Local = time.UTC //nolint:reassign // pgx gives times in the local zone, and results are compared as text
+	time.Local = time.UTC // pgx gives times in the local zone, and results are compared as text
 	scratchtest.Main(m)
 }
 
