@@ -70,7 +70,7 @@ func simplifications(s *scenarios.Scenario) []edit {
 		add(func(s *scenarios.Scenario) { s.With = slices.Delete(s.With, i, i+1) })
 	}
 	add(func(s *scenarios.Scenario) { s.Legacy = scenarios.Legacy{} },
-		func(s *scenarios.Scenario) { s.Expect = scenarios.Expect{} },
+		func(s *scenarios.Scenario) { s.Expect.DeadlineSLI = 0 },
 		func(s *scenarios.Scenario) { s.Switches = nil },
 		func(s *scenarios.Scenario) { s.Wallet.Disconnect = "" },
 		func(s *scenarios.Scenario) { s.Accounts = scenarios.Accounts{} },

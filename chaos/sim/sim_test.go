@@ -1,0 +1,126 @@
+package sim_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/chaos/search"
+	"safeledger/chaos/sim"
+	"safeledger/invariants/verdict"
+	"safeledger/scenarios"
+)
+
+func TestMain(m *testing.M) { scratchtest.Main(m) }
+
+func embedded(t *testing.T) []*scenarios.Scenario {
+	t.Helper()
+	catalogue, err := scenarios.Catalogue()
+	regressions, regressionsErr := scenarios.Regressions()
+	if err := errors.Join(err, regressionsErr); err != nil {
+		t.Fatal(err)
+	}
+	return slices.Concat(catalogue, regressions)
+}
+
+func TestTheCatalogueAndTheRegressionsPass(t *testing.T) {
+	for _, s := range embedded(t) {
+		t.Run(s.Name, func(t *testing.T) {
+			t.Parallel()
+			for _, check := range judged(t, s, sim.Options{}).Checks {
+				if check.Verdict != verdict.Pass {
+					t.Errorf("%+v", check)
+				}
+			}
+		})
+	}
+}
+
+func TestEveryFaultHasAScenarioInEachOfItsWorlds(t *testing.T) {
+	all := embedded(t)
+	for _, kind := range scenarios.Kinds() {
+		for _, world := range kind.Worlds {
+			if !slices.ContainsFunc(all, func(s *scenarios.Scenario) bool {
+				return s.RunsIn(world) == nil && slices.ContainsFunc(s.Faults, func(f scenarios.Fault) bool { return f.Kind == kind.Kind })
+			}) {
+				t.Errorf("no scenario has %s in the %s world", kind.Kind, world)
+			}
+		}
+	}
+}
+
+const digestLine = "digest of the histories: "
+
+// The test runs itself again as two child processes at once, which print a digest instead.
+func TestGeneratedScenariosRepeatExactlyInOtherProcesses(t *testing.T) {
+	if os.Getenv("SIM_TEST_CHILD") != "" {
+		result, err := search.Run(t.Context(), search.Options{Seed: 7, Runs: 150, Ledgers: make([]*sim.Postgres, 2), Sample: true})
+		if err != nil || result.Totals.Verdict != verdict.Pass {
+			t.Fatal(err, result.Totals)
+		}
+		t.Log(digestLine + result.Totals.HistoryHash)
+		return
+	}
+	digests := make(chan string)
+	for _, procs := range []string{"1", "8"} {
+		go func() {
+			child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+			child.Env = append(os.Environ(), "SIM_TEST_CHILD=1", "GOMAXPROCS="+procs)
+			output, err := child.CombinedOutput()
+			_, rest, found := strings.Cut(string(output), digestLine)
+			if err != nil || !found {
+				t.Errorf("%v\n%s", err, output)
+			}
+			digest, _, _ := strings.Cut(rest, "\n")
+			digests <- digest
+		}()
+	}
+	if one, other := <-digests, <-digests; one != other {
+		t.Errorf("one process got %s, the other %s", one, other)
+	}
+}
+
+func TestAnotherSeedIsAnotherHistory(t *testing.T) {
+	s := parse(t, "duration: 2s\ntraffic: {rate: 5}")
+	first := judged(t, s, sim.Options{}).HistoryHash
+	if s.Seed++; judged(t, s, sim.Options{}).HistoryHash == first {
+		t.Error("the seed made no difference")
+	}
+}
+
+func TestBothLedgersGiveTheSameHistory(t *testing.T) {
+	ledger, err := sim.OpenPostgres(t.Context(), scratchtest.Database(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer ledger.Close()
+	sample := slices.DeleteFunc(embedded(t), func(s *scenarios.Scenario) bool {
+		return !slices.Contains([]string{"reversal-races-posting", "outage-past-ttl", "sink-outage", "landing-beyond-window"}, s.Name)
+	})
+	for number := range 15 {
+		s, err := search.Scenario(7, number)
+		if err != nil {
+			t.Fatal(err)
+		}
+		sample = append(sample, s)
+	}
+	for _, s := range sample {
+		if memory, sql := judged(t, s, sim.Options{}), judged(t, s, sim.Options{Ledger: ledger}); memory.HistoryHash != sql.HistoryHash {
+			t.Errorf("the ledgers differ on\n%s", s.YAML())
+		}
+	}
+}
+
+func TestACancelledRunStopsAndGivesNoHistory(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	s := parse(t, "duration: 1h\ntraffic: {rate: 10}\nfaults: [{at: 1s, fault: service.pause}]")
+	if h, err := sim.Run(ctx, s, sim.Options{}); h != nil || !errors.Is(err, context.Canceled) {
+		t.Errorf("got a history (%t) and %v", h != nil, err)
+	}
+}
