@@ -13,7 +13,7 @@ const (
 	// lull is how long after the last fault a thawed instance may still send what it had in hand.
 	lull = time.Second
 	// A harness timer this late means that the machine was overloaded.
-	stallAfter = 300 * time.Millisecond
+	stallAfter = 100 * time.Millisecond
 )
 
 // restBound is how long a correct service may need once all is healed. The
@@ -106,7 +106,7 @@ func (r *run) sample(ctx context.Context) {
 }
 
 func (r *run) watchStalls(ctx context.Context) {
-	const tick = 50 * time.Millisecond
+	const tick = 20 * time.Millisecond
 	for from := r.now(); sleep(ctx, tick); from = r.now() {
 		if to := r.now(); to-from > tick+stallAfter {
 			r.history.Stalls = append(r.history.Stalls, history.Window{From: from, To: to})

@@ -23,8 +23,7 @@ var (
 // Instances past the last wrap round.
 func (t *till) send(kind string, instance int, until history.Time, reversalID string) history.Exchange {
 	e := history.Exchange{Kind: kind, Instance: 1 + (instance-1)%len(t.urls), SentAt: t.now()}
-	// The run's own end needs no propagating: no request outlives a till's patience.
-	ctx, cancel := context.WithDeadline(context.Background(), t.start.Add(until))
+	ctx, cancel := context.WithDeadline(t.ctx, t.start.Add(until))
 	defer cancel()
 	if reply, err := t.world.Tills().RoundTrip(t.request(ctx, &e, until, reversalID)); err == nil {
 		body, err := ReadAll(reply.Body, reply.ContentLength)

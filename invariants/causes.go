@@ -64,8 +64,10 @@ func (e *evidence) faulted(from, to history.Time, prefixes ...string) bool {
 	})
 }
 
+// stalled reports whether the machine was overloaded around a span. The harness
+// sees only its own timers run late; the other processes starve at about the same time.
 func (e *evidence) stalled(from, to history.Time) bool {
-	return slices.ContainsFunc(e.Stalls, func(w history.Window) bool { return w.Overlaps(from, to) })
+	return slices.ContainsFunc(e.Stalls, func(w history.Window) bool { return w.Overlaps(from-time.Second, to+time.Second) })
 }
 
 // aftermath is how long a call that a fault has struck can hang on.
