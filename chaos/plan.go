@@ -29,7 +29,7 @@ func SaleNumber(key string) int {
 
 // plan lists every sale in order of time. The till faults act here, each from
 // a random stream of its own, so that removing one leaves the rest as they were.
-func plan(s *scenarios.Scenario, faults *faults) []sale {
+func plan(s *scenarios.Scenario, struck func(fault, times int)) []sale {
 	var sales []sale
 	for i, listed := range s.Sales {
 		sales = append(sales, sale{listed, i + 1})
@@ -39,7 +39,7 @@ func plan(s *scenarios.Scenario, faults *faults) []sale {
 		if f.Kind == scenarios.TillSurge {
 			before := len(sales)
 			sales = traffic(sales, s, rand.New(rand.NewPCG(s.Seed, uint64(i+1))), f.At, scheduledEnd(s, f), f.Rate)
-			faults.struck(i, len(sales)-before)
+			struck(i, len(sales)-before)
 		}
 	}
 	for i, f := range s.Faults {
@@ -48,18 +48,29 @@ func plan(s *scenarios.Scenario, faults *faults) []sale {
 		}
 		random := rand.New(rand.NewPCG(s.Seed, uint64(i+1)))
 		for j := range sales {
-			if struck := &sales[j]; struck.At >= f.At && struck.At < scheduledEnd(s, f) && random.Float64() < float64(f.Share) {
-				faults.struck(i, 1)
+			if hit := &sales[j]; hit.At >= f.At && hit.At < scheduledEnd(s, f) && random.Float64() < float64(f.Share) {
+				struck(i, 1)
 				if f.Kind == scenarios.TillDoubleSubmit {
-					struck.Double = true
+					hit.Double = true
 				} else { // from well before the sale to while it is being decided
-					struck.Reverse = max(-struck.At, time.Duration(random.Int64N(30e6))-20*time.Millisecond) | 1
+					hit.Reverse = max(-hit.At, time.Duration(random.Int64N(30e6))-20*time.Millisecond) | 1
 				}
 			}
 		}
 	}
 	slices.SortStableFunc(sales, func(a, b sale) int { return cmp.Compare(a.begins(), b.begins()) })
 	return sales
+}
+
+// ListSales replaces a scenario's traffic and till faults by the very sales
+// that they plan, so that those can be taken out one by one.
+func ListSales(s *scenarios.Scenario) {
+	sales := plan(s, func(int, int) {})
+	s.Sales, s.Traffic.Rate = make([]scenarios.Sale, len(sales)), 0
+	for _, planned := range sales {
+		s.Sales[planned.number-1], s.Duration = planned.Sale, max(s.Duration, planned.At)
+	}
+	s.Faults = slices.DeleteFunc(s.Faults, func(f scenarios.Fault) bool { return strings.HasPrefix(string(f.Kind), "till.") })
 }
 
 // begins is when the sale's till first acts.

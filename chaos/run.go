@@ -71,7 +71,7 @@ func (r *run) play(realTime bool) {
 	if realTime {
 		watchers.Go(func() { r.watchStalls(watching) })
 	}
-	sales := plan(r.scenario, r.faults)
+	sales := plan(r.scenario, r.faults.struck)
 	r.faults.schedule()
 	tills := newTills(r)
 	tills.sell(sales)

@@ -83,13 +83,18 @@ func (m Mutant) readCatch(out string) (Catch, error) {
 		return Catch{}, fmt.Errorf("it survived: %s did not fail", m.Breaks)
 	}
 	catch := Catch{Seconds: result.Runs[at].WallSeconds}
+	for _, run := range result.Runs {
+		if run.History != "" && m.Hunt.Scenario == "" {
+			catch.Payments = run.Payments
+		}
+	}
 	failures, _ := os.ReadDir(filepath.Join(out, "failures")) // only a search makes it
 	for _, file := range failures {
 		shrunk, err := scenarios.Load(filepath.Join(out, "failures", file.Name()))
 		if err != nil {
 			return catch, err
 		}
-		catch.Payments, catch.Faults = len(shrunk.Sales), len(shrunk.Faults)
+		catch.Faults = len(shrunk.Faults)
 	}
 	return catch, nil
 }
@@ -113,7 +118,7 @@ func HuntAll(ctx context.Context, checkout, out string, mutants []Mutant, progre
 		case m.Hunt.Scenario != "":
 			check.Note += " of the scenario " + m.Hunt.Scenario
 		default:
-			check.Note += fmt.Sprintf(" of search; shrunk to %d payments and %d faults", catch.Payments, catch.Faults)
+			check.Note += fmt.Sprintf(" of search; shrunk to payments: %d, faults: %d", catch.Payments, catch.Faults)
 			sizes = append(sizes, catch.Payments)
 		}
 		run.Checks = append(run.Checks, check)
@@ -121,7 +126,7 @@ func HuntAll(ctx context.Context, checkout, out string, mutants []Mutant, progre
 	}
 	if slices.Sort(sizes); len(sizes) > 0 {
 		run.Checks = append(run.Checks, verdict.Check{Name: "shrinking", Verdict: verdict.Pass, Examined: len(sizes),
-			Note: fmt.Sprintf("the median shrunk case has %d payments, the largest %d", sizes[len(sizes)/2], sizes[len(sizes)-1])})
+			Note: fmt.Sprintf("payments in a shrunk case: median %d, most %d", sizes[len(sizes)/2], sizes[len(sizes)-1])})
 	}
 	run.Verdict, run.WallSeconds = verdict.Of(run.Checks), time.Since(started).Seconds()
 	return run, nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"safeledger/chaos"
 	"safeledger/chaos/sim"
 	"safeledger/invariants"
 	"safeledger/scenarios"
@@ -17,7 +18,7 @@ const (
 	maxShrinks = 5000
 	// reseeds is how many seeds a smaller scenario may try. Taking anything out
 	// shifts every later call, and a race may need its luck back.
-	reseeds = 4
+	reseeds = 8
 )
 
 // Shrink simplifies s for as long as the same invariant fails. It edits the
@@ -58,6 +59,7 @@ type edit = func(*scenarios.Scenario)
 func simplifications(s *scenarios.Scenario) []edit {
 	var edits []edit
 	add := func(more ...edit) { edits = append(edits, more...) }
+	add(chaos.ListSales)
 	for size := len(s.Sales) / 2; size > 0; size /= 2 {
 		for from := 0; from < len(s.Sales); from += size {
 			add(func(s *scenarios.Scenario) { dropSales(s, from, min(from+size, len(s.Sales))) })

@@ -1,6 +1,6 @@
 name: cutover
 about: The hold cohort grows from 0 to 1, 10, 50 and 100% under load.
-duration: 30s
+duration: 40s
 instances: 2
 accounts: {count: 1000, balance: 200000}
 traffic: {rate: 100, reversals: 5%}
@@ -17,5 +17,5 @@ faults:
   - {at: 6s, fault: switches.set, set: {rollout.hold-capture-percent: 1}}
   - {at: 12s, fault: switches.set, set: {rollout.hold-capture-percent: 10}}
   - {at: 18s, fault: switches.set, set: {rollout.hold-capture-percent: 50}}
-  - {at: 24s, fault: switches.set, set: {rollout.hold-capture-percent: 100}}
+  - {at: 34s, fault: switches.set, set: {rollout.hold-capture-percent: 100}}
 expect: {deadline-sli: 99%, drift: none, exercises: [holds-end, kill-switch]}

@@ -17,22 +17,28 @@ func (d *draft) drawRace() {
 			Kind: kind, Delay: delay, For: length, On: &scenarios.Trigger{Sale: number, Call: call, Nth: nth, When: when},
 		})
 	}
+	justInside := d.settle - pick(d, ms, 50*ms, 200*ms)
 	switch {
 	case d.standIn && d.chance(70): // a posting that lands late, against a refusal of the next or a reversal
-		sale.At, sale.Account = d.Faults[0].At+100*ms+d.millis(300*ms), 1
-		d.Faults[0].Kind = scenarios.WalletUnavailable
-		d.Faults[0].For = sale.At - d.Faults[0].At + pick(d, 20*ms, 200*ms)
+		outage := &d.Faults[0]
+		sale.At, sale.Account = outage.At+100*ms+d.millis(300*ms), 1
+		away := pick(d, 20*ms, 200*ms, 3*sec) // how long after the sale the wallet is back
+		outage.Kind, outage.For = scenarios.WalletUnavailable, sale.At-outage.At+away
+		d.Duration = max(d.Duration, sale.At+away+sec)
 		d.Faults = append(d.Faults, scenarios.Fault{
-			Kind: scenarios.WalletLateLanding, Operation: "debit", At: d.Faults[0].At + d.Faults[0].For, For: 2 * sec,
-			Delay: pick(d, d.span(), d.settle-200*ms, d.settle+12*sec),
+			Kind: scenarios.WalletLateLanding, Operation: "debit", At: sale.At + away, For: pick(d, 2*sec, 20*sec),
+			Delay: pick(d, d.span(), justInside, justInside, d.settle+12*sec),
 		})
-		if d.chance(60) {
-			d.Faults = append(d.Faults, scenarios.Fault{Kind: scenarios.WalletBlockAccount, Account: 1, At: sale.At + 500*ms, For: d.span() + pick(d, 0, 6*sec)})
+		if d.chance(50) {
+			d.Faults = append(d.Faults, scenarios.Fault{Kind: scenarios.WalletBlockAccount, Account: 1, At: sale.At + away + 500*ms, For: d.span() + pick(d, 0, 6*sec)})
 		}
-		if d.chance(25) {
-			on(scenarios.LedgerLatency, "claim", 1+d.below(3), "after", d.span(), 0)
+		if d.chance(30) {
+			on(scenarios.LedgerLatency, "claim", 1+d.below(2), "after", d.span(), 0)
 		}
-		sale.Reverse = pick(d, 0, d.span(), sec+d.millis(3*sec))
+		sale.Reverse = pick(d, 0, d.span(), away+d.millis(4*sec), away+d.millis(4*sec))
+	case d.chance(25): // a call that leaves late and lands late, against the compensator
+		on(scenarios.LedgerLatency, "begin", 1, "after", d.millis(2400*ms)+ms, 0)
+		on(scenarios.WalletLateLanding, pick(d, d.likely([]string{"debit", "hold"})...), 1, "before", justInside, 0)
 	case d.holds && d.chance(60): // a capture against a release
 		sale.Reverse = 10*ms + d.millis(200*ms)
 		on(pick(d, scenarios.WalletLateLanding, scenarios.WalletLatency), "capture", 1, "before", d.millis(400*ms)+ms, 0)

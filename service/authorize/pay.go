@@ -119,7 +119,8 @@ func (a *Authorizer) replay(ctx context.Context, r Request) (Result, error) {
 // sweeper or a reversal came first.
 func (a *Authorizer) commit(ctx context.Context, p *payment.Payment, d decision, arrived time.Time) (payment.Payment, error) {
 	for range maxTries {
-		change, err := d.change, error(nil)
+		var err error
+		change := d.change
 		if d.standIn {
 			change, err = a.Store.CommitStandIn(ctx, *p, func(s payment.Standing) payment.Change {
 				return p.StandIn(s, a.Settings.StandinKnownFor)
