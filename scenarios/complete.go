@@ -86,7 +86,7 @@ func (s *Scenario) Validate(root strict.Field) {
 			root.Key("worlds").Errorf("cannot include %s: %s", world, why)
 		}
 	}
-	if n := s.movements(); n > MaxMovements {
+	if n := s.Movements(); n > MaxMovements {
 		root.Key("duration").Errorf("at these rates the run has %.0f sales and legacy movements; the limit is %d", n, MaxMovements)
 	}
 }
@@ -151,7 +151,8 @@ func (s *Scenario) duringTraffic(f strict.Field, at time.Duration) {
 	}
 }
 
-func (s *Scenario) movements() float64 {
+// Movements is about how many sales, legacy debits and top-ups a run makes.
+func (s *Scenario) Movements() float64 {
 	n := float64(len(s.Sales)) + (s.Traffic.Rate+s.Legacy.Rate+s.Legacy.TopUps)*s.Duration.Seconds()
 	for _, f := range s.Faults {
 		n += f.Rate * cmp.Or(f.For, s.Duration-f.At).Seconds()

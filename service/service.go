@@ -6,8 +6,10 @@ package service
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -101,7 +103,7 @@ func (s *Service) bulkhead(name string, permits int) resilience.Bulkhead {
 
 func (s *Service) wallet(bulkhead string, permits int, move, look time.Duration) (*wallet.Client, error) {
 	c := &s.config
-	base, header, err := endpoint("--wallet-url", c.WalletURL, c.WalletHeader)
+	base, header, err := resilience.Endpoint("--wallet-url", c.WalletURL, c.WalletHeader)
 	if err != nil {
 		return nil, err
 	}
@@ -114,9 +116,21 @@ func (s *Service) wallet(bulkhead string, permits int, move, look time.Duration)
 func (s *Service) neighbour(name, address string, permits int, limit time.Duration) (n *authorize.Neighbour, err error) {
 	if address != "" {
 		n = &authorize.Neighbour{Limit: limit, Dependency: &resilience.Dependency{Transport: s.config.Transport, Bulkhead: s.bulkhead(name, permits)}}
-		n.URL, n.Dependency.Header, err = endpoint("--"+name+"-url", address, nil)
+		n.URL, n.Dependency.Header, err = resilience.Endpoint("--"+name+"-url", address, nil)
 	}
 	return n, err
+}
+
+func (s *Service) sink() (outbox.Sink, error) {
+	c := &s.config
+	if target, err := url.Parse(c.OutboxURL); err == nil && (target.Scheme == "nats" || target.Scheme == "tls") && target.Host != "" {
+		return outbox.NewJetStream(target)
+	}
+	target, header, err := resilience.Endpoint("--outbox-url", c.OutboxURL, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w, or nats://HOST:PORT/SUBJECT", err)
+	}
+	return outbox.NewWebhook(c.Transport, target, header, c.OutboxSecret)
 }
 
 // Start reads the switches once, so that the first payment is routed by them,

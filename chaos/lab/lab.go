@@ -90,6 +90,7 @@ func (l *Lab) Run(ctx context.Context, at Place, jobs []Job) error {
 	if err != nil {
 		return err
 	}
+	limitMemory(jobs)
 	bar := NewProgress(l.progress, at.World+" scenarios", len(jobs))
 	defer bar.Close()
 	queue := make(chan Job, len(jobs))

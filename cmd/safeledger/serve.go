@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"safeledger/service/ledger/postgres"
 	"safeledger/service/server"
@@ -32,6 +33,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(c.LogLevel)); err != nil {
 		return err
+	}
+	// The live heap is a few megabytes, which by default would be collected dozens of times a second.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
 	}
 	log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
 	return server.Serve(ctx, c.DatabaseURL, c.Wiring, c.Settings, log)

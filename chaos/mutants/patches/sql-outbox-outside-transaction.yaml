@@ -4,8 +4,16 @@ breaks: outbox-complete
 hunt: {scenario: ledger-lost-acks, world: live}
 edits:
   - file: service/ledger/postgres/commit.go
-    old: 'FROM moved WHERE event <> '''''
-    new: 'FROM moved WHERE false'
-  - file: service/ledger/postgres/commit.go
-    old: "\treturn s.send(context.Background(), commitStatement(calls))"
-    new: "\terr := s.send(context.Background(), commitStatement(calls))\n\tvar events []*pgx.QueuedQuery\n\tfor _, c := range calls {\n\t\tif err == nil && c.err == nil && c.in.Event != \"\" {\n\t\t\tevents = append(events, statement(`INSERT INTO outbox (payment_id, seq, at, type, from_state, to_state) VALUES ($1, $2, ledger_now(), $3, $4, $5)`,\n\t\t\t\tc.in.ID, c.in.Events, c.in.Event, c.in.From, c.in.State))\n\t\t}\n\t}\n\tif len(events) > 0 {\n\t\terr = s.send(context.Background(), events...)\n\t}\n\treturn err"
+    old: "FROM moved WHERE event <> ''"
+    new: "FROM moved WHERE false"
+  - file: service/ledger/postgres/writes.go
+    old: return s.send(ctx, statements...)
+    new: |-
+      err := s.send(ctx, statements...)
+      for _, c := range changes {
+        if err == nil && c.err == nil && c.in.Event != "" {
+          err = s.send(ctx, statement(`INSERT INTO outbox (payment_id, seq, at, type, from_state, to_state)
+            VALUES ($1, $2, ledger_now(), $3, $4, $5)`, c.in.ID, c.in.Events, c.in.Event, c.in.From, c.in.State))
+        }
+      }
+      return err

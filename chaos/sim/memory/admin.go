@@ -57,27 +57,29 @@ func byCounter(a, b *ledger.Exposure) int {
 func (s *Store) Export(_ context.Context, within ledger.Range, v ledger.Visitor) error {
 	s.begin()
 	defer s.mu.Unlock()
+	var p payment.Payment
 	wanted := func(r *row) bool {
 		if r == nil {
 			return within == ledger.Range{}
 		}
-		return !r.CreatedAt.Before(within.From) && (within.To.IsZero() || r.CreatedAt.Before(within.To)) &&
-			(!within.StandInOnly || r.Mode == payment.StandIn || r.Limit != "")
+		p = r.read()
+		return !p.CreatedAt.Before(within.From) && (within.To.IsZero() || p.CreatedAt.Before(within.To)) &&
+			(!within.StandInOnly || p.Mode == payment.StandIn || p.Limit != "")
 	}
-	slices.SortFunc(s.rows, func(a, b *row) int { return bytes.Compare(a.ID[:], b.ID[:]) })
-	for _, r := range s.rows {
-		if wanted(r) {
-			v.Payment(&r.Payment)
-		}
+	slices.SortFunc(s.rows, func(a, b *row) int { return bytes.Compare(a.id[:], b.id[:]) })
+	rows := slices.DeleteFunc(slices.Clone(s.rows), func(r *row) bool { return !wanted(r) })
+	for _, r := range rows {
+		p = r.read()
+		v.Payment(&p)
 	}
-	for _, r := range s.rows {
-		for i := 0; i < len(r.events) && wanted(r); i++ {
-			v.Event(r.events[i].Event)
+	for _, r := range rows {
+		for _, e := range r.events {
+			v.Event(e.Event)
 		}
 	}
 	for _, reversal := range slices.SortedFunc(maps.Values(s.reversed), func(a, b *payment.Reversal) int { return bytes.Compare(a.ID[:], b.ID[:]) }) {
 		if r := s.byID[reversal.PaymentID]; wanted(r) {
-			v.Reversal(*reversal, r != nil && reversal.Completed(r.Closures))
+			v.Reversal(*reversal, r != nil && reversal.Completed(p.Closures))
 		}
 	}
 	for _, counter := range slices.SortedFunc(maps.Values(s.exposure), byCounter) {

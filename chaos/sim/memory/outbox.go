@@ -23,7 +23,7 @@ type outbox struct {
 }
 
 func (o *outbox) add(r *row, c *payment.Change, now time.Time) {
-	e := &event{Event: ledger.Event{PaymentID: r.ID, Seq: c.Events, At: now, Type: c.Event, From: c.From, To: c.State}, row: r}
+	e := &event{Event: ledger.Event{PaymentID: r.id, Seq: c.Events, At: now, Type: c.Event, From: c.From, To: c.State}, row: r}
 	r.events, o.undelivered = append(r.events, e), append(o.undelivered, e)
 }
 
@@ -39,9 +39,8 @@ func (s *Store) Undelivered(_ context.Context, holder string, lease time.Duratio
 	waiting := o.undelivered[:min(limit, len(o.undelivered))]
 	notices = slices.Grow(notices, len(waiting))
 	for _, e := range waiting {
-		notices = append(notices, ledger.Notice{
-			Event: e.Event, Sale: e.row.Sale, Scope: e.row.Scope, Key: e.row.Key, Mode: e.row.Mode, Reason: e.row.Reason,
-		})
+		p := e.row.read()
+		notices = append(notices, ledger.Notice{Event: e.Event, Sale: p.Sale, Scope: p.Scope, Key: p.Key, Mode: p.Mode, Reason: p.Reason})
 	}
 	return notices, nil
 }
@@ -83,7 +82,7 @@ func (s *Store) Prune(_ context.Context, keep time.Duration, limit int) (pruned 
 		return 0, nil
 	}
 	o.delivered = slices.DeleteFunc(o.delivered, func(e *event) bool {
-		if pruned == limit || e.deliveredAt >= cutoff || e.row.Queue != payment.NoQueue || e.row.Exposure == payment.ExposureOpen {
+		if pruned == limit || e.deliveredAt >= cutoff || e.row.open != nil || e.row.read().Exposure == payment.ExposureOpen {
 			return false
 		}
 		pruned++

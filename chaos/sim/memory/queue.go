@@ -29,7 +29,7 @@ type entry struct {
 func (x *index) Len() int      { return len(x.entries) }
 func (x *index) Swap(i, j int) { x.entries[i], x.entries[j] = x.entries[j], x.entries[i] }
 
-// Push and Pop move no value: add and scan do, which spares boxing each entry.
+// Push and Pop move no value: put and scan do, which spares boxing each entry.
 func (x *index) Push(any) {}
 
 func (x *index) Pop() any {
@@ -39,10 +39,8 @@ func (x *index) Pop() any {
 
 func (x *index) Less(i, j int) bool {
 	a, b := x.entries[i], x.entries[j]
-	return a.at < b.at || a.at == b.at && bytes.Compare(a.row.ID[:], b.row.ID[:]) < 0
+	return a.at < b.at || a.at == b.at && bytes.Compare(a.row.id[:], b.row.id[:]) < 0
 }
-
-func (x *index) add(r *row, at time.Time) { x.put(entry{at.UnixMicro(), r, r.Version}) }
 
 func (x *index) put(e entry) {
 	x.entries = append(x.entries, e)
@@ -65,7 +63,7 @@ func (x *index) scan(now time.Time, limit int, state payment.State) (rows []*row
 	var seen []entry
 	for e, ok := x.first(); ok && e.at <= now.UnixMicro() && len(rows) < limit; e, ok = x.first() {
 		heap.Pop(x)
-		if seen = append(seen, e); state == "" || e.row.State == state {
+		if seen = append(seen, e); state == "" || e.row.open.State == state {
 			rows = append(rows, e.row)
 		}
 	}
@@ -83,16 +81,17 @@ func (s *Store) Claim(_ context.Context, lease ledger.Lease) (iter.Seq[payment.C
 	rows = append(rows, s.queues[payment.QueueAudit].scan(now, lease.Limit-len(rows), "")...)
 	claims := make([]payment.Claim, len(rows))
 	for i, r := range rows {
-		claims[i].WasQuiet = !r.QuietAt.After(now)
-		if r.State == payment.Held {
-			r.State, r.ChangedAt = payment.Capturing, now
+		p := r.open
+		claims[i].WasQuiet = !p.QuietAt.After(now)
+		if p.State == payment.Held {
+			p.State, p.ChangedAt = payment.Capturing, now
 		}
-		if r.State == payment.Capturing || r.State == payment.StandInApproved {
-			r.QuietAt = later(r.QuietAt, after(now, lease.QuietAfter))
+		if p.State == payment.Capturing || p.State == payment.StandInApproved {
+			p.QuietAt = later(p.QuietAt, after(now, lease.QuietAfter))
 		}
-		r.Version++
-		s.schedule(r, after(now, lease.For))
-		claims[i].Payment = r.Payment
+		p.Version++
+		s.write(r, p, after(now, lease.For))
+		claims[i].Payment = *p
 	}
 	return slices.Values(claims), nil
 }
@@ -118,7 +117,7 @@ func (s *Store) Overdue(_ context.Context, which ledger.Overdue, limit int) (fou
 		rows = s.holds.scan(now, limit, payment.Held)
 	}
 	for _, r := range rows {
-		found = append(found, r.Payment)
+		found = append(found, r.read())
 	}
 	return found, nil
 }
@@ -130,12 +129,12 @@ func (s *Store) open(queue payment.Queue, now time.Time) (open []ledger.Open) {
 		if !x.live(e) {
 			continue
 		}
-		at := slices.IndexFunc(open, func(o ledger.Open) bool { return o.State == e.row.State })
+		at := slices.IndexFunc(open, func(o ledger.Open) bool { return o.State == e.row.open.State })
 		if at < 0 {
-			at, open = len(open), append(open, ledger.Open{Queue: queue, State: e.row.State})
+			at, open = len(open), append(open, ledger.Open{Queue: queue, State: e.row.open.State})
 		}
 		open[at].Count++
-		open[at].Oldest = max(open[at].Oldest, now.Sub(e.row.ChangedAt))
+		open[at].Oldest = max(open[at].Oldest, now.Sub(e.row.open.ChangedAt))
 	}
 	slices.SortFunc(open, func(a, b ledger.Open) int { return cmp.Compare(a.State, b.State) })
 	return open

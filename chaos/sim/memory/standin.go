@@ -16,37 +16,37 @@ type standing struct {
 
 type counterKey struct{ account, currency string }
 
-func (s *Store) hear(r *row, word payment.Word, now time.Time) {
+func (s *Store) hear(p *payment.Payment, word payment.Word, now time.Time) {
 	if word == payment.NoWord {
 		return
 	}
-	known := s.standings[r.Account]
+	known := s.standings[p.Account]
 	if known == nil {
 		known = &standing{}
-		s.standings[r.Account] = known
+		s.standings[p.Account] = known
 	}
 	if word == payment.AccountRefused {
 		known.refusedAt = later(known.refusedAt, now)
-	} else if !known.approvedAt.After(later(known.refusedAt, r.CreatedAt.Add(-time.Hour))) {
-		known.currency, known.approvedAt = r.Currency, later(known.approvedAt, r.CreatedAt)
+	} else if !known.approvedAt.After(later(known.refusedAt, p.CreatedAt.Add(-time.Hour))) {
+		known.currency, known.approvedAt = p.Currency, later(known.approvedAt, p.CreatedAt)
 	}
 }
 
-func (s *Store) count(r *row, delta int64, now time.Time) {
+func (s *Store) count(p *payment.Payment, delta int64, now time.Time) {
 	if delta == 0 {
 		return
 	} else if delta < 0 {
-		r.ReleasedAt = now
+		p.ReleasedAt = now
 	}
-	for _, key := range []counterKey{{"", r.Currency}, {r.Account, r.Currency}} {
+	for _, key := range []counterKey{{"", p.Currency}, {p.Account, p.Currency}} {
 		counter := s.exposure[key]
 		if counter == nil {
 			counter = &ledger.Exposure{Currency: key.currency, Account: key.account}
 			s.exposure[key] = counter
 		}
-		counter.Amount += r.Amount * delta
+		counter.Amount += p.Amount * delta
 		counter.Count += delta
-		counter.Approved += r.Amount * max(delta, 0)
+		counter.Approved += p.Amount * max(delta, 0)
 	}
 }
 
@@ -84,7 +84,7 @@ func (s *Store) Sync(context.Context, string, int64) (ledger.Routing, error) {
 	current := s.current()
 	routing := ledger.Routing{Switches: current.Switches, Version: current.Version}
 	if oldest, ok := s.holds.first(); ok {
-		routing.CaptureLag = now.Sub(oldest.row.DecidedAt)
+		routing.CaptureLag = now.Sub(oldest.row.open.DecidedAt)
 	}
 	return routing, nil
 }

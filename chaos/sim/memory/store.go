@@ -37,11 +37,6 @@ type Store struct {
 
 type scopedKey struct{ scope, key string }
 
-type row struct {
-	payment.Payment
-	events []*event
-}
-
 // New is an empty ledger whose database clock is now.
 func New(now func() time.Time) *Store {
 	s := &Store{
@@ -50,9 +45,11 @@ func New(now func() time.Time) *Store {
 		standings: map[string]*standing{}, exposure: map[counterKey]*ledger.Exposure{}, scopes: map[[32]byte]string{},
 	}
 	for _, queue := range []payment.Queue{payment.QueuePending, payment.QueueWork, payment.QueueDead, payment.QueueAudit} {
-		s.queues[queue] = &index{live: func(e entry) bool { return e.row.Version == e.version }}
+		s.queues[queue] = &index{live: func(e entry) bool { return e.row.open != nil && e.row.open.Version == e.version }}
 	}
-	s.holds.live = func(e entry) bool { return e.row.State == payment.Held || e.row.State == payment.Capturing }
+	s.holds.live = func(e entry) bool {
+		return e.row.open != nil && (e.row.open.State == payment.Held || e.row.open.State == payment.Capturing)
+	}
 	return s
 }
 
@@ -73,21 +70,23 @@ func (s *Store) Begin(_ context.Context, in ledger.Intent) error {
 	if s.byKey[key] != nil {
 		return ledger.ErrGuardLost
 	}
-	r := &row{Payment: in.Payment}
-	r.CreatedAt, r.ChangedAt, r.QuietAt = now, now, after(now, in.QuietAfter)
-	if r.State != payment.Pending {
-		r.DecidedAt = now
+	r, p := &row{id: in.ID}, new(in.Payment)
+	p.CreatedAt, p.ChangedAt, p.QuietAt = now, now, after(now, in.QuietAfter)
+	if p.State != payment.Pending {
+		p.DecidedAt = now
 	}
-	s.schedule(r, after(now, in.DueAfter))
-	s.rows, s.byID[r.ID], s.byKey[key] = append(s.rows, r), r, r
+	s.write(r, p, after(now, in.DueAfter))
+	s.rows, s.byID[r.id], s.byKey[key] = append(s.rows, r), r, r
 	return nil
 }
 
-func (s *Store) schedule(r *row, due time.Time) {
-	if r.DueAt = (time.Time{}); r.Queue != payment.NoQueue {
-		r.DueAt = due
-		s.queues[r.Queue].add(r, due)
+// write stores p, with its work, if it has any, due at a time.
+func (s *Store) write(r *row, p *payment.Payment, due time.Time) {
+	if p.DueAt = (time.Time{}); p.Queue != payment.NoQueue {
+		p.DueAt = due
+		s.queues[p.Queue].put(entry{due.UnixMicro(), r, p.Version})
 	}
+	r.write(p)
 }
 
 // Load implements ledger.Store.
@@ -98,10 +97,10 @@ func (s *Store) Load(_ context.Context, ref ledger.Ref) (payment.Payment, error)
 	if ref.Key != "" {
 		r = s.byKey[scopedKey{ref.Scope, ref.Key}]
 	}
-	if r == nil || r.Scope != ref.Scope {
+	if r == nil || r.read().Scope != ref.Scope {
 		return payment.Payment{}, ledger.ErrNotFound
 	}
-	return r.Payment, nil
+	return r.read(), nil
 }
 
 // Commit implements ledger.Store.
@@ -113,40 +112,47 @@ func (s *Store) Commit(_ context.Context, c payment.Change) error {
 
 func (s *Store) apply(c *payment.Change, now time.Time) error {
 	r := s.byID[c.ID]
-	if r == nil || r.Version != c.Version {
+	if r == nil {
 		return ledger.ErrGuardLost
 	}
-	s.flag(r, -1)
-	if r.State != c.State {
-		r.ChangedAt = now
+	p := r.open
+	if p == nil {
+		p = new(r.read())
 	}
-	if r.DecidedAt.IsZero() {
-		r.DecidedAt = now
+	if p.Version != c.Version {
+		return ledger.ErrGuardLost
 	}
-	r.Version++
-	r.State, r.Mode, r.Reason, r.Limit, r.WalletID, r.CreditID = c.State, c.Mode, c.Reason, c.Limit, c.WalletID, c.CreditID
-	r.Exposure, r.Events, r.Closures, r.Absent, r.Drifted, r.Audits = c.Exposure, c.Events, c.Closures, c.Absent, c.Drifted, c.Audits
-	r.Queue, r.Attempts, r.LastError = c.Queue, c.Attempts, c.LastError
-	s.flag(r, 1)
-	marks := [...]time.Time{payment.Now: now, payment.Quiet: r.QuietAt, payment.LastChange: r.ChangedAt}
-	s.schedule(r, after(marks[c.Due.Since], c.Due.After))
+	s.flag(p, -1)
+	if p.State != c.State {
+		p.ChangedAt = now
+	}
+	if p.DecidedAt.IsZero() {
+		p.DecidedAt = now
+	}
+	p.Version++
+	p.State, p.Mode, p.Reason, p.Limit, p.WalletID, p.CreditID = c.State, c.Mode, c.Reason, c.Limit, c.WalletID, c.CreditID
+	p.Exposure, p.Events, p.Closures, p.Absent, p.Drifted, p.Audits = c.Exposure, c.Events, c.Closures, c.Absent, c.Drifted, c.Audits
+	p.Queue, p.Attempts, p.LastError = c.Queue, c.Attempts, c.LastError
+	s.flag(p, 1)
 	if c.HoldFor > 0 {
-		r.HoldExpiresAt = after(now, c.HoldFor)
-		s.holds.add(r, r.HoldExpiresAt)
+		p.HoldExpiresAt = after(now, c.HoldFor)
+		s.holds.put(entry{at: p.HoldExpiresAt.UnixMicro(), row: r})
 	}
 	if c.Event != "" {
 		s.outbox.add(r, c, now)
 	}
-	s.hear(r, c.Word, now)
-	s.count(r, int64(c.ExposureDelta), now)
+	s.hear(p, c.Word, now)
+	s.count(p, int64(c.ExposureDelta), now)
+	marks := [...]time.Time{payment.Now: now, payment.Quiet: p.QuietAt, payment.LastChange: p.ChangedAt}
+	s.write(r, p, after(marks[c.Due.Since], c.Due.After))
 	return nil
 }
 
-func (s *Store) flag(r *row, sign int) {
-	if r.Drifted {
+func (s *Store) flag(p *payment.Payment, sign int) {
+	if p.Drifted {
 		s.drifted += sign
 	}
-	if r.State == payment.CaptureFailed {
+	if p.State == payment.CaptureFailed {
 		s.captureFailed += sign
 	}
 }

@@ -17,8 +17,8 @@ var Statements = map[string]string{
 }
 
 // ShareCommits, ShareBegins and ShareStandIns make n calls and have one statement carry them all.
-func (s *Store) ShareCommits(n int, call func(i int))  { share(s.commits, n, call) }
-func (s *Store) ShareBegins(n int, call func(i int))   { share(s.begins, n, call) }
+func (s *Store) ShareCommits(n int, call func(i int))  { share(s.writes, n, call) }
+func (s *Store) ShareBegins(n int, call func(i int))   { share(s.writes, n, call) }
 func (s *Store) ShareStandIns(n int, call func(i int)) { share(s.standIns, n, call) }
 
 func share[In, Out any](g *group[In, Out], n int, call func(i int)) {
@@ -36,6 +36,6 @@ func share[In, Out any](g *group[In, Out], n int, call func(i int)) {
 		calls.Go(func() { call(i) })
 	}
 	when(func() bool { return len(g.waiting) == n })
-	g.run()
+	g.run(g.take())
 	calls.Wait()
 }

@@ -28,28 +28,35 @@ type call[In, Out any] struct {
 // call goes at once. The callers' own permits bound how many can wait.
 type group[In, Out any] struct {
 	// flush sets each call's out and err, or fails them all.
-	flush func([]*call[In, Out]) error
+	flush func(context.Context, []*call[In, Out]) error
 
 	mu      sync.Mutex
 	waiting []*call[In, Out]
 	running bool
 }
 
-func newGroup[In, Out any](flush func([]*call[In, Out]) error) *group[In, Out] {
+func newGroup[In, Out any](flush func(context.Context, []*call[In, Out]) error) *group[In, Out] {
 	return &group[In, Out]{flush: flush}
 }
 
-// do returns when the statement that carries in has committed, or when ctx
-// ends. Leaving early disturbs nobody else.
+// do returns when the statement that carries in has committed, or at ctx's
+// deadline. Leaving early disturbs nobody else.
 func (g *group[In, Out]) do(ctx context.Context, in In) (Out, error) {
 	c := &call[In, Out]{ctx: ctx, in: in, done: make(chan struct{})}
 	g.mu.Lock()
-	g.waiting = append(g.waiting, c)
-	idle := !g.running
-	g.running = true
+	busy := g.running
+	if g.running = true; busy {
+		g.waiting = append(g.waiting, c)
+	}
 	g.mu.Unlock()
-	if idle {
-		go g.run()
+	if !busy {
+		// A lone caller sends its own statement: waking another goroutine, and
+		// being woken by it, would cost an idle service a tenth of its speed.
+		g.serve(ctx, []*call[In, Out]{c})
+		if calls := g.take(); len(calls) > 0 {
+			go g.run(calls)
+		}
+		return c.out, c.err
 	}
 	select {
 	case <-c.done:
@@ -60,9 +67,9 @@ func (g *group[In, Out]) do(ctx context.Context, in In) (Out, error) {
 	}
 }
 
-func (g *group[In, Out]) run() {
-	for calls := g.take(); len(calls) > 0; calls = g.take() {
-		g.serve(calls)
+func (g *group[In, Out]) run(calls []*call[In, Out]) {
+	for ; len(calls) > 0; calls = g.take() {
+		g.serve(context.Background(), calls)
 	}
 }
 
@@ -76,8 +83,8 @@ func (g *group[In, Out]) take() []*call[In, Out] {
 	return calls
 }
 
-func (g *group[In, Out]) serve(calls []*call[In, Out]) {
-	err := g.flush(calls)
+func (g *group[In, Out]) serve(ctx context.Context, calls []*call[In, Out]) {
+	err := g.flush(ctx, calls)
 	if len(calls) > 1 && oneRowsFault(err) {
 		go g.serveSingly(calls)
 		return
@@ -96,7 +103,7 @@ func (g *group[In, Out]) serveSingly(calls []*call[In, Out]) {
 	few.SetLimit(4)
 	for i, c := range calls {
 		if c.ctx.Err() == nil {
-			few.Go(func() error { g.serve(calls[i : i+1]); return nil })
+			few.Go(func() error { g.serve(c.ctx, calls[i:i+1]); return nil })
 		}
 	}
 }

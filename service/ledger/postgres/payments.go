@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"safeledger/service/ledger"
@@ -29,12 +30,6 @@ func paymentTargets(p *payment.Payment, more ...any) []any {
 	}, more...)
 }
 
-// Begin implements ledger.Store.
-func (s *Store) Begin(ctx context.Context, in ledger.Intent) error {
-	_, err := s.begins.do(ctx, in)
-	return err
-}
-
 const beginSQL = `
 INSERT INTO payment (id, scope, idem_key, account, amount, currency, state, mode, reason, queue,
 	created_at, changed_at, decided_at, quiet_at, due_at)
@@ -42,25 +37,28 @@ SELECT id, scope, idem_key, account, amount, currency, state, mode, reason, queu
 	ledger_now(), ledger_now(), CASE WHEN state <> 'PENDING' THEN ledger_now() END,
 	ledger_now() + quiet_us * interval '1 microsecond',
 	CASE WHEN queue <> '' THEN ledger_now() + due_us * interval '1 microsecond' END
-FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::text[], $7::text[], $8::text[], $9::text[],
-	$10::text[], $11::bigint[], $12::bigint[])
-	AS i(id, scope, idem_key, account, amount, currency, state, mode, reason, queue, quiet_us, due_us)
+FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS scope, unnest($3::text[]) AS idem_key, unnest($4::text[]) AS account,
+	unnest($5::bigint[]) AS amount, unnest($6::text[]) AS currency, unnest($7::text[]) AS state, unnest($8::text[]) AS mode,
+	unnest($9::text[]) AS reason, unnest($10::text[]) AS queue, unnest($11::bigint[]) AS quiet_us, unnest($12::bigint[]) AS due_us) i
 ON CONFLICT (idem_key, scope) DO NOTHING
 RETURNING id`
 
-func (s *Store) beginAll(calls []*call[ledger.Intent, struct{}]) error {
+type intentCall = call[ledger.Intent, struct{}]
+
+// beginStatement inserts calls, and leaves ErrGuardLost in those whose key is taken.
+func beginStatement(calls []*intentCall) *pgx.QueuedQuery {
 	type intent = ledger.Intent
 	// Every instance takes keys in one order, so shared statements cannot deadlock.
-	slices.SortFunc(calls, func(a, b *call[intent, struct{}]) int {
+	slices.SortFunc(calls, func(a, b *intentCall) int {
 		return cmp.Or(strings.Compare(a.in.Key, b.in.Key), strings.Compare(a.in.Scope, b.in.Scope))
 	})
 	presume(calls, ledger.ErrGuardLost)
-	byID := make(map[[16]byte]*call[intent, struct{}], len(calls))
+	byID := make(map[[16]byte]*intentCall, len(calls))
 	for _, c := range calls {
 		byID[c.in.ID] = c
 	}
 	var id [16]byte
-	return s.send(context.Background(), query(beginSQL, []any{
+	return query(beginSQL, []any{
 		column(calls, func(i *intent) [16]byte { return i.ID }),
 		column(calls, func(i *intent) string { return i.Scope }),
 		column(calls, func(i *intent) string { return i.Key }),
@@ -73,7 +71,7 @@ func (s *Store) beginAll(calls []*call[ledger.Intent, struct{}]) error {
 		column(calls, func(i *intent) string { return string(i.Queue) }),
 		column(calls, func(i *intent) int64 { return i.QuietAfter.Microseconds() }),
 		column(calls, func(i *intent) int64 { return i.DueAfter.Microseconds() }),
-	}, []any{&id}, func() { byID[id].err = nil }))
+	}, []any{&id}, func() { byID[id].err = nil })
 }
 
 // Load implements ledger.Store.
@@ -92,11 +90,11 @@ WITH wanted AS MATERIALIZED (
 UPDATE payment p SET version = p.version FROM wanted w WHERE p.id = w.id AND p.scope || '' = w.scope
 RETURNING ` + paymentColumns + `, w.callers`
 
-func (s *Store) loadAll(calls []*call[ledger.Ref, payment.Payment]) error {
+func (s *Store) loadAll(ctx context.Context, calls []*call[ledger.Ref, payment.Payment]) error {
 	presume(calls, ledger.ErrNotFound)
 	var p payment.Payment
 	var callers []int64
-	return s.send(context.Background(), query(loadSQL, []any{
+	return s.send(ctx, query(loadSQL, []any{
 		column(calls, func(r *ledger.Ref) string { return r.Scope }),
 		column(calls, func(r *ledger.Ref) string { return r.Key }),
 		column(calls, func(r *ledger.Ref) [16]byte { return r.ID }),

@@ -33,11 +33,11 @@ ON CONFLICT (idem_key, scope) DO UPDATE SET
 	awaits = CASE WHEN r.payment_id IS NULL AND r.target = excluded.target THEN excluded.awaits ELSE r.awaits END
 RETURNING ` + reversalColumns
 
-func (s *Store) saveReversals(calls []*call[payment.Reversal, payment.Reversal]) error {
+func (s *Store) saveReversals(ctx context.Context, calls []*call[payment.Reversal, payment.Reversal]) error {
 	type reversal = payment.Reversal
 	stored := make(map[[2]string]reversal, len(calls))
 	var row reversal
-	err := s.send(context.Background(), query(saveReversalsSQL, []any{
+	err := s.send(ctx, query(saveReversalsSQL, []any{
 		column(calls, func(r *reversal) [16]byte { return r.ID }),
 		column(calls, func(r *reversal) string { return r.Scope }),
 		column(calls, func(r *reversal) string { return r.Key }),

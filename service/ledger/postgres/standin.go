@@ -34,8 +34,8 @@ ORDER BY n`
 
 // standInAll decides its calls one after another under one lock, each against
 // the counters plus what those before it reserved.
-func (s *Store) standInAll(calls []*call[standIn, payment.Change]) error {
-	return s.with(context.Background(), func(c session) error {
+func (s *Store) standInAll(ctx context.Context, calls []*call[standIn, payment.Change]) error {
+	return s.with(ctx, func(c session) error {
 		var standings []payment.Standing
 		var row payment.Standing
 		err := c.send(statement("BEGIN"), statement(standInLock), query(standingSQL, []any{

@@ -45,9 +45,8 @@ type Store struct {
 	config Config
 	pool   *pgxpool.Pool
 
-	begins    *group[ledger.Intent, struct{}]
+	writes    *group[write, struct{}]
 	loads     *group[ledger.Ref, payment.Payment]
-	commits   *group[payment.Change, struct{}]
 	standIns  *group[standIn, payment.Change]
 	reversals *group[payment.Reversal, payment.Reversal]
 	scopes    *group[[32]byte, string]
@@ -62,7 +61,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	config.Acquire = cmp.Or(config.Acquire, roundTripLimit)
 	pool.MaxConns = int32(cmp.Or(config.Pool, 8))
 	pool.ConnConfig.ConnectTimeout = cmp.Or(pool.ConnConfig.ConnectTimeout, roundTripLimit)
-	pool.BeforeConnect = forbidCancel
+	pool.PingTimeout, pool.BeforeConnect = config.Acquire, forbidCancel
 	if config.PgBouncer {
 		pool.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	} else {
@@ -81,9 +80,8 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		s.pool.Close()
 		return nil, err
 	}
-	s.begins = newGroup(s.beginAll)
+	s.writes = newGroup(s.writeAll)
 	s.loads = newGroup(s.loadAll)
-	s.commits = newGroup(s.commitAll)
 	s.standIns = newGroup(s.standInAll)
 	s.reversals = newGroup(s.saveReversals)
 	s.scopes = newGroup(s.findScopes)
@@ -120,19 +118,30 @@ type session struct {
 	pgBouncer bool
 }
 
-// with lends a connection to use. A caller that leaves does not interrupt it:
-// that would cost the connection, and the server bounds the statement anyway.
+// with lends a connection to use, until ctx's deadline or roundTripLimit. A
+// caller that merely leaves does not interrupt it: that would cost the connection.
 // The pool discards a connection that comes back inside a transaction.
 func (s *Store) with(ctx context.Context, use func(session) error) error {
-	wait, cancel := context.WithTimeout(ctx, s.config.Acquire)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	limit := time.Now().Add(roundTripLimit)
+	if deadline, set := ctx.Deadline(); set && deadline.Before(limit) {
+		limit = deadline
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), limit)
+	defer cancel()
+	wait := ctx
+	if s.pool.Stat().IdleConns() == 0 { // a short timer wakes a thread, so it is set only if there may be a wait
+		limited, cancel := context.WithTimeout(ctx, s.config.Acquire)
+		defer cancel()
+		wait = limited
+	}
 	conn, err := s.pool.Acquire(wait)
-	cancel()
 	if err != nil {
 		return fmt.Errorf("waiting for a ledger connection: %w", err)
 	}
 	defer conn.Release()
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), roundTripLimit)
-	defer cancel()
 	return use(session{ctx, conn, s.config.PgBouncer})
 }
 

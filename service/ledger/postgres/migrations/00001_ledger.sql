@@ -44,8 +44,7 @@ CREATE TABLE payment (
 -- These keep the queue, the sweeper and the metrics proportional to open work.
 CREATE INDEX payment_queue ON payment (queue, due_at, id) WHERE queue <> '';
 CREATE INDEX payment_hold ON payment (hold_expires_at, id) WHERE state IN ('HELD', 'CAPTURING');
-CREATE INDEX payment_flagged ON payment (id) WHERE drifted OR state = 'CAPTURE_FAILED';
-CREATE INDEX payment_exposed ON payment (id) WHERE exposure = 'OPEN';
+CREATE INDEX payment_flagged ON payment (id) WHERE drifted OR state = 'CAPTURE_FAILED' OR exposure = 'OPEN';
 
 CREATE TABLE reversal (
     id         uuid        PRIMARY KEY,
@@ -87,6 +86,16 @@ CREATE TABLE standing (
     approved_at timestamptz,
     refused_at  timestamptz
 );
+
+-- A function costs a statement nothing until it is called, and most never call it.
+-- +goose StatementBegin
+CREATE FUNCTION note_standing(text, text, timestamptz, timestamptz) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO standing AS s (account, currency, approved_at, refused_at) VALUES ($1, $2, $3, $4)
+    ON CONFLICT (account) DO UPDATE SET currency = coalesce($2, s.currency),
+        approved_at = greatest(s.approved_at, $3), refused_at = greatest(s.refused_at, $4);
+END $$;
+-- +goose StatementEnd
 
 -- The row with an empty account is the currency's total.
 CREATE TABLE exposure (

@@ -1,4 +1,4 @@
-package server
+package resilience
 
 import (
 	"crypto/tls"
@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// transport keeps an idle connection for every permit, and uses no proxy: "no
+// NewTransport keeps an idle connection for every permit, and uses no proxy: "no
 // connection" must mean that the request went nowhere.
-func transport(permits int, caFile string) (*http.Transport, error) {
+func NewTransport(permits int, caFile string) (*http.Transport, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if caFile != "" {
 		pem, err := os.ReadFile(caFile)

@@ -1,4 +1,4 @@
-package service
+package resilience
 
 import (
 	"fmt"
@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-
-	"safeledger/service/outbox"
 )
 
-// endpoint reads a dependency's URL and headers. Credentials move from the URL
+// Endpoint reads a dependency's URL and headers. Credentials move from the URL
 // into a header, and no error repeats what was given: it may be a secret.
-func endpoint(flag, address string, headers []string) (*url.URL, http.Header, error) {
+func Endpoint(flag, address string, headers []string) (*url.URL, http.Header, error) {
 	target, err := url.Parse(address)
 	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
 		return nil, nil, fmt.Errorf("%s must be a URL that starts with http:// or https://", flag)
@@ -32,16 +30,4 @@ func endpoint(flag, address string, headers []string) (*url.URL, http.Header, er
 		carrier.Header.Set(name, value)
 	}
 	return target, carrier.Header, nil
-}
-
-func (s *Service) sink() (outbox.Sink, error) {
-	c := &s.config
-	if target, err := url.Parse(c.OutboxURL); err == nil && (target.Scheme == "nats" || target.Scheme == "tls") && target.Host != "" {
-		return outbox.NewJetStream(target)
-	}
-	target, header, err := endpoint("--outbox-url", c.OutboxURL, nil)
-	if err != nil {
-		return nil, fmt.Errorf("%w, or nats://HOST:PORT/SUBJECT", err)
-	}
-	return outbox.NewWebhook(c.Transport, target, header, c.OutboxSecret)
 }
