@@ -12,6 +12,7 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
+	"safeledger/service/resilience"
 )
 
 var (
@@ -26,12 +27,12 @@ func (t *till) send(kind string, instance int, until history.Time, reversalID st
 	ctx, cancel := context.WithDeadline(t.ctx, t.start.Add(until))
 	defer cancel()
 	if reply, err := t.world.Tills().RoundTrip(t.request(ctx, &e, until, reversalID)); err == nil {
-		body, err := ReadAll(reply.Body, reply.ContentLength)
-		_ = reply.Body.Close()
+		body, err := resilience.ReadBody(reply.Body, reply.ContentLength, MaxBody)
 		if err == nil {
 			e.Code, e.Body, e.Replayed = reply.StatusCode, string(body), reply.Header.Get("Idempotent-Replayed") == "true"
 			readAnswer(&e, body)
 		}
+		_ = reply.Body.Close()
 	}
 	e.DoneAt = t.now()
 	t.mu.Lock()
@@ -40,16 +41,8 @@ func (t *till) send(kind string, instance int, until history.Time, reversalID st
 	return e
 }
 
-// ReadAll reads a body, into a buffer of just its size if that is known.
-func ReadAll(body io.Reader, size int64) ([]byte, error) {
-	const limit = 1 << 20
-	if size < 0 || size > limit {
-		return io.ReadAll(io.LimitReader(body, limit))
-	}
-	all := make([]byte, size)
-	_, err := io.ReadFull(body, all)
-	return all, err
-}
+// MaxBody bounds what the harness reads of a request or a reply.
+const MaxBody = 1 << 20
 
 func (t *till) request(ctx context.Context, e *history.Exchange, until history.Time, reversalID string) *http.Request {
 	s, target := t.record, *t.urls[e.Instance-1]

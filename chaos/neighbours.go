@@ -9,6 +9,7 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
+	"safeledger/service/resilience"
 )
 
 // neighbours is the fraud service, the notifier and the event sink.
@@ -20,7 +21,7 @@ type neighbours struct {
 }
 
 func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := ReadAll(r.Body, r.ContentLength)
+	body, err := resilience.ReadBody(r.Body, r.ContentLength, MaxBody)
 	var got posted
 	if err != nil || got.read(jx.DecodeBytes(body)) != nil {
 		http.Error(w, "unreadable body", http.StatusBadRequest)

@@ -10,12 +10,14 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"safeledger/chaos"
 	"safeledger/scenarios"
+	"safeledger/service/resilience"
 	"safeledger/walletsim"
 )
 
@@ -27,11 +29,19 @@ type recorder struct {
 	bytes.Buffer
 }
 
-func newRecorder() *recorder { return &recorder{reply: http.Response{Header: http.Header{}}} }
+var recorders = sync.Pool{New: func() any { return &recorder{reply: http.Response{Header: http.Header{}}} }}
 
 func (r *recorder) Header() http.Header    { return r.reply.Header }
 func (r *recorder) WriteHeader(status int) { r.reply.StatusCode = status }
-func (r *recorder) Close() error           { return nil }
+
+// Close recycles the whole reply, so it must be the caller's last use of it.
+func (r *recorder) Close() error {
+	r.Reset()
+	clear(r.reply.Header)
+	r.reply.StatusCode = 0
+	recorders.Put(r)
+	return nil
+}
 
 func (r *recorder) response() *http.Response {
 	if r.reply.StatusCode == 0 {
@@ -48,7 +58,7 @@ func serve(handler http.Handler, r *http.Request) (reply *http.Response) {
 			panic(fault)
 		}
 	}()
-	w := newRecorder()
+	w := recorders.Get().(*recorder)
 	handler.ServeHTTP(w, r)
 	return w.response()
 }
@@ -121,7 +131,7 @@ func peek(r *http.Request) []byte {
 	if r.Body == nil {
 		return nil
 	}
-	body, _ := chaos.ReadAll(r.Body, r.ContentLength) // it is in memory
+	body, _ := resilience.ReadBody(r.Body, r.ContentLength, chaos.MaxBody) // it is in memory
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	return body
 }

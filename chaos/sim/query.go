@@ -19,7 +19,7 @@ type query struct {
 	about   uint64
 	reads   bool
 	strikes strikes
-	found   []strikes // triggered by what the call returned
+	found   func() []strikes // triggered by what the call returned
 }
 
 // harm is what the faults do to one query.
@@ -58,7 +58,12 @@ func (h *harm) add(f *scenarios.Fault, q *query, luck uint64, when string) {
 
 // ask carries a query to the database and its answer back. Once sent, a query
 // takes effect whatever becomes of its caller.
-func ask[T any](ctx context.Context, p *process, q query, effect func(*query) (T, error)) (answer T, err error) {
+func ask[T any](ctx context.Context, p *process, q query, effect func() (T, error)) (T, error) {
+	return askAbout(ctx, p, q, effect, func(effect func() (T, error)) (T, error) { return effect() })
+}
+
+// askAbout is ask for a large argument, which a closure would put on the heap.
+func askAbout[A, T any](ctx context.Context, p *process, q query, argument A, effect func(A) (T, error)) (answer T, err error) {
 	var none T
 	if err := expired(ctx); err != nil {
 		return none, err
@@ -81,13 +86,17 @@ func ask[T any](ctx context.Context, p *process, q query, effect func(*query) (T
 	if h.refused {
 		return none, p.lost(ctx, call, h.silent)
 	}
-	if h.before > 0 && !p.linger(ctx, call, h.before, func() { _, _ = effect(&query{}) }) {
-		return none, p.lost(ctx, call, false)
+	if h.before > 0 {
+		if kept := new(argument); !p.linger(ctx, call, h.before, func() { _, _ = effect(*kept) }) {
+			return none, p.lost(ctx, call, false)
+		}
 	}
-	answer, err = effect(&q)
+	answer, err = effect(argument)
 	own(q.strikes.fire("after"), "after")
-	for _, s := range q.found {
-		own(append(s.fire("before"), s.fire("after")...), "after")
+	if q.found != nil {
+		for _, s := range q.found() {
+			own(append(s.fire("before"), s.fire("after")...), "after")
+		}
 	}
 	if h.unacknowledged || h.after > 0 && !p.linger(ctx, call, h.after, nil) {
 		return none, p.lost(ctx, call, h.silent)

@@ -37,46 +37,52 @@ func (s store) Begin(ctx context.Context, in ledger.Intent) error {
 	if s.triggers.armed {
 		s.triggers.learn(in.ID.String(), in.Key)
 	}
-	_, err := ask(ctx, s.process, s.on("begin", in.Key, in.ID), func(*query) (nothing, error) { return nothing{}, s.database.Begin(ctx, in) })
+	_, err := askAbout(ctx, s.process, s.on("begin", in.Key, in.ID), in, func(in ledger.Intent) (nothing, error) { return nothing{}, s.database.Begin(ctx, in) })
 	return err
 }
 
 func (s store) Load(ctx context.Context, ref ledger.Ref) (payment.Payment, error) {
-	return ask(ctx, s.process, s.on("load", ref.Key, ref.ID), func(*query) (payment.Payment, error) { return s.database.Load(ctx, ref) })
+	return ask(ctx, s.process, s.on("load", ref.Key, ref.ID), func() (payment.Payment, error) { return s.database.Load(ctx, ref) })
 }
 
 func (s store) Commit(ctx context.Context, c payment.Change) error {
 	if s.triggers.armed {
 		s.triggers.learn("holds/"+c.WalletID, c.Key)
 	}
-	_, err := ask(ctx, s.process, s.on("commit", c.Key, c.ID), func(*query) (nothing, error) { return nothing{}, s.database.Commit(ctx, c) })
+	_, err := askAbout(ctx, s.process, s.on("commit", c.Key, c.ID), c, func(c payment.Change) (nothing, error) { return nothing{}, s.database.Commit(ctx, c) })
 	return err
 }
 
 func (s store) CommitStandIn(ctx context.Context, p payment.Payment, decide func(payment.Standing) payment.Change) (payment.Change, error) {
-	return ask(ctx, s.process, s.on("commit", p.Key, p.ID), func(*query) (payment.Change, error) { return s.database.CommitStandIn(ctx, p, decide) })
+	return ask(ctx, s.process, s.on("commit", p.Key, p.ID), func() (payment.Change, error) { return s.database.CommitStandIn(ctx, p, decide) })
 }
 
 func (s store) SaveReversal(ctx context.Context, r payment.Reversal) (payment.Reversal, error) {
-	return ask(ctx, s.process, query{name: "save-reversal"}, func(*query) (payment.Reversal, error) { return s.database.SaveReversal(ctx, r) })
+	return ask(ctx, s.process, query{name: "save-reversal"}, func() (payment.Reversal, error) { return s.database.SaveReversal(ctx, r) })
 }
 
 func (s store) Reversal(ctx context.Context, scope string, id uuid.UUID) (payment.Reversal, error) {
-	return ask(ctx, s.process, query{name: "reversal", reads: true}, func(*query) (payment.Reversal, error) { return s.database.Reversal(ctx, scope, id) })
+	return ask(ctx, s.process, query{name: "reversal", reads: true}, func() (payment.Reversal, error) { return s.database.Reversal(ctx, scope, id) })
 }
 
 // Claim yields each item at an instant of its own, so that its workers never start together.
 func (s store) Claim(ctx context.Context, lease ledger.Lease) (iter.Seq[payment.Claim], error) {
-	claims, err := ask(ctx, s.process, query{name: "claim"}, func(q *query) ([]payment.Claim, error) {
+	var claims []payment.Claim
+	q := query{name: "claim"}
+	if s.triggers.armed {
+		q.found = func() (found []strikes) {
+			for i := range claims {
+				found = append(found, s.on("claim", claims[i].Key, claims[i].ID).strikes)
+			}
+			return found
+		}
+	}
+	_, err := ask(ctx, s.process, q, func() (nothing, error) {
 		all, err := s.database.Claim(ctx, lease)
-		if err != nil {
-			return nil, err
+		if err == nil {
+			claims = slices.SortedFunc(all, func(a, b payment.Claim) int { return bytes.Compare(a.ID[:], b.ID[:]) })
 		}
-		claims := slices.SortedFunc(all, func(a, b payment.Claim) int { return bytes.Compare(a.ID[:], b.ID[:]) })
-		for i := 0; i < len(claims) && s.triggers.armed; i++ {
-			q.found = append(q.found, s.on("claim", claims[i].Key, claims[i].ID).strikes)
-		}
-		return claims, nil
+		return nothing{}, err
 	})
 	return func(yield func(payment.Claim) bool) {
 		for i := range claims {
@@ -90,30 +96,30 @@ func (s store) Claim(ctx context.Context, lease ledger.Lease) (iter.Seq[payment.
 
 func (s store) Overdue(ctx context.Context, which ledger.Overdue, limit int) ([]payment.Payment, error) {
 	return ask(ctx, s.process, query{name: "overdue", about: uint64(which), reads: true},
-		func(*query) ([]payment.Payment, error) { return s.database.Overdue(ctx, which, limit) })
+		func() ([]payment.Payment, error) { return s.database.Overdue(ctx, which, limit) })
 }
 
 func (s store) Scope(ctx context.Context, keyHash [32]byte) (string, error) {
-	return ask(ctx, s.process, query{name: "scope", reads: true}, func(*query) (string, error) { return s.database.Scope(ctx, keyHash) })
+	return ask(ctx, s.process, query{name: "scope", reads: true}, func() (string, error) { return s.database.Scope(ctx, keyHash) })
 }
 
 func (s store) Sync(ctx context.Context, instance string, applied int64) (ledger.Routing, error) {
-	return ask(ctx, s.process, query{name: "sync"}, func(*query) (ledger.Routing, error) { return s.database.Sync(ctx, instance, applied) })
+	return ask(ctx, s.process, query{name: "sync"}, func() (ledger.Routing, error) { return s.database.Sync(ctx, instance, applied) })
 }
 
 func (s store) Undelivered(ctx context.Context, holder string, lease time.Duration, limit int) ([]ledger.Notice, error) {
-	return ask(ctx, s.process, query{name: "undelivered"}, func(*query) ([]ledger.Notice, error) { return s.database.Undelivered(ctx, holder, lease, limit) })
+	return ask(ctx, s.process, query{name: "undelivered"}, func() ([]ledger.Notice, error) { return s.database.Undelivered(ctx, holder, lease, limit) })
 }
 
 func (s store) Delivered(ctx context.Context, events []ledger.Event) error {
-	_, err := ask(ctx, s.process, query{name: "delivered"}, func(*query) (nothing, error) { return nothing{}, s.database.Delivered(ctx, events) })
+	_, err := ask(ctx, s.process, query{name: "delivered"}, func() (nothing, error) { return nothing{}, s.database.Delivered(ctx, events) })
 	return err
 }
 
 func (s store) Prune(ctx context.Context, keep time.Duration, limit int) (int, error) {
-	return ask(ctx, s.process, query{name: "prune"}, func(*query) (int, error) { return s.database.Prune(ctx, keep, limit) })
+	return ask(ctx, s.process, query{name: "prune"}, func() (int, error) { return s.database.Prune(ctx, keep, limit) })
 }
 
 func (s store) Stats(ctx context.Context) (ledger.Stats, error) {
-	return ask(ctx, s.process, query{name: "stats", reads: true}, func(*query) (ledger.Stats, error) { return s.database.Stats(ctx) })
+	return ask(ctx, s.process, query{name: "stats", reads: true}, func() (ledger.Stats, error) { return s.database.Stats(ctx) })
 }

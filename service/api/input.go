@@ -12,6 +12,7 @@ import (
 
 	"safeledger/service/api/till"
 	"safeledger/service/ledger"
+	"safeledger/service/resilience"
 )
 
 const (
@@ -55,13 +56,14 @@ func quoted(s string) bool { return len(s) >= 2 && s[0] == '"' && s[len(s)-1] ==
 // when the body is first read, which is after authentication.
 type checkedBody struct {
 	io.ReadCloser
+	size    int64
 	header  http.Header
 	checked *bytes.Reader
 }
 
 func (b *checkedBody) Read(into []byte) (int, error) {
 	if b.checked == nil {
-		body, err := io.ReadAll(io.LimitReader(b.ReadCloser, maxBody+1))
+		body, err := resilience.ReadBody(b.ReadCloser, b.size, maxBody+1)
 		switch {
 		case err != nil:
 			return 0, badRequest("the body could not be read in time, or was cut short")

@@ -58,7 +58,9 @@ func (w *Webhook) Publish(ctx context.Context, id string, event []byte) error {
 		return err
 	}
 	defer reply.Body.Close()
-	_, _ = io.CopyN(io.Discard, reply.Body, 4096) // only so that the connection can be reused
+	if reply.ContentLength != 0 {
+		_, _ = io.CopyN(io.Discard, reply.Body, 4096) // only so that the connection can be reused
+	}
 	if reply.StatusCode/100 != 2 {
 		return fmt.Errorf("the webhook answered %d", reply.StatusCode)
 	}

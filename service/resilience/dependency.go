@@ -96,7 +96,7 @@ func (d *Dependency) exchange(ctx context.Context, c *Call) (fate Fate, healthy 
 		return Lost, false
 	}
 	defer reply.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReply))
+	body, err := ReadBody(reply.Body, reply.ContentLength, maxReply)
 	if err != nil {
 		return Lost, false
 	}

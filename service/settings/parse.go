@@ -3,15 +3,24 @@ package settings
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/alecthomas/kong"
 )
 
+// Building a parser costs more than simulating a small scenario, so there is one. It resets parsed each time.
+var (
+	parsing sync.Mutex
+	parsed  Settings
+	parser  = sync.OnceValue(func() *kong.Kong { return kong.Must(&parsed, kong.NoDefaultHelp()) })
+)
+
 // Parse reads settings given by flag name, as `safeledger serve` would, over the defaults.
 func Parse(values map[string]string) (Settings, error) {
-	var s Settings
-	_, err := kong.Must(&s, kong.NoDefaultHelp()).Parse(Args(values))
-	return s, err
+	parsing.Lock()
+	defer parsing.Unlock()
+	_, err := parser().Parse(Args(values))
+	return parsed, err
 }
 
 // Args is values as command-line flags.
@@ -26,7 +35,7 @@ func Args(values map[string]string) []string {
 // Names lists the flags that Parse takes.
 func Names() []string {
 	var names []string
-	for _, flag := range kong.Must(&Settings{}, kong.NoDefaultHelp()).Model.Flags {
+	for _, flag := range parser().Model.Flags {
 		names = append(names, flag.Name)
 	}
 	return names

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"safeledger/service/payment"
 )
 
@@ -70,7 +68,7 @@ func (s Settings) validateRanges() error {
 		return nil
 	}
 	var errs []error
-	flags := kong.Must(&Settings{}, kong.NoDefaultHelp()).Model.Flags // in the order of the fields
+	flags := parser().Model.Flags // in the order of the fields
 	for _, name := range slices.Sorted(maps.Keys(outOfRange)) {
 		field, _ := reflect.TypeFor[Settings]().FieldByName(name)
 		errs = append(errs, fmt.Errorf("--%s %s", flags[field.Index[0]].Name, outOfRange[name]))
