@@ -92,7 +92,9 @@ func deadlineSLI(e *evidence, f *findings) {
 	}
 	f.Note += fmt.Sprintf("; the objective is %.2f%%", 100*objective)
 	lastSale := slices.MaxFunc(e.Sales, func(a, b history.Sale) int { return int(a.PlannedAt - b.PlannedAt) }).PlannedAt
-	if slices.ContainsFunc(e.Stalls, func(w history.Window) bool { return w.To-w.From > history.Patience/10 && w.From < lastSale+history.Patience }) {
+	if slices.ContainsFunc(e.Stalls, func(w history.Window) bool {
+		return w.To-w.From > history.Patience/10 && w.From < lastSale+history.Patience
+	}) {
 		f.doubt("%s; but the load generator itself lagged", f.Note)
 	} else if float64(inTime) < objective*float64(f.Examined)-1e-9 {
 		f.blame(firstLate, "%s", f.Note)

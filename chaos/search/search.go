@@ -112,7 +112,7 @@ func (s *search) try(ctx context.Context, number int, ledger *sim.Postgres) erro
 	run := chaos.Judge(h, time.Now())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.add(run, h, marks)
+	s.add(number, run, h, marks)
 	// Workers finish what they hold, so the lowest number wins and a search is repeatable.
 	if broken := firstBroken(run.Checks, s.Only); broken != "" && (s.Failure == nil || number < s.Failure.Number) {
 		s.Failure = &Failure{Scenario: scenario, Invariant: broken, Number: number, After: time.Since(s.started), ledger: ledger}
@@ -130,15 +130,16 @@ func firstBroken(checks []verdict.Check, only string) string {
 	return ""
 }
 
-func (s *search) add(run verdict.Run, h *history.History, marks []string) {
+func (s *search) add(number int, run verdict.Run, h *history.History, marks []string) {
 	s.Result.Runs++
 	s.Totals.Payments += run.Payments
 	s.Totals.SimulatedSeconds += run.SimulatedSeconds
 	for i := range s.Totals.Checks {
 		total, check := &s.Totals.Checks[i], run.Checks[i]
 		total.Examined, total.Violated = total.Examined+check.Examined, total.Violated+check.Violated
-		if check.Verdict == verdict.Fail {
+		if check.Verdict == verdict.Fail && total.Verdict != verdict.Fail {
 			total.Verdict = verdict.Fail
+			total.Violations = []verdict.Violation{{Message: fmt.Sprintf("in generated scenario %d: %s", number, check.Violations[0].Message)}}
 		}
 	}
 	hash, _ := hex.DecodeString(run.HistoryHash) // Hash writes hex

@@ -90,7 +90,7 @@ func (l tillLink) RoundTrip(r *http.Request) (*http.Response, error) {
 	l.handlers.Go(func() {
 		defer p.requests.Done()
 		if p.awake(call) {
-			if reply := serve(p.service.Handler, r); p.awake(call) {
+			if reply := serve(p.service.Handler, r); p.awake(call) { //nolint:bodyclose // the till closes it
 				replied <- reply
 			}
 		}

@@ -61,4 +61,3 @@ func (c *runCommand) Run(ctx context.Context) error {
 	at := lab.Place{World: c.World, Postgres: c.Ledger == "postgres" && c.World == scenarios.Sim}
 	return c.judge("Scenarios", func(l *lab.Lab) error { return l.Run(ctx, at, jobs) })
 }
-

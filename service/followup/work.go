@@ -33,6 +33,14 @@ func (w *Workers) find(ctx context.Context, c *payment.Claim) wallet.Outcome {
 	return w.Wallet.Find(ctx, w.unarmed(), &c.Payment)
 }
 
+// lookIfRefused is out, or after a refusal what the wallet shows instead.
+func (w *Workers) lookIfRefused(ctx context.Context, c *payment.Claim, out wallet.Outcome) wallet.Outcome {
+	if out.Kind == wallet.Rejected {
+		return w.find(ctx, c)
+	}
+	return out
+}
+
 func (w *Workers) retry(c *payment.Claim, out wallet.Outcome) payment.Change {
 	failure := payment.Failure{Cause: out.Code, Sent: out.Sent(), Permanent: out.Kind == wallet.Rejected}
 	return c.Retry(failure, w.Settings.Retry(), w.Random())
@@ -41,11 +49,7 @@ func (w *Workers) retry(c *payment.Claim, out wallet.Outcome) payment.Change {
 // capture posts a hold. A refusal only means "look": the hold may have been captured already.
 func (w *Workers) capture(ctx context.Context, armed resilience.Deadline, c *payment.Claim) payment.Change {
 	out := w.Wallet.Capture(ctx, armed, &c.Payment)
-	shown := out
-	if out.Kind == wallet.Rejected {
-		shown = w.find(ctx, c)
-	}
-	switch {
+	switch shown := w.lookIfRefused(ctx, c, out); {
 	case shown.Kind != wallet.Success:
 		return w.retry(c, shown)
 	case shown.Status == wallet.Captured:
@@ -61,11 +65,7 @@ func (w *Workers) capture(ctx context.Context, armed resilience.Deadline, c *pay
 // wallet may refuse a blocked account before it notices a duplicate.
 func (w *Workers) post(ctx context.Context, armed resilience.Deadline, c *payment.Claim) payment.Change {
 	out := w.Wallet.Take(ctx, armed, &c.Payment)
-	shown := out
-	if out.Kind == wallet.Rejected {
-		shown = w.find(ctx, c)
-	}
-	switch {
+	switch shown := w.lookIfRefused(ctx, c, out); {
 	case shown.Kind != wallet.Success:
 		return w.retry(c, shown)
 	case shown.Found():

@@ -2,10 +2,12 @@ package child
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"strconv"
+	"syscall"
 )
 
 // Loopback is the address that everything of the harness binds by default.
@@ -37,13 +39,27 @@ func ReservePort(ctx context.Context, host string) (Port, error) {
 		if p.claim, err = sockets.ListenPacket(ctx, "udp", p.Addr); err != nil {
 			continue
 		}
-		var probe net.Listener
-		if probe, err = sockets.Listen(ctx, "tcp", p.Addr); err == nil {
-			return p, probe.Close()
+		if err = probe(p.claim.LocalAddr().(*net.UDPAddr)); err == nil {
+			return p, nil
 		}
 		_ = p.Release()
 	}
 	return Port{}, fmt.Errorf("find a free port on %s: %w", host, err)
+}
+
+// probe binds the TCP port of an IPv4 address, and does not listen. A child that
+// is being started holds a copy of every socket for a moment, and its copy of a
+// listener would keep the port's real server from binding.
+func probe(at *net.UDPAddr) error {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	syscall.CloseOnExec(socket)
+	return errors.Join(
+		syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1),
+		syscall.Bind(socket, &syscall.SockaddrInet4{Port: at.Port, Addr: at.AddrPort().Addr().As4()}),
+		syscall.Close(socket))
 }
 
 // Release lets others choose the port.

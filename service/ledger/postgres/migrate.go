@@ -48,14 +48,14 @@ func Migrate(ctx context.Context, url string) error {
 	return nil
 }
 
-// checkFit refuses a schema that this release does not know, and a server
-// that acknowledges commits before they are safe.
+// checkFit refuses a schema that this release does not know, and server
+// settings under which the money rules would not hold.
 func (s *Store) checkFit(ctx context.Context) error {
 	files, _ := migrations.ReadDir("migrations") // embedded, so it cannot fail
 	var version int
-	var synchronous string
-	err := s.pool.QueryRow(ctx, `SELECT coalesce(max(version_id), 0), current_setting('synchronous_commit') FROM goose_db_version`).
-		Scan(&version, &synchronous)
+	var synchronous, isolation string
+	err := s.pool.QueryRow(ctx, `SELECT coalesce(max(version_id), 0), current_setting('synchronous_commit'),
+		current_setting('default_transaction_isolation') FROM goose_db_version`).Scan(&version, &synchronous, &isolation)
 	const undefinedTable = "42P01"
 	pgErr, _ := errors.AsType[*pgconn.PgError](err)
 	switch {
@@ -67,6 +67,8 @@ func (s *Store) checkFit(ctx context.Context) error {
 		return fmt.Errorf("%w: its schema is at version %d and this release knows %d; run a newer safeledger", ErrUnfit, version, len(files))
 	case synchronous == "off" || synchronous == "local":
 		return fmt.Errorf("%w: synchronous_commit is %s, so an answered payment could be lost; set it to on", ErrUnfit, synchronous)
+	case isolation != "read committed": // a statement that follows a lock must see what its last holder wrote
+		return fmt.Errorf("%w: default_transaction_isolation is %s; set it to read committed", ErrUnfit, isolation)
 	}
 	return nil
 }

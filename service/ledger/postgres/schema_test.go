@@ -38,6 +38,8 @@ func TestConcurrentMigrationsAllSucceedAndApplyOnce(t *testing.T) {
 func TestOpenRefusesANewerSchemaAndUnsafeCommits(t *testing.T) {
 	l := newLedger(t)
 	database := l.Text(`SELECT current_database()`)
+	l.Exec(`ALTER DATABASE ` + database + ` SET default_transaction_isolation = 'repeatable read'`)
+	wantUnfit(t, l.URL, "set it to read committed")
 	for _, level := range []string{"off", "local"} {
 		l.Exec(`ALTER DATABASE ` + database + ` SET synchronous_commit = ` + level)
 		wantUnfit(t, l.URL, "synchronous_commit is "+level)
