@@ -17,18 +17,18 @@ import (
 	"safeledger/scenarios"
 )
 
-// Stand-ins that the legacy debits leave unrecovered, and debits that drift.
+// Debits that drift, then stand-ins that blocked accounts leave unrecovered.
 const eventful = `
-duration: 7s
+duration: 11s
 instances: 2
 accounts: {count: 4, balance: 9000}
 traffic: {rate: 10, amount: {min: 100, max: 200}}
 service: {settle-window: 1s, audit-after: "1s,3s,6s,20s", backoff-max: 1s, breaker-open: 1s, breaker-open-max: 1s}
 switches: {standin.enabled: true, standin.currency: EUR, standin.floor: 200, standin.account-cap: 900, standin.account-count: 9, standin.global-cap: 2000}
 faults:
-  - {at: 2s, for: 500ms, fault: wallet.late-landing, operation: debit, delay: 6s}
-  - {at: 4s, for: 3s, fault: wallet.unavailable, operation: debit}
-  - {at: 6900ms, for: 12s, fault: wallet.block-account}
+  - {at: 500ms, for: 500ms, fault: wallet.late-landing, operation: debit, delay: 7s}
+  - {at: 9s, for: 2s, fault: wallet.unavailable, operation: debit}
+  - {at: 10900ms, for: 10s, fault: wallet.block-account}
 `
 
 // scraped is a world that has its instances' metrics read just before it closes.
