@@ -23,7 +23,7 @@ duration: 11s
 instances: 2
 accounts: {count: 4, balance: 9000}
 traffic: {rate: 10, amount: {min: 100, max: 200}}
-service: {settle-window: 1s, audit-after: "1s,3s,6s,20s", backoff-max: 1s, breaker-open: 1s, breaker-open-max: 1s}
+service: {settle-window: 1s, audit-after: "1s,3s,6s,20s", backoff-max: 1s, revive-every: 1s, breaker-open: 1s, breaker-open-max: 1s}
 switches: {standin.enabled: true, standin.currency: EUR, standin.floor: 200, standin.account-cap: 900, standin.account-count: 9, standin.global-cap: 2000}
 faults:
   - {at: 500ms, for: 500ms, fault: wallet.late-landing, operation: debit, delay: 7s}
