@@ -57,7 +57,7 @@ func readLedger(ctx context.Context, store ledger.Admin, within ledger.Range, or
 		return t.Sub(origin)
 	}
 	// Events come in the order of their payments, so they can share those ids' text.
-	var ids []uuid.UUID
+	ids := make([]uuid.UUID, 0, cap(l.Payments))
 	at := 0
 	return store.Export(ctx, within, ledger.Visitor{
 		Payment: func(p *payment.Payment) {

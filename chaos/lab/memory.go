@@ -12,7 +12,7 @@ var ballast = make([]byte, 48<<20)
 // limitMemory has the collector work harder, rather than double a large run's
 // heap. The limit is soft, and grows with the jobs.
 func limitMemory(jobs []Job) {
-	const perMovement = 1900 // bytes
+	const perMovement = 1800 // bytes
 	movements := 0.0
 	for _, job := range jobs {
 		movements += job.Movements()

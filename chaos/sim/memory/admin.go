@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"safeledger/service/ledger"
 	"safeledger/service/payment"
@@ -38,7 +39,7 @@ func (s *Store) Stats(context.Context) (ledger.Stats, error) {
 		stats.Open = append(stats.Open, s.open(queue, now)...)
 	}
 	if stats.Undelivered > 0 {
-		stats.OldestUndelivered = now.Sub(s.outbox.undelivered[0].At)
+		stats.OldestUndelivered = now.Sub(time.UnixMicro(s.outbox.undelivered[0].event().at))
 	}
 	for key, counter := range s.exposure {
 		if key.account == "" {
@@ -73,8 +74,8 @@ func (s *Store) Export(_ context.Context, within ledger.Range, v ledger.Visitor)
 		v.Payment(&p)
 	}
 	for _, r := range rows {
-		for _, e := range r.events {
-			v.Event(e.Event)
+		for i := range r.events {
+			v.Event(s.outbox.read(r, &r.events[i]))
 		}
 	}
 	for _, reversal := range slices.SortedFunc(maps.Values(s.reversed), func(a, b *payment.Reversal) int { return bytes.Compare(a.ID[:], b.ID[:]) }) {

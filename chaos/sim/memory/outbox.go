@@ -9,22 +9,42 @@ import (
 	"safeledger/service/payment"
 )
 
+// event has no pointers, for the same reason that a settled row is packed.
 type event struct {
-	ledger.Event
-	row         *row
-	deliveredAt int64 // Unix microseconds; 0 until then
+	at, deliveredAt int64 // Unix microseconds; the second is 0 until then
+	seq             int32
+	edge            int32 // in outbox.edges
+}
+
+type eventRef struct {
+	row *row
+	seq int32
+}
+
+func (r eventRef) event() *event {
+	return &r.row.events[slices.IndexFunc(r.row.events, func(e event) bool { return e.seq == r.seq })]
 }
 
 type outbox struct {
-	undelivered []*event // in order of commit
-	delivered   []*event // in order of delivery
+	edges       []payment.Edge // each kind of event seen so far
+	undelivered []eventRef     // in order of commit
+	delivered   []eventRef     // in order of delivery
 	holder      string
 	until       time.Time
 }
 
 func (o *outbox) add(r *row, c *payment.Change, now time.Time) {
-	e := &event{Event: ledger.Event{PaymentID: r.id, Seq: c.Events, At: now, Type: c.Event, From: c.From, To: c.State}, row: r}
-	r.events, o.undelivered = append(r.events, e), append(o.undelivered, e)
+	edge := payment.Edge{From: c.From, To: c.State, Event: c.Event}
+	if !slices.Contains(o.edges, edge) {
+		o.edges = append(o.edges, edge)
+	}
+	r.events = append(r.events, event{at: now.UnixMicro(), seq: c.Events, edge: int32(slices.Index(o.edges, edge))})
+	o.undelivered = append(o.undelivered, eventRef{r, c.Events})
+}
+
+func (o *outbox) read(r *row, e *event) ledger.Event {
+	edge := o.edges[e.edge]
+	return ledger.Event{PaymentID: r.id, Seq: e.seq, At: time.UnixMicro(e.at), Type: edge.Event, From: edge.From, To: edge.To}
 }
 
 // Undelivered implements ledger.Store.
@@ -38,9 +58,9 @@ func (s *Store) Undelivered(_ context.Context, holder string, lease time.Duratio
 	o.holder, o.until = holder, after(now, lease)
 	waiting := o.undelivered[:min(limit, len(o.undelivered))]
 	notices = slices.Grow(notices, len(waiting))
-	for _, e := range waiting {
-		p := e.row.read()
-		notices = append(notices, ledger.Notice{Event: e.Event, Sale: p.Sale, Scope: p.Scope, Key: p.Key, Mode: p.Mode, Reason: p.Reason})
+	for _, ref := range waiting {
+		p := ref.row.read()
+		notices = append(notices, ledger.Notice{Event: o.read(ref.row, ref.event()), Sale: p.Sale, Scope: p.Scope, Key: p.Key, Mode: p.Mode, Reason: p.Reason})
 	}
 	return notices, nil
 }
@@ -52,18 +72,19 @@ func (s *Store) Delivered(_ context.Context, events []ledger.Event) error {
 	o := &s.outbox
 	marked := 0
 	for _, wanted := range events {
-		for _, e := range s.byID[wanted.PaymentID].events {
-			if e.Seq == wanted.Seq && e.deliveredAt == 0 {
-				e.deliveredAt, o.delivered, marked = now.UnixMicro(), append(o.delivered, e), marked+1
+		r := s.byID[wanted.PaymentID]
+		for i := range r.events {
+			if e := &r.events[i]; e.seq == wanted.Seq && e.deliveredAt == 0 {
+				e.deliveredAt, o.delivered, marked = now.UnixMicro(), append(o.delivered, eventRef{r, e.seq}), marked+1
 			}
 		}
 	}
 	// Only the front of a long backlog is rewritten.
-	var kept []*event
+	var kept []eventRef
 	at := 0
 	for ; marked > 0; at++ {
-		if e := o.undelivered[at]; e.deliveredAt == 0 {
-			kept = append(kept, e)
+		if ref := o.undelivered[at]; ref.event().deliveredAt == 0 {
+			kept = append(kept, ref)
 		} else {
 			marked--
 		}
@@ -78,15 +99,16 @@ func (s *Store) Prune(_ context.Context, keep time.Duration, limit int) (pruned 
 	cutoff := after(s.begin(), -keep).UnixMicro()
 	defer s.mu.Unlock()
 	o := &s.outbox
-	if len(o.delivered) == 0 || o.delivered[0].deliveredAt >= cutoff {
+	if len(o.delivered) == 0 || o.delivered[0].event().deliveredAt >= cutoff {
 		return 0, nil
 	}
-	o.delivered = slices.DeleteFunc(o.delivered, func(e *event) bool {
-		if pruned == limit || e.deliveredAt >= cutoff || e.row.open != nil || e.row.read().Exposure == payment.ExposureOpen {
+	o.delivered = slices.DeleteFunc(o.delivered, func(ref eventRef) bool {
+		r := ref.row
+		if pruned == limit || ref.event().deliveredAt >= cutoff || r.open != nil || r.read().Exposure == payment.ExposureOpen {
 			return false
 		}
 		pruned++
-		e.row.events = slices.DeleteFunc(e.row.events, func(other *event) bool { return other == e })
+		r.events = slices.DeleteFunc(r.events, func(e event) bool { return e.seq == ref.seq })
 		return true
 	})
 	return pruned, nil

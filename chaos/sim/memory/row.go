@@ -16,7 +16,7 @@ type row struct {
 	id     uuid.UUID
 	open   *payment.Payment
 	packed string
-	events []*event
+	events []event
 }
 
 // fields lists every field of p that is packed, by kind.
