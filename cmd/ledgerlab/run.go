@@ -42,7 +42,7 @@ type runCommand struct {
 	Scenarios []string `arg:"" optional:"" name:"scenario" help:"Names or files. None: all of the catalogue that suits the world."`
 	World     string   `default:"sim" enum:"sim,live,docker" help:"sim, live or docker."`
 	Ledger    string   `default:"memory" enum:"memory,postgres" help:"The sim world's store: memory, or postgres for the production SQL."`
-	Seed      uint64   `placeholder:"N" help:"Replaces each scenario's own seed."`
+	Seed      uint64   `placeholder:"N" help:"Replaces each scenario's own seed; from 1."`
 	labFlags
 }
 

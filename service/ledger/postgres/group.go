@@ -50,12 +50,14 @@ func (g *group[In, Out]) do(ctx context.Context, in In) (Out, error) {
 	}
 	g.mu.Unlock()
 	if !busy {
-		// A lone caller sends its own statement: waking another goroutine, and
-		// being woken by it, would cost an idle service a tenth of its speed.
+		// A lone caller sends its own statement, which spares it two hand-overs
+		// between goroutines. Those that came meanwhile go on even if it panics.
+		defer func() {
+			if calls := g.take(); len(calls) > 0 {
+				go g.run(calls)
+			}
+		}()
 		g.serve(ctx, []*call[In, Out]{c})
-		if calls := g.take(); len(calls) > 0 {
-			go g.run(calls)
-		}
 		return c.out, c.err
 	}
 	select {
