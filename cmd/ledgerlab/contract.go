@@ -14,9 +14,8 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
+	"safeledger/chaos/lab"
 	"safeledger/invariants/contract"
 	"safeledger/invariants/verdict"
 	"safeledger/reports"
@@ -68,15 +67,18 @@ func (c *contractCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	bar := progressbar.NewOptions(-1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription("cases"),
-		progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))))
-	options.Progress = func(done, total int) {
-		bar.ChangeMax(total)
-		_ = bar.Set(done) // progress is a courtesy
+	var bar *lab.Progress // the number of cases is known only once the wallet has been reached
+	options.Progress = func(_, total int) {
+		if bar == nil {
+			bar = lab.NewProgress(os.Stderr, "cases", total)
+		}
+		bar.Step()
 	}
 	start := time.Now()
 	checks, unfinished := contract.Check(ctx, options)
-	_ = bar.Finish()
+	if bar != nil {
+		bar.Close()
+	}
 	if errors.Is(unfinished, contract.ErrSetup) {
 		return badInput(unfinished)
 	}
