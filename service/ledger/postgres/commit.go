@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -69,7 +70,7 @@ type changeCall = call[payment.Change, struct{}]
 func commitStatement(calls []*changeCall) *pgx.QueuedQuery {
 	type change = payment.Change
 	// Every instance locks payments in one order, so shared statements cannot deadlock.
-	slices.SortFunc(calls, byPaymentID)
+	slices.SortFunc(calls, func(a, b *changeCall) int { return bytes.Compare(a.in.ID[:], b.in.ID[:]) })
 	presume(calls, ledger.ErrGuardLost)
 	sql := commitPlain
 	if slices.ContainsFunc(calls, func(c *changeCall) bool { return c.in.ExposureDelta != 0 }) {

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -79,7 +78,8 @@ func (s *Store) Load(ctx context.Context, ref ledger.Ref) (payment.Payment, erro
 	return s.loads.do(ctx, ref)
 }
 
-// Rows are locked in order of id, as a commit locks them.
+// Rows are locked in order of id, as a commit locks them. The scope is compared
+// as an expression, so that the planner cannot choose the key's index for it.
 const loadSQL = `
 WITH wanted AS MATERIALIZED (
 	SELECT CASE WHEN r.idem_key = '' THEN r.id
@@ -103,8 +103,4 @@ func (s *Store) loadAll(ctx context.Context, calls []*call[ledger.Ref, payment.P
 			calls[n-1].out, calls[n-1].err = p, nil
 		}
 	}))
-}
-
-func byPaymentID[Out any](a, b *call[payment.Change, Out]) int {
-	return bytes.Compare(a.in.ID[:], b.in.ID[:])
 }
