@@ -63,7 +63,7 @@ func TestAVersion1LedgerMigratesOpensAndReplaysItsAnswers(t *testing.T) {
 		SELECT concat_ws(' ', table_name, column_name, data_type, is_nullable) FROM information_schema.columns WHERE table_schema = 'public'
 		UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname = 'public') shape(line)`
 	if s.Text(shape) != tl.New(t).Text(shape) {
-		t.Error("the migrated dump and a new ledger differ in columns or indexes: add a migration, or before the first release run with -write-fixture")
+		t.Error("the migrated dump and a new ledger differ in columns or indexes: add a migration")
 	}
 }
 

@@ -4,5 +4,5 @@ breaks: drift-honest
 hunt: {ledger: postgres}
 edits:
   - file: service/ledger/postgres/payments.go
-    old: 'quiet_us * interval ''1 microsecond'''
-    new: 'quiet_us / 1000 * interval ''1 microsecond'''
+    old: 'ledger_now() + quiet,'
+    new: 'ledger_now() + quiet / 1000,'

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"safeledger/service/ledger"
@@ -34,11 +35,8 @@ INSERT INTO payment (id, scope, idem_key, account, amount, currency, state, mode
 	created_at, changed_at, decided_at, quiet_at, due_at)
 SELECT id, scope, idem_key, account, amount, currency, state, mode, reason, queue,
 	ledger_now(), ledger_now(), CASE WHEN state <> 'PENDING' THEN ledger_now() END,
-	ledger_now() + quiet_us * interval '1 microsecond',
-	CASE WHEN queue <> '' THEN ledger_now() + due_us * interval '1 microsecond' END
-FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS scope, unnest($3::text[]) AS idem_key, unnest($4::text[]) AS account,
-	unnest($5::bigint[]) AS amount, unnest($6::text[]) AS currency, unnest($7::text[]) AS state, unnest($8::text[]) AS mode,
-	unnest($9::text[]) AS reason, unnest($10::text[]) AS queue, unnest($11::bigint[]) AS quiet_us, unnest($12::bigint[]) AS due_us) i
+	ledger_now() + quiet, CASE WHEN queue <> '' THEN ledger_now() + due END
+FROM unnest($1::payment_intent[])
 ON CONFLICT (idem_key, scope) DO NOTHING
 RETURNING id`
 
@@ -46,7 +44,6 @@ type intentCall = call[ledger.Intent, struct{}]
 
 // beginStatement inserts calls, and leaves ErrGuardLost in those whose key is taken.
 func beginStatement(calls []*intentCall) *pgx.QueuedQuery {
-	type intent = ledger.Intent
 	// Every instance takes keys in one order, so shared statements cannot deadlock.
 	slices.SortFunc(calls, func(a, b *intentCall) int {
 		return cmp.Or(strings.Compare(a.in.Key, b.in.Key), strings.Compare(a.in.Scope, b.in.Scope))
@@ -57,20 +54,15 @@ func beginStatement(calls []*intentCall) *pgx.QueuedQuery {
 		byID[c.in.ID] = c
 	}
 	var id [16]byte
-	return query(beginSQL, []any{
-		column(calls, func(i *intent) [16]byte { return i.ID }),
-		column(calls, func(i *intent) string { return i.Scope }),
-		column(calls, func(i *intent) string { return i.Key }),
-		column(calls, func(i *intent) string { return i.Account }),
-		column(calls, func(i *intent) int64 { return i.Amount }),
-		column(calls, func(i *intent) string { return i.Currency }),
-		column(calls, func(i *intent) string { return string(i.State) }),
-		column(calls, func(i *intent) string { return string(i.Mode) }),
-		column(calls, func(i *intent) string { return string(i.Reason) }),
-		column(calls, func(i *intent) string { return string(i.Queue) }),
-		column(calls, func(i *intent) int64 { return i.QuietAfter.Microseconds() }),
-		column(calls, func(i *intent) int64 { return i.DueAfter.Microseconds() }),
-	}, []any{&id}, func() { byID[id].err = nil })
+	return query(beginSQL, []any{column(calls, intentRow)}, []any{&id}, func() { byID[id].err = nil })
+}
+
+// intentRow is a payment_intent.
+func intentRow(i *ledger.Intent) pgtype.CompositeFields {
+	return pgtype.CompositeFields{
+		[16]byte(i.ID), i.Scope, i.Key, i.Account, i.Amount, i.Currency,
+		string(i.State), string(i.Mode), string(i.Reason), string(i.Queue), i.QuietAfter, i.DueAfter,
+	}
 }
 
 // Load implements ledger.Store.

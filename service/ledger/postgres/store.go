@@ -5,14 +5,10 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"safeledger/service/ledger"
@@ -24,13 +20,6 @@ var errBadURL = fmt.Errorf("%w: the database URL is not of the form postgres://U
 
 // roundTripLimit is when a silent connection is given up. It outlasts statement_timeout.
 const roundTripLimit = 3 * time.Second
-
-// tuning bounds every statement on the server, and pins the plans: each one
-// probes an index for a few rows, whatever the statistics said when it was cached.
-const tuning = `SELECT set_config('statement_timeout', '2s', $1), set_config('lock_timeout', '500ms', $1),
-	set_config('idle_in_transaction_session_timeout', '1s', $1), set_config('plan_cache_mode', 'force_generic_plan', $1),
-	set_config('jit', 'off', $1), set_config('enable_seqscan', 'off', $1), set_config('enable_bitmapscan', 'off', $1),
-	set_config('enable_hashjoin', 'off', $1), set_config('enable_mergejoin', 'off', $1)`
 
 // Config says how to reach the ledger.
 type Config struct {
@@ -62,15 +51,9 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	pool.MaxConns = int32(cmp.Or(config.Pool, 8))
 	pool.ConnConfig.ConnectTimeout = cmp.Or(pool.ConnConfig.ConnectTimeout, roundTripLimit)
 	pool.PingTimeout, pool.BeforeConnect = config.Acquire, forbidCancel
+	pool.AfterConnect = config.setUp
 	if config.PgBouncer {
 		pool.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
-	} else {
-		pool.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-			ctx, cancel := context.WithTimeout(ctx, roundTripLimit)
-			defer cancel()
-			_, err := conn.Exec(ctx, tuning, false)
-			return err
-		}
 	}
 	s := &Store{config: config}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, pool); err != nil {
@@ -90,26 +73,6 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 
 // Close waits for statements in flight and disconnects.
 func (s *Store) Close() { s.pool.Close() }
-
-// forbidCancel stops pgx from sending a cancel request when it gives up on a
-// connection. Cancelling a commit that waits for its standby would make it
-// visible unreplicated. A cancel request needs a second dial, so that is refused.
-func forbidCancel(_ context.Context, config *pgx.ConnConfig) error {
-	var connected atomic.Pointer[pgconn.PgConn]
-	dial := config.DialFunc
-	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-		if conn := connected.Load(); conn != nil {
-			_ = conn.Conn().Close() // or pgx would hold the pool slot while it drains a dead link
-			return nil, errors.New("the ledger never cancels a statement")
-		}
-		return dial(ctx, network, address)
-	}
-	config.AfterConnect = func(_ context.Context, conn *pgconn.PgConn) error {
-		connected.Store(conn)
-		return nil
-	}
-	return nil
-}
 
 // session is one connection for one transaction.
 type session struct {
