@@ -15,6 +15,7 @@ import (
 	"safeledger/chaos/scratch/scratchtest"
 	"safeledger/service"
 	"safeledger/service/ledger/postgres"
+	"safeledger/service/resilience"
 	"safeledger/service/settings"
 	"safeledger/service/tillkey"
 	"safeledger/walletsim"
@@ -89,8 +90,8 @@ func (s *shop) build(flags string) *instance {
 	maps.Copy(values, pairs(flags))
 	parsed, err := settings.Parse(values)
 	tl.Must(s.t, err)
-	transport := &http.Transport{MaxIdleConnsPerHost: 64}
-	s.t.Cleanup(transport.CloseIdleConnections)
+	transport, err := resilience.NewTransport(64, "")
+	tl.Must(s.t, err)
 	in := &instance{store: s.Open(postgres.Config{})}
 	wiring := s.wiring
 	wiring.Instance = tillkey.New()

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"path"
 	"strconv"
 	"strings"
@@ -21,7 +21,7 @@ import (
 	"safeledger/walletsim"
 )
 
-var errRefused = errors.New("connection refused")
+var errRefused = fmt.Errorf("%w: connection refused", resilience.ErrNotSent)
 
 // recorder is the least that a handler needs to answer, and then the reply's body.
 type recorder struct {
@@ -152,15 +152,12 @@ func (p *process) exchange(r *http.Request, call uint64, server http.Handler, s 
 		ctx = walletsim.WithFault(ctx, chaos.WalletFault(i, p.Scenario.Faults[i]))
 	}
 	if !p.awake(call) {
-		return nil, errKilled
+		return nil, fmt.Errorf("%w: %w", resilience.ErrNotSent, errKilled)
 	}
 	p.travel(call)
 	if r.URL.Host == "wallet" && p.suffers(p.instance, scenarios.WalletOutage) {
 		p.awake(call)
 		return nil, errRefused
-	}
-	if trace := httptrace.ContextClientTrace(ctx); trace != nil {
-		trace.GotConn(httptrace.GotConnInfo{})
 	}
 	if p.suffers(p.instance, scenarios.ServicePartition) {
 		return nil, p.lost(ctx, call, true)

@@ -3,11 +3,10 @@ package resilience
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
-	"sync/atomic"
 	"time"
 )
 
@@ -87,10 +86,8 @@ func (d *Dependency) Do(ctx context.Context, c *Call) (Fate, time.Duration) {
 }
 
 func (d *Dependency) exchange(ctx context.Context, c *Call) (fate Fate, healthy bool) {
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	reply, err := d.Transport.RoundTrip(d.request(ctx, c))
-	if err != nil && !connected.Load() {
+	if errors.Is(err, ErrNotSent) {
 		return NotConnected, false
 	} else if err != nil {
 		return Lost, false
@@ -105,9 +102,6 @@ func (d *Dependency) exchange(ctx context.Context, c *Call) (fate Fate, healthy 
 
 var jsonType = []string{"application/json"}
 
-// request leaves GetBody unset. With it, net/http silently re-sends a keyed
-// POST when a reused connection dies, and a call that was applied can come
-// back as "connection refused".
 func (d *Dependency) request(ctx context.Context, c *Call) *http.Request {
 	header := http.Header{"X-Deadline": {c.Deadline.Header()}}
 	for name, values := range d.Header {

@@ -2,7 +2,6 @@ package resilience_test
 
 import (
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"testing"
 	"testing/synctest"
@@ -16,7 +15,6 @@ import (
 type silence struct{ calls chan *http.Request }
 
 func (s silence) RoundTrip(r *http.Request) (*http.Response, error) {
-	httptrace.ContextClientTrace(r.Context()).GotConn(httptrace.GotConnInfo{})
 	s.calls <- r
 	<-r.Context().Done()
 	return nil, r.Context().Err()

@@ -112,12 +112,14 @@ func dial(t *testing.T, handler http.HandlerFunc) (*Client, *httptest.Server) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	base, _ := url.Parse(server.URL + "/wallet/")
+	transport, err := resilience.NewTransport(1, "")
+	tl.Must(t, err)
 	log := slog.New(slog.DiscardHandler)
 	breaker := resilience.NewBreaker(resilience.BreakerPolicy{
 		Window: 1, MinCalls: 1, FailurePercent: 100, SlowPercent: 100, SlowCall: time.Hour, Open: time.Hour, OpenMax: time.Hour, Probes: 1,
 	}, log)
 	return &Client{
-		Dependency: &resilience.Dependency{Transport: server.Client().Transport, Bulkhead: resilience.NewBulkhead(1), Breaker: breaker},
+		Dependency: &resilience.Dependency{Transport: transport, Bulkhead: resilience.NewBulkhead(1), Breaker: breaker},
 		Base:       base, Move: time.Minute, Look: time.Minute, HoldTTL: time.Hour, Metrics: metrics.New(time.Hour), Log: log,
 	}, server
 }
