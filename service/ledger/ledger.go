@@ -29,7 +29,7 @@ type Store interface {
 	// Begin inserts the intent, or returns ErrGuardLost if its key is taken.
 	// The stored row has Version 0.
 	Begin(context.Context, Intent) error
-	// Load reads a payment by writing it, unchanged. Unlike a read, that waits
+	// Load reads a payment under its row's lock. Unlike a plain read, that waits
 	// for a commit in progress and for the standby.
 	Load(context.Context, Ref) (payment.Payment, error)
 	// Commit applies one change, or returns ErrGuardLost.

@@ -70,6 +70,8 @@ func (s *Store) Load(ctx context.Context, ref ledger.Ref) (payment.Payment, erro
 	return s.loads.do(ctx, ref)
 }
 
+// The lock waits out a commit in flight. It is also a write to the row, so its
+// own commit waits for the standby, but it leaves no dead row or index entry.
 // Rows are locked in order of id, as a commit locks them. The scope is compared
 // as an expression, so that the planner cannot choose the key's index for it.
 const loadSQL = `
@@ -79,8 +81,8 @@ WITH wanted AS MATERIALIZED (
 	FROM unnest($1::text[], $2::text[], $3::uuid[]) WITH ORDINALITY AS r(scope, idem_key, id, n)
 	GROUP BY 1, 2 ORDER BY 1
 )
-UPDATE payment p SET version = p.version FROM wanted w WHERE p.id = w.id AND p.scope || '' = w.scope
-RETURNING ` + paymentColumns + `, w.callers`
+SELECT ` + paymentColumns + `, w.callers
+FROM wanted w, LATERAL (SELECT * FROM payment WHERE id = w.id AND scope || '' = w.scope FOR NO KEY UPDATE) p`
 
 func (s *Store) loadAll(ctx context.Context, calls []*call[ledger.Ref, payment.Payment]) error {
 	presume(calls, ledger.ErrNotFound)
