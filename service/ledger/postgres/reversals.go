@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"safeledger/service/ledger"
@@ -14,11 +15,6 @@ const reversalColumns = `r.id, r.scope, r.idem_key, r.target, r.payment_id, r.aw
 
 func reversalTargets(r *payment.Reversal, more ...any) []any {
 	return append([]any{(*[16]byte)(&r.ID), &r.Scope, &r.Key, &r.Target, (*zeronull.UUID)(&r.PaymentID), &r.Awaits}, more...)
-}
-
-// SaveReversal implements ledger.Store.
-func (s *Store) SaveReversal(ctx context.Context, r payment.Reversal) (payment.Reversal, error) {
-	return s.reversals.do(ctx, r)
 }
 
 // Of several calls for one key, one that brings an answer is written, and all
@@ -33,22 +29,29 @@ ON CONFLICT (idem_key, scope) DO UPDATE SET
 	awaits = CASE WHEN r.payment_id IS NULL AND r.target = excluded.target THEN excluded.awaits ELSE r.awaits END
 RETURNING ` + reversalColumns
 
-func (s *Store) saveReversals(ctx context.Context, calls []*call[payment.Reversal, payment.Reversal]) error {
+type reversalCall = call[payment.Reversal, payment.Reversal]
+
+// reversalStatement saves calls, and leaves in each the row that holds its key.
+func reversalStatement(calls []*reversalCall) *pgx.QueuedQuery {
 	type reversal = payment.Reversal
-	stored := make(map[[2]string]reversal, len(calls))
+	byKey := make(map[[2]string][]*reversalCall, len(calls))
+	for _, c := range calls {
+		key := [2]string{c.in.Scope, c.in.Key}
+		byKey[key] = append(byKey[key], c)
+	}
 	var row reversal
-	err := s.send(ctx, query(saveReversalsSQL, []any{
+	return query(saveReversalsSQL, []any{
 		column(calls, func(r *reversal) [16]byte { return r.ID }),
 		column(calls, func(r *reversal) string { return r.Scope }),
 		column(calls, func(r *reversal) string { return r.Key }),
 		column(calls, func(r *reversal) string { return r.Target }),
 		column(calls, func(r *reversal) zeronull.UUID { return zeronull.UUID(r.PaymentID) }),
 		column(calls, func(r *reversal) int32 { return r.Awaits }),
-	}, reversalTargets(&row), func() { stored[[2]string{row.Scope, row.Key}] = row }))
-	for _, c := range calls {
-		c.out = stored[[2]string{c.in.Scope, c.in.Key}]
-	}
-	return err
+	}, reversalTargets(&row), func() {
+		for _, c := range byKey[[2]string{row.Scope, row.Key}] {
+			c.out = row
+		}
+	})
 }
 
 // Reversal implements ledger.Store.

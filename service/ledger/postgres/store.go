@@ -34,11 +34,10 @@ type Store struct {
 	config Config
 	pool   *pgxpool.Pool
 
-	writes    *group[write, struct{}]
-	loads     *group[ledger.Ref, payment.Payment]
-	standIns  *group[standIn, payment.Change]
-	reversals *group[payment.Reversal, payment.Reversal]
-	scopes    *group[[32]byte, string]
+	writes   *group[write, struct{}]
+	loads    *group[ledger.Ref, payment.Payment]
+	standIns *group[standIn, payment.Change]
+	scopes   *group[[32]byte, string]
 }
 
 // Open connects, and checks that the database is fit for this release.
@@ -66,7 +65,6 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	s.writes = newGroup(s.writeAll)
 	s.loads = newGroup(s.loadAll)
 	s.standIns = newGroup(s.standInAll)
-	s.reversals = newGroup(s.saveReversals)
 	s.scopes = newGroup(s.findScopes)
 	return s, nil
 }

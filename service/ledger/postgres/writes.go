@@ -9,11 +9,12 @@ import (
 	"safeledger/service/payment"
 )
 
-// write is one of a payment's two commits. Both kinds share a transaction: two
-// in flight would each be half as full, and would queue for the same disk.
+// write is one of three kinds of call, which share a transaction: several in
+// flight would each be less full, and would queue for the same disk.
 type write struct {
-	intent *intentCall
-	change *changeCall
+	intent   *intentCall
+	reversal *reversalCall
+	change   *changeCall
 }
 
 // Begin implements ledger.Store.
@@ -25,6 +26,15 @@ func (s *Store) Begin(ctx context.Context, in ledger.Intent) error {
 	return c.err
 }
 
+// SaveReversal implements ledger.Store.
+func (s *Store) SaveReversal(ctx context.Context, r payment.Reversal) (payment.Reversal, error) {
+	c := &reversalCall{in: r}
+	if _, err := s.writes.do(ctx, write{reversal: c}); err != nil {
+		return payment.Reversal{}, err
+	}
+	return c.out, nil
+}
+
 // Commit implements ledger.Store.
 func (s *Store) Commit(ctx context.Context, change payment.Change) error {
 	c := &changeCall{in: change}
@@ -34,21 +44,28 @@ func (s *Store) Commit(ctx context.Context, change payment.Change) error {
 	return c.err
 }
 
-// writeAll takes keys before it locks rows. A transaction that holds a row
-// then never waits for a key, so the two orders cannot form a cycle.
+// writeAll takes payments' keys, then reversals' keys, and then locks payments.
+// No transaction waits for an earlier kind while it holds a later one, so there is no cycle.
 func (s *Store) writeAll(ctx context.Context, calls []*call[write, struct{}]) error {
 	var intents []*intentCall
+	var reversals []*reversalCall
 	var changes []*changeCall
 	for _, c := range calls {
-		if c.in.intent != nil {
+		switch {
+		case c.in.intent != nil:
 			intents = append(intents, c.in.intent)
-		} else {
+		case c.in.reversal != nil:
+			reversals = append(reversals, c.in.reversal)
+		default:
 			changes = append(changes, c.in.change)
 		}
 	}
-	statements := make([]*pgx.QueuedQuery, 0, 2)
+	statements := make([]*pgx.QueuedQuery, 0, 3)
 	if len(intents) > 0 {
 		statements = append(statements, beginStatement(intents))
+	}
+	if len(reversals) > 0 {
+		statements = append(statements, reversalStatement(reversals))
 	}
 	if len(changes) > 0 {
 		statements = append(statements, commitStatement(changes))
