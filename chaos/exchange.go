@@ -27,11 +27,10 @@ func (t *till) send(kind string, instance int, until history.Time, reversalID st
 	ctx, cancel := context.WithDeadline(t.ctx, t.start.Add(until))
 	defer cancel()
 	if reply, err := t.world.Tills().RoundTrip(t.request(ctx, &e, until, reversalID)); err == nil {
-		body, err := resilience.ReadBody(reply.Body, reply.ContentLength, MaxBody)
-		if err == nil {
+		_ = resilience.ReadBody(reply.Body, MaxBody, func(body []byte) { // half a reply is none
 			e.Code, e.Body, e.Replayed = reply.StatusCode, string(body), reply.Header.Get("Idempotent-Replayed") == "true"
 			readAnswer(&e, body)
-		}
+		})
 		_ = reply.Body.Close()
 	}
 	e.DoneAt = t.now()
@@ -75,7 +74,10 @@ func (t *till) request(ctx context.Context, e *history.Exchange, until history.T
 
 // readAnswer fills in what it can read. The judge objects to what is then missing.
 func readAnswer(e *history.Exchange, body []byte) {
-	_ = jx.DecodeBytes(body).ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
+	d := jx.GetDecoder()
+	defer jx.PutDecoder(d)
+	d.ResetBytes(body)
+	_ = d.ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
 		var into *string
 		switch string(name) {
 		case "paymentId", "reversalId":

@@ -21,9 +21,11 @@ type neighbours struct {
 }
 
 func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := resilience.ReadBody(r.Body, r.ContentLength, MaxBody)
 	var got posted
-	if err != nil || got.read(jx.DecodeBytes(body)) != nil {
+	var flaw error
+	d := jx.GetDecoder()
+	defer jx.PutDecoder(d)
+	if resilience.ReadBody(r.Body, MaxBody, func(body []byte) { d.ResetBytes(body); flaw = got.read(d) }) != nil || flaw != nil {
 		http.Error(w, "unreadable body", http.StatusBadRequest)
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
+	"safeledger/service/crew"
 )
 
 const (
@@ -52,8 +53,8 @@ func (t *tills) sell(sales []sale) {
 	for n := range accounts {
 		accounts[n] = scenarios.AccountNo(n)
 	}
-	crew := NewCrew()
-	defer crew.Wait()
+	staff := crew.New()
+	defer staff.Wait()
 	for i := range sales {
 		s := &sales[i]
 		if !t.sleepUntil(s.begins()) {
@@ -63,7 +64,7 @@ func (t *tills) sell(sales []sale) {
 			Key: saleKey(s.number), Account: accounts[s.Account], Amount: s.Amount, Currency: t.scenario.Accounts.Currency,
 			PlannedAt: s.At, Deadline: s.Deadline,
 		}
-		crew.Go((&till{tills: t, plan: s, record: &t.history.Sales[i]}).serve)
+		staff.Go((&till{tills: t, plan: s, record: &t.history.Sales[i]}).serve)
 	}
 }
 

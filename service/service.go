@@ -15,6 +15,7 @@ import (
 
 	"safeledger/service/api"
 	"safeledger/service/authorize"
+	"safeledger/service/crew"
 	"safeledger/service/followup"
 	"safeledger/service/ledger"
 	"safeledger/service/metrics"
@@ -89,7 +90,7 @@ func New(c Config) (*Service, error) {
 		return nil, err
 	}
 	if c.OutboxURL != "" {
-		s.relay = &outbox.Relay{Store: c.Store, Instance: c.Instance, Metrics: s.Metrics}
+		s.relay = &outbox.Relay{Store: c.Store, Instance: c.Instance, Metrics: s.Metrics, Senders: crew.New()}
 		s.relay.Sink, err = s.sink()
 	}
 	return s, err
@@ -170,6 +171,7 @@ func (s *Service) Start(ctx context.Context) (wait func()) {
 	return func() {
 		running.Wait()
 		if s.relay != nil {
+			s.relay.Senders.Wait()
 			s.relay.Sink.Close()
 		}
 	}

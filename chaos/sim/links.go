@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,12 +112,16 @@ func (l tillLink) RoundTrip(r *http.Request) (*http.Response, error) {
 // walletLink carries one process's calls to the wallet.
 type walletLink struct{ *process }
 
-func (l walletLink) RoundTrip(r *http.Request) (*http.Response, error) {
-	var s strikes
-	if l.triggers.armed && !l.dead.Load() {
-		s = l.triggers.count(l.process, l.triggers.saleIn(r.URL.RequestURI()+" "+string(peek(r))), operation(r))
+func (l walletLink) RoundTrip(r *http.Request) (reply *http.Response, err error) {
+	call := l.callID(l.instance, r.URL.Path, 0)
+	if !l.triggers.armed || l.dead.Load() {
+		return l.exchange(r, call, l.wallet, strikes{})
 	}
-	return l.exchange(r, l.callID(l.instance, r.URL.Path, 0), l.wallet, s)
+	peek(r, func(body []byte) {
+		s := l.triggers.count(l.process, l.triggers.saleIn(r.URL.RequestURI()+" "+string(body)), operation(r))
+		reply, err = l.exchange(r, call, l.wallet, s) //nolint:bodyclose // the service closes it
+	})
+	return reply, err
 }
 
 func operation(r *http.Request) string {
@@ -126,21 +131,22 @@ func operation(r *http.Request) string {
 	return strings.TrimSuffix(path.Base(r.URL.Path), "s")
 }
 
-// peek reads a request's body and puts it back.
-func peek(r *http.Request) []byte {
-	if r.Body == nil {
-		return nil
-	}
-	body, _ := resilience.ReadBody(r.Body, r.ContentLength, chaos.MaxBody) // it is in memory
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	return body
+// peek shows see a request's body, which the request can give again until see returns.
+func peek(r *http.Request, see func(body []byte)) {
+	_ = resilience.ReadBody(cmp.Or[io.ReadCloser](r.Body, http.NoBody), chaos.MaxBody, func(body []byte) { // it is in memory
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		see(body)
+	})
 }
 
 // neighbourLink carries one process's calls to the fraud service, the notifier and the sink.
 type neighbourLink struct{ *process }
 
-func (l neighbourLink) RoundTrip(r *http.Request) (*http.Response, error) {
-	return l.exchange(r, l.callID(l.instance, r.URL.Path, xxhash.Sum64(peek(r))), l.Neighbours, strikes{})
+func (l neighbourLink) RoundTrip(r *http.Request) (reply *http.Response, err error) {
+	peek(r, func(body []byte) {
+		reply, err = l.exchange(r, l.callID(l.instance, r.URL.Path, xxhash.Sum64(body)), l.Neighbours, strikes{}) //nolint:bodyclose // the service closes it
+	})
+	return reply, err
 }
 
 // exchange is one call out of a process. A pause just before it delays the

@@ -11,6 +11,7 @@ import (
 	"safeledger/chaos"
 	"safeledger/chaos/sim/memory"
 	"safeledger/scenarios"
+	"safeledger/service/crew"
 	"safeledger/service/ledger"
 	"safeledger/walletsim"
 )
@@ -30,7 +31,7 @@ type world struct {
 	wallet   *walletsim.Wallet
 	database database
 	triggers *triggers
-	handlers *chaos.Crew
+	handlers *crew.Crew
 	closed   chan struct{}
 	running  sync.WaitGroup // every process, and every call that outlives its caller
 
@@ -43,7 +44,7 @@ type world struct {
 func build(stage chaos.Stage, o Options, poll func()) (chaos.World, error) {
 	s := stage.Scenario
 	w := &world{
-		Stage: stage, options: o, poll: poll, wires: wires{seed: s.Seed, arrivals: map[int64]arrival{}}, handlers: chaos.NewCrew(), closed: make(chan struct{}),
+		Stage: stage, options: o, poll: poll, wires: wires{seed: s.Seed, arrivals: map[int64]arrival{}}, handlers: crew.New(), closed: make(chan struct{}),
 		processes: make([]*process, s.Instances+1), outages: make([]int, s.Instances+1),
 	}
 	offset := s.ClockOffset()

@@ -56,14 +56,14 @@ func quoted(s string) bool { return len(s) >= 2 && s[0] == '"' && s[len(s)-1] ==
 // when the body is first read, which is after authentication.
 type checkedBody struct {
 	io.ReadCloser
-	size    int64
 	header  http.Header
 	checked *bytes.Reader
 }
 
 func (b *checkedBody) Read(into []byte) (int, error) {
 	if b.checked == nil {
-		body, err := resilience.ReadBody(b.ReadCloser, b.size, maxBody+1)
+		var body []byte
+		err := resilience.ReadBody(b.ReadCloser, maxBody+1, func(lent []byte) { body = bytes.Clone(lent) })
 		switch {
 		case err != nil:
 			return 0, badRequest("the body could not be read in time, or was cut short")
@@ -83,8 +83,11 @@ func (b *checkedBody) Read(into []byte) (int, error) {
 
 func checkFields(body []byte) (refused error) {
 	names := make([]string, 0, 4)
+	d := jx.GetDecoder()
+	defer jx.PutDecoder(d)
+	d.ResetBytes(body)
 	// Bad syntax, and more fields than any body has, are the generated decoder's to report.
-	_ = jx.DecodeBytes(body).Obj(func(d *jx.Decoder, name string) error {
+	_ = d.Obj(func(d *jx.Decoder, name string) error {
 		number := d.Next() == jx.Number
 		value, err := d.Raw()
 		switch value = bytes.TrimSpace(value); {

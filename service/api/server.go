@@ -37,7 +37,7 @@ func (a *API) Handler() (http.Handler, error) {
 		defer a.Admission.Release()
 		// On a copy: net/http tells by its own Body that one was left half read, and then closes the connection.
 		checked := *r
-		checked.Body = &checkedBody{ReadCloser: r.Body, size: r.ContentLength, header: r.Header}
+		checked.Body = &checkedBody{ReadCloser: r.Body, header: r.Header}
 		routes.ServeHTTP(challenger{w}, &checked)
 	}), nil
 }

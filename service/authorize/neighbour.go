@@ -53,6 +53,6 @@ func (n *Neighbour) notify(ctx context.Context, by resilience.Deadline, p *payme
 func (n *Neighbour) post(ctx context.Context, by resilience.Deadline, p *payment.Payment, read func(int, []byte) bool) resilience.Fate {
 	body := `{"paymentId":"` + p.ID.String() + `","accountNo":"` + p.Account +
 		`","amount":` + strconv.FormatInt(p.Amount, 10) + `,"currency":"` + p.Currency + `"}`
-	fate, _ := n.Dependency.Do(ctx, &resilience.Call{URL: n.URL, Body: []byte(body), Deadline: by, Limit: n.Limit, Read: read})
+	fate, _ := n.Dependency.Do(ctx, &resilience.Call{URL: *n.URL, Body: []byte(body), Deadline: by, Limit: n.Limit}, read)
 	return fate
 }

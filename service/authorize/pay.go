@@ -97,7 +97,8 @@ func (a *Authorizer) Pay(ctx context.Context, r Request) (Result, error) {
 
 // detach outlives a till that hangs up: that must cancel nothing.
 func (a *Authorizer) detach(ctx context.Context, arrived time.Time) (context.Context, context.CancelFunc) {
-	return context.WithDeadline(context.WithoutCancel(ctx), arrived.Add(a.Settings.ServerTotal+commitGrace))
+	limit := resilience.Until(context.WithoutCancel(ctx), arrived.Add(a.Settings.ServerTotal+commitGrace))
+	return limit, limit.Cancel
 }
 
 func (a *Authorizer) replay(ctx context.Context, r Request) (Result, error) {

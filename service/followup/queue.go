@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 	"time"
 
+	"safeledger/service/crew"
 	"safeledger/service/ledger"
 	"safeledger/service/metrics"
 	"safeledger/service/payment"
@@ -46,7 +46,7 @@ func (w *Workers) Wake() {
 // Run claims whenever a permit is free, and sleeps only when nothing can be
 // claimed. When ctx ends, it finishes the items in hand.
 func (w *Workers) Run(ctx context.Context) {
-	var running sync.WaitGroup
+	running := crew.New()
 	defer running.Wait()
 	busy := make(chan struct{}, w.Settings.AsyncPermits)
 	poll := time.NewTimer(0)
@@ -55,7 +55,7 @@ func (w *Workers) Run(ctx context.Context) {
 		busy <- struct{}{} // waits for a free permit
 		<-busy
 		room := w.Wallet.Dependency.Breaker.Room(min(cap(busy)-len(busy), w.Settings.ClaimBatch))
-		if room > 0 && w.claim(ctx, room, busy, &running) == room {
+		if room > 0 && w.claim(ctx, room, busy, running) == room {
 			continue
 		}
 		poll.Reset(w.Settings.PollEvery)
@@ -68,7 +68,7 @@ func (w *Workers) Run(ctx context.Context) {
 }
 
 // claim starts up to room items, and returns how many.
-func (w *Workers) claim(ctx context.Context, room int, busy chan struct{}, running *sync.WaitGroup) (started int) {
+func (w *Workers) claim(ctx context.Context, room int, busy chan struct{}, running *crew.Crew) (started int) {
 	ctx = context.WithoutCancel(ctx)
 	// This timer starts before the claim that arms it, so no call can leave later than the ledger believes.
 	wait := claimWait + w.Settings.WalletAsyncCall + w.Settings.DeadlineReserve
@@ -95,9 +95,9 @@ func (w *Workers) claim(ctx context.Context, room int, busy chan struct{}, runni
 // commit reports whether change is known to have applied. If it did not, its
 // payment has moved on, or the work falls due again by itself.
 func (w *Workers) commit(ctx context.Context, change *payment.Change) bool {
-	ctx, cancel := context.WithTimeout(ctx, ledgerWait)
-	defer cancel()
-	switch err := w.Store.Commit(ctx, *change); {
+	limit := resilience.Until(ctx, time.Now().Add(ledgerWait))
+	defer limit.Cancel()
+	switch err := w.Store.Commit(limit, *change); {
 	case errors.Is(err, ledger.ErrGuardLost):
 		w.Log.Debug("a worker lost its guard", "payment", change.ID)
 		return false

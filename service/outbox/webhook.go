@@ -1,7 +1,6 @@
 package outbox
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"time"
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"safeledger/service/resilience"
 )
 
 // Webhook posts each event to one URL. Any 2xx accepts it; a redirect does not.
@@ -37,23 +38,19 @@ func NewWebhook(transport http.RoundTripper, target *url.URL, header http.Header
 
 // Publish implements Sink.
 func (w *Webhook) Publish(ctx context.Context, id string, event []byte) error {
-	header := w.header
+	request := resilience.NewRequest(ctx, w.url, w.header, event)
+	defer request.Free()
 	if w.signer != nil {
 		now := time.Now()
 		signature, err := w.signer.Sign(id, now, event)
 		if err != nil {
 			return err
 		}
-		header = header.Clone()
-		header.Set("Webhook-Id", id)
-		header.Set("Webhook-Timestamp", strconv.FormatInt(now.Unix(), 10))
-		header.Set("Webhook-Signature", signature)
+		request.Header.Set("Webhook-Id", id)
+		request.Header.Set("Webhook-Timestamp", strconv.FormatInt(now.Unix(), 10))
+		request.Header.Set("Webhook-Signature", signature)
 	}
-	request := http.Request{
-		Method: http.MethodPost, URL: w.url, Header: header,
-		Body: io.NopCloser(bytes.NewReader(event)), ContentLength: int64(len(event)),
-	}
-	reply, err := w.transport.RoundTrip(request.WithContext(ctx))
+	reply, err := w.transport.RoundTrip(&request.Request)
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,27 @@
 package resilience
 
-import "io"
+import (
+	"bytes"
+	"io"
+	"sync"
+)
 
-// ReadBody reads up to limit bytes of an HTTP body. Bodies here are tiny, so
-// where the size is known (not -1) the buffer is just that large.
-func ReadBody(body io.Reader, size, limit int64) ([]byte, error) {
-	if size <= 0 || size > limit {
-		return io.ReadAll(io.LimitReader(body, limit))
+type scratch struct {
+	limited io.LimitedReader
+	bytes.Buffer
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// ReadBody lends use up to limit bytes of an HTTP body, unless reading them fails.
+func ReadBody(body io.Reader, limit int64, use func([]byte)) error {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.Reset()
+	s.limited = io.LimitedReader{R: body, N: limit}
+	_, err := s.ReadFrom(&s.limited)
+	if err == nil {
+		use(s.Bytes())
 	}
-	all := make([]byte, size)
-	_, err := io.ReadFull(body, all)
-	return all, err
+	return err
 }

@@ -1,10 +1,8 @@
 package resilience
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -38,13 +36,11 @@ type Dependency struct {
 
 // Call is one request. With a Body it is a POST.
 type Call struct {
-	URL      *url.URL
+	URL      url.URL
 	Body     []byte
 	Key      string // Idempotency-Key, if any
 	Deadline Deadline
 	Limit    time.Duration
-	// Read takes the reply, and says whether it shows a healthy dependency.
-	Read func(status int, body []byte) bool
 }
 
 type traceKey struct{}
@@ -54,8 +50,8 @@ func WithTrace(ctx context.Context, traceparent string) context.Context {
 	return context.WithValue(ctx, traceKey{}, traceparent)
 }
 
-// Do makes the call at most once.
-func (d *Dependency) Do(ctx context.Context, c *Call) (Fate, time.Duration) {
+// Do makes the call at most once. It lends the reply to read, which says whether that shows a healthy dependency.
+func (d *Dependency) Do(ctx context.Context, c *Call, read func(status int, body []byte) bool) (Fate, time.Duration) {
 	timeout := c.Deadline.TimeoutFor(c.Limit)
 	if timeout == 0 {
 		return NoTime, 0
@@ -72,9 +68,9 @@ func (d *Dependency) Do(ctx context.Context, c *Call) (Fate, time.Duration) {
 			return BreakerOpen, 0
 		}
 	}
-	ctx, cancel := context.WithDeadline(ctx, start.Add(timeout))
-	defer cancel()
-	fate, healthy := d.exchange(ctx, c)
+	limit := Until(ctx, start.Add(timeout))
+	defer limit.Cancel()
+	fate, healthy := d.exchange(limit, c, read)
 	took := time.Since(start)
 	// One impatient till must not open the breaker for all.
 	cutShort := fate != Answered && took >= timeout && timeout < c.Limit
@@ -85,38 +81,35 @@ func (d *Dependency) Do(ctx context.Context, c *Call) (Fate, time.Duration) {
 	return fate, took
 }
 
-func (d *Dependency) exchange(ctx context.Context, c *Call) (fate Fate, healthy bool) {
-	reply, err := d.Transport.RoundTrip(d.request(ctx, c))
+func (d *Dependency) exchange(ctx context.Context, c *Call, read func(int, []byte) bool) (fate Fate, healthy bool) {
+	request := d.request(ctx, c)
+	defer request.Free()
+	reply, err := d.Transport.RoundTrip(&request.Request)
 	if errors.Is(err, ErrNotSent) {
 		return NotConnected, false
 	} else if err != nil {
 		return Lost, false
 	}
 	defer reply.Body.Close()
-	body, err := ReadBody(reply.Body, reply.ContentLength, maxReply)
-	if err != nil {
+	if ReadBody(reply.Body, maxReply, func(body []byte) { healthy = read(reply.StatusCode, body) }) != nil {
 		return Lost, false
 	}
-	return Answered, c.Read(reply.StatusCode, body)
+	return Answered, healthy
 }
 
 var jsonType = []string{"application/json"}
 
-func (d *Dependency) request(ctx context.Context, c *Call) *http.Request {
-	header := http.Header{"X-Deadline": {c.Deadline.Header()}}
-	for name, values := range d.Header {
-		header[name] = values
-	}
+func (d *Dependency) request(ctx context.Context, c *Call) *Request {
+	r := NewRequest(ctx, &c.URL, d.Header, c.Body)
+	r.Header["X-Deadline"] = []string{c.Deadline.Header()}
 	if trace, ok := ctx.Value(traceKey{}).(string); ok {
-		header["Traceparent"] = []string{trace}
+		r.Header["Traceparent"] = []string{trace}
 	}
 	if c.Key != "" {
-		header["Idempotency-Key"] = []string{c.Key}
+		r.Header["Idempotency-Key"] = []string{c.Key}
 	}
-	r := http.Request{Method: http.MethodGet, URL: c.URL, Header: header}
 	if c.Body != nil {
-		header["Content-Type"] = jsonType
-		r.Method, r.Body, r.ContentLength = http.MethodPost, io.NopCloser(bytes.NewReader(c.Body)), int64(len(c.Body))
+		r.Header["Content-Type"] = jsonType
 	}
-	return r.WithContext(ctx)
+	return r
 }

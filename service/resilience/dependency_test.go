@@ -2,7 +2,6 @@ package resilience_test
 
 import (
 	"net/http"
-	"net/url"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -25,8 +24,8 @@ func silentDependency(t *testing.T, permits int) (call func(left time.Duration) 
 	d := &resilience.Dependency{Transport: silence{calls}, Bulkhead: resilience.NewBulkhead(permits), Breaker: b.Breaker}
 	return func(left time.Duration) resilience.Fate {
 		fate, _ := d.Do(t.Context(), &resilience.Call{
-			URL: &url.URL{}, Limit: 800 * ms, Deadline: resilience.Deadline{At: time.Now().Add(left), Reserve: 100 * ms},
-		})
+			Limit: 800 * ms, Deadline: resilience.Deadline{At: time.Now().Add(left), Reserve: 100 * ms},
+		}, nil)
 		return fate
 	}, b, calls
 }

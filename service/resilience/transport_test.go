@@ -37,8 +37,9 @@ func post(ctx context.Context, transport *Transport, url, body string) (string, 
 		return "", err
 	}
 	defer reply.Body.Close()
-	got, err := ReadBody(reply.Body, reply.ContentLength, 100)
-	return string(got), err
+	var got string
+	err = ReadBody(reply.Body, 100, func(body []byte) { got = string(body) })
+	return got, err
 }
 
 func (t *Transport) idleLinks() (all []*link) {

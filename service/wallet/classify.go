@@ -50,7 +50,9 @@ var unreadable = Outcome{Kind: Ambiguous, Code: "UNREADABLE_REPLY"}
 
 func (r *request) classify(status int, body []byte) Outcome {
 	var got reply
-	if !jx.Valid(body) || got.read(jx.DecodeBytes(body), r.op.id) != nil {
+	d := jx.GetDecoder()
+	defer jx.PutDecoder(d)
+	if d.ResetBytes(body); !jx.Valid(body) || got.read(d, r.op.id) != nil {
 		return unreadable
 	}
 	if status == r.op.success {

@@ -93,15 +93,14 @@ func (c *Client) do(ctx context.Context, by resilience.Deadline, r *request) Out
 		target.RawQuery = "reference=" + r.reference
 	}
 	var out Outcome
-	call := resilience.Call{URL: &target, Body: r.body, Key: r.key, Deadline: by, Limit: c.Move,
-		Read: func(status int, body []byte) bool {
-			out = r.classify(status, body)
-			return out.Kind == Success || out.Kind == Rejected || out.Code == Mismatch
-		}}
+	call := resilience.Call{URL: target, Body: r.body, Key: r.key, Deadline: by, Limit: c.Move}
 	if r.body == nil {
 		call.Limit = c.Look
 	}
-	fate, took := c.Dependency.Do(ctx, &call)
+	fate, took := c.Dependency.Do(ctx, &call, func(status int, body []byte) bool {
+		out = r.classify(status, body)
+		return out.Kind == Success || out.Kind == Rejected || out.Code == Mismatch
+	})
 	if fate != resilience.Answered {
 		out = unanswered[fate]
 	}

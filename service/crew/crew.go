@@ -1,16 +1,18 @@
-package chaos
+// Package crew reuses goroutines. A fresh one must grow its stack, which costs
+// as much as the rest of a small job.
+package crew
 
 import "sync"
 
-// Crew runs each job at once, on an idle goroutine if it has one. A fresh
-// goroutine must grow its stack, which costs as much as a simulated payment.
+// Crew runs each job at once, on an idle goroutine if it has one. Its
+// caller bounds the jobs, and with them the goroutines.
 type Crew struct {
 	idle    chan func()
 	members sync.WaitGroup
 }
 
-// NewCrew has no goroutines yet.
-func NewCrew() *Crew { return &Crew{idle: make(chan func())} }
+// New has no goroutines yet.
+func New() *Crew { return &Crew{idle: make(chan func())} }
 
 // Go starts job.
 func (c *Crew) Go(job func()) {
