@@ -32,6 +32,7 @@ func (r *run) record() {
 // readBooks takes the ledger first, so that the journal holds all that the ledger knows of.
 func (r *run) readBooks() {
 	h := r.history
+	h.Ledger, h.Wallet = history.Ledger{}, history.Wallet{} // a large run has no room for an earlier reading too
 	r.must("reading the ledger", r.patiently(func() (err error) {
 		h.Ledger = history.Ledger{Payments: make([]history.Payment, 0, len(h.Sales)), Events: make([]history.Event, 0, len(h.Sales)*9/8)}
 		return readLedger(r.ctx, r.world.Ledger(), ledger.Range{}, r.start.Add(r.scenario.ClockOffset()), &h.Ledger)

@@ -103,6 +103,7 @@ func (r *Relay) publish(ctx context.Context, notices []ledger.Notice) (delivered
 		})
 	}
 	sending.Wait()
+	delivered = make([]ledger.Event, 0, len(notices))
 	for i, n := range notices {
 		if taken[i] {
 			delivered = append(delivered, n.Event)

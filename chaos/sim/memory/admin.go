@@ -68,10 +68,12 @@ func (s *Store) Export(_ context.Context, within ledger.Range, v ledger.Visitor)
 			(!within.StandInOnly || p.Mode == payment.StandIn || p.Limit != "")
 	}
 	slices.SortFunc(s.rows, func(a, b *row) int { return bytes.Compare(a.id[:], b.id[:]) })
-	rows := slices.DeleteFunc(slices.Clone(s.rows), func(r *row) bool { return !wanted(r) })
-	for _, r := range rows {
-		p = r.read()
-		v.Payment(&p)
+	rows := make([]*row, 0, len(s.rows))
+	for _, r := range s.rows {
+		if wanted(r) {
+			rows = append(rows, r)
+			v.Payment(&p)
+		}
 	}
 	for _, r := range rows {
 		for i := range r.events {
