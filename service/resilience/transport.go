@@ -98,10 +98,9 @@ func (t *Transport) take(to origin) (l *link) {
 func (t *Transport) put(to origin, l *link) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	idle := append(t.idle[to], l)
-	if len(idle) > t.keep || idle[0].stale() {
+	t.idle[to] = append(t.idle[to], l)
+	if idle := t.idle[to]; len(idle) > t.keep || idle[0].stale() {
 		idle[0].close()
-		idle = idle[1:]
+		t.idle[to] = idle[1:]
 	}
-	t.idle[to] = idle
 }

@@ -24,6 +24,10 @@ const rowTypesSQL = `
 SELECT typname, oid, typarray, ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid ORDER BY attnum)
 FROM pg_type WHERE oid IN (to_regtype('payment_intent'), to_regtype('payment_change'))`
 
+// roomSQL frees one large block. From then on glibc keeps twice as much for the
+// session, where it would return each statement's memory to the kernel and fault it in again.
+const roomSQL = `SELECT octet_length(repeat(' ', $1))`
+
 // setUp tunes a new connection, and teaches it the rows that shared statements take.
 func (c Config) setUp(ctx context.Context, conn *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, roundTripLimit)
@@ -34,6 +38,7 @@ func (c Config) setUp(ctx context.Context, conn *pgx.Conn) error {
 	known := conn.TypeMap()
 	return conn.SendBatch(ctx, &pgx.Batch{QueuedQueries: []*pgx.QueuedQuery{
 		statement(tuning, c.PgBouncer), // behind a pooler, for this transaction only
+		statement(roomSQL, 1<<20),
 		query(rowTypesSQL, nil, []any{&name, &oid, &arrayOID, &fieldOIDs}, func() {
 			fields := make([]pgtype.CompositeCodecField, len(fieldOIDs))
 			for i := range fields {
