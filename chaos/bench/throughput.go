@@ -74,11 +74,14 @@ func (s *session) pipelined(load loop) (figures, error) {
 	return t.figures, s.confirm(db, "SELECT count(*) FROM sale WHERE phase = 'paid'", s.Settled+t.done, t.failed)
 }
 
-// history works on the seeded ledgers themselves: the large one is too large to
-// copy for each round. Each trial starts just after a checkpoint.
+// history copies the small ledger for each round, so that it stays small. The
+// large one is too large to copy. Each trial starts just after a checkpoint.
 func (b *bench) history() []trial {
 	return bySize([]int{b.Settled, b.History}, func(s *session, settled int) (figures, error) {
 		l, err := s.seeded("history", settled)
+		if settled == b.Settled {
+			l, err = s.duplicate(l, err)
+		}
 		if err == nil {
 			err = scratch.Exec(s.ctx, l.DatabaseURL, "CHECKPOINT")
 		}
