@@ -20,11 +20,8 @@ func (c *Crew) Go(job func()) {
 	case c.idle <- job:
 	default:
 		c.members.Go(func() {
-			for job(); ; {
-				next, more := <-c.idle
-				if !more {
-					return
-				}
+			job()
+			for next := range c.idle {
 				next()
 			}
 		})

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	connectLimit = 3 * time.Second // for the dial, and again for a handshake
+	connectLimit = 3 * time.Second // for the dial; with its handshake it may take twice that
 	// idleLimit is shorter than the time after which firewalls forget a connection without saying so.
 	idleLimit = 30 * time.Second
 	maxHeader = 64 << 10
@@ -69,11 +69,14 @@ func (l *link) stale() bool { return time.Since(l.usedAt) > idleLimit }
 // usable reports whether the peer has neither closed an idle link nor written
 // to it. Sending on such a link would turn a good call into an ambiguous one.
 func (l *link) usable() bool {
+	if l.stale() {
+		return false
+	}
 	if l.silent() {
-		return !l.stale() && l.nothingBy(time.Unix(1, 0)) // which looks into the buffers only
+		return l.nothingBy(time.Unix(1, 0)) // which looks into the buffers only
 	}
 	// It may be a message for TLS itself, such as a session ticket.
-	return !l.stale() && l.nothingBy(time.Now().Add(time.Millisecond)) && l.silent()
+	return l.nothingBy(time.Now().Add(time.Millisecond)) && l.silent()
 }
 
 // silent reports whether the kernel has nothing for us. It never blocks.
