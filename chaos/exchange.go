@@ -12,7 +12,6 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
-	"safeledger/service/resilience"
 )
 
 var (
@@ -27,10 +26,10 @@ func (t *till) send(kind string, instance int, until history.Time, reversalID st
 	ctx, cancel := context.WithDeadline(t.ctx, t.start.Add(until))
 	defer cancel()
 	if reply, err := t.world.Tills().RoundTrip(t.request(ctx, &e, until, reversalID)); err == nil {
-		_ = resilience.ReadBody(reply.Body, MaxBody, func(body []byte) { // half a reply is none
+		if body, err := io.ReadAll(io.LimitReader(reply.Body, MaxBody)); err == nil { // half a reply is none
 			e.Code, e.Body, e.Replayed = reply.StatusCode, string(body), reply.Header.Get("Idempotent-Replayed") == "true"
 			readAnswer(&e, body)
-		})
+		}
 		_ = reply.Body.Close()
 	}
 	e.DoneAt = t.now()

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -182,7 +183,12 @@ func (f *faults) finish() {
 
 // WalletFault is the scenario's ith fault as the wallet takes it.
 func WalletFault(i int, f scenarios.Fault) walletsim.Fault {
-	return walletsim.Fault{ID: i, Kind: string(f.Kind), Share: float64(f.Share), Operation: f.Operation, Delay: f.Delay}
+	// A kind that takes no share strikes every request.
+	fault := walletsim.Fault{ID: i, Kind: string(f.Kind), Share: cmp.Or(float64(f.Share), 1), Operation: f.Operation, Delay: f.Delay, Rate: f.Rate}
+	if f.Account != 0 {
+		fault.Account = scenarios.AccountNo(f.Account)
+	}
+	return fault
 }
 
 // tellWallet gives the wallet the sum of the faults that are on. Legacy systems stop with the traffic.

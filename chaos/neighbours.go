@@ -9,7 +9,6 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
-	"safeledger/service/resilience"
 )
 
 // neighbours is the fraud service, the notifier and the event sink.
@@ -22,10 +21,7 @@ type neighbours struct {
 
 func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var got posted
-	var flaw error
-	d := jx.GetDecoder()
-	defer jx.PutDecoder(d)
-	if resilience.ReadBody(r.Body, MaxBody, func(body []byte) { d.ResetBytes(body); flaw = got.read(d) }) != nil || flaw != nil {
+	if body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody)); err != nil || got.read(jx.DecodeBytes(body)) != nil {
 		http.Error(w, "unreadable body", http.StatusBadRequest)
 		return
 	}

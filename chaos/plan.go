@@ -39,6 +39,9 @@ func plan(s *scenarios.Scenario, struck func(fault, times int)) []sale {
 		if f.Kind == scenarios.TillSurge {
 			before := len(sales)
 			sales = traffic(sales, s, rand.New(rand.NewPCG(s.Seed, uint64(i+1))), f.At, scheduledEnd(s, f), f.Rate)
+			for j := before; j < len(sales); j++ {
+				sales[j].Account = cmp.Or(f.Account, sales[j].Account)
+			}
 			struck(i, len(sales)-before)
 		}
 	}

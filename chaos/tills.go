@@ -9,7 +9,6 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
-	"safeledger/service/crew"
 )
 
 const (
@@ -53,7 +52,7 @@ func (t *tills) sell(sales []sale) {
 	for n := range accounts {
 		accounts[n] = scenarios.AccountNo(n)
 	}
-	staff := crew.New()
+	var staff sync.WaitGroup
 	defer staff.Wait()
 	for i := range sales {
 		s := &sales[i]

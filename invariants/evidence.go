@@ -25,7 +25,9 @@ type evidence struct {
 	strayEntries []*history.Entry // movements of ours that name no payment
 	strayEvents  []history.Event
 
-	causes *causes // made on first use
+	// These are made on first use.
+	troubles *troubles
+	load     *load
 }
 
 // caseFile is all that the three records say about one key. If the ledger has

@@ -17,12 +17,23 @@ func holdsEnd(e *evidence, f *findings) {
 		if expiry == nil {
 			return
 		}
-		from, to := c.moved(history.OpHold).ReceivedAt, expiry.At
-		if !e.hindered(from, to) && !e.walletInTrouble(from, to) && !e.faulted(to, to, "wallet.expire-holds") &&
-			!slices.ContainsFunc(c.entries, func(entry *history.Entry) bool { return len(entry.Faults) > 0 }) {
+		if !e.preventedEnding(c, expiry.At) {
 			f.blame(c, "its hold was left to expire, and no fault prevented a capture or release")
 		}
 	})
+}
+
+// tooShort is a life in which a burst of holds cannot be captured, if the wallet grants it without warning.
+const tooShort = 30 * time.Second
+
+// preventedEnding reports whether a fault kept a hold from being captured or
+// released until it expired. A wallet that is slow and answers prevents nothing.
+func (e *evidence) preventedEnding(c *caseFile, expiry history.Time) bool {
+	hold := c.moved(history.OpHold)
+	breakerOpened := hold.ReceivedAt - e.Settings.BreakerOpenMax - aftermath
+	cutShort := e.struckBy(hold, func(f history.Fault) bool { return f.Kind == "wallet.short-holds" && f.Delay < tooShort })
+	return cutShort || hold.Unclear || e.faulted(expiry, expiry, "wallet.expire-holds") || e.hindered(hold.ReceivedAt, expiry) ||
+		e.cutOff(breakerOpened, expiry) || e.troubleIndex().failedEnds.anyBetween(breakerOpened, expiry)
 }
 
 // switchLag is how long an instance may act on switches that have changed.

@@ -126,6 +126,13 @@ var spoilt = []struct {
 	{"standin-limits", "one unit over the floor", stoodIn, func(r record) { r.Ledger.Switches[0].Floor-- }},
 	{"standin-limits", "switched off", stoodIn, func(r record) { r.Ledger.Switches[0].StandIn = false }},
 	{"standin-limits", "after an ambiguous call", stoodIn, func(r record) { r.entry(stoodIn, "debit").Unclear = true }},
+	{"standin-limits", "after a lack of funds", stoodIn, func(r record) { r.row(refused).CreatedAt = 5 * time.Second }},
+	{"standin-limits", "with a stand-in unpaid", stoodIn, func(r record) { r.event(paid, "PaymentApproved").To = "STANDIN_UNRECOVERED" }},
+	{"comes-to-rest", "work done over and over", reversed, func(r record) {
+		for range 3 {
+			r.repeat(r.entry(reversed, "credit"), func(e *history.Entry) { e.Result = history.Repeated })
+		}
+	}},
 	{"standin-limits", "a stale approval", stoodIn, func(r record) { r.Settings.KnownFor = time.Second }},
 	{"exposure-adds-up", "a counter is off", "", func(r record) { r.Ledger.Exposure[0].Amount-- }},
 	{"exposure-adds-up", "recovered and still open", stoodIn, func(r record) { r.row(stoodIn).Exposure = "OPEN" }},

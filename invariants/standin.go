@@ -72,6 +72,17 @@ func standInLimits(e *evidence, f *findings) {
 	}
 }
 
+var endsStanding = []string{"INSUFFICIENT_FUNDS", "ACCOUNT_BLOCKED", "ACCOUNT_NOT_FOUND"}
+
+func (c *caseFile) unrecoveredThroughout(from, to history.Time) bool {
+	for i, event := range c.events {
+		if event.To == "STANDIN_UNRECOVERED" && event.At < from {
+			return i+1 == len(c.events) || c.events[i+1].At > to
+		}
+	}
+	return false
+}
+
 // unqualified says why a sale had no right to stand in, limits aside.
 func (e *evidence) unqualified(c *caseFile, sameAccount []*caseFile) string {
 	for _, entry := range c.entries {
@@ -79,7 +90,7 @@ func (e *evidence) unqualified(c *caseFile, sameAccount []*caseFile) string {
 			return fmt.Sprintf("after a %s that was not certainly unavailable", entry.Op)
 		}
 	}
-	if !e.walletInTrouble(c.CreatedAt, c.DecidedAt) {
+	if !e.walletInTrouble(c) {
 		return "while the wallet was well"
 	}
 	approved, refused := -atRest, -atRest
@@ -87,8 +98,11 @@ func (e *evidence) unqualified(c *caseFile, sameAccount []*caseFile) string {
 		if taken := other.taken(); taken != nil && taken.At < c.DecidedAt {
 			approved = max(approved, taken.At)
 		}
-		if (other.Reason == "ACCOUNT_BLOCKED" || other.Reason == "ACCOUNT_NOT_FOUND") && other.DecidedAt < c.CreatedAt {
+		if slices.Contains(endsStanding, other.Reason) && other.DecidedAt < c.CreatedAt {
 			refused = max(refused, other.CreatedAt)
+		}
+		if other.unrecoveredThroughout(c.CreatedAt, c.DecidedAt) {
+			return "for an account that had not paid its stand-in " + other.Key
 		}
 	}
 	if approved < c.DecidedAt-e.Settings.KnownFor || approved < refused {

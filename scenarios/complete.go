@@ -155,7 +155,9 @@ func (s *Scenario) duringTraffic(f strict.Field, at time.Duration) {
 func (s *Scenario) Movements() float64 {
 	n := float64(len(s.Sales)) + (s.Traffic.Rate+s.Legacy.Rate+s.Legacy.TopUps)*s.Duration.Seconds()
 	for _, f := range s.Faults {
-		n += f.Rate * cmp.Or(f.For, s.Duration-f.At).Seconds()
+		if f.Kind == TillSurge || f.Kind == LegacyBurst {
+			n += f.Rate * cmp.Or(f.For, s.Duration-f.At).Seconds()
+		}
 	}
 	return n
 }

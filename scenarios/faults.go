@@ -86,9 +86,11 @@ func (s *Scenario) completeFault(f strict.Field, fault *Fault, info KindInfo) {
 	}
 	share := f.Key("share")
 	switch {
-	case fault.Account != 0 && fault.Share != 0:
-		share.Errorf("cannot stand beside account; give one of them")
-	case fault.Account == 0 && slices.Contains(info.Fields, "share"):
+	case fault.Kind == WalletBlockAccount && fault.Account != 0:
+		if fault.Share != 0 {
+			share.Errorf("cannot stand beside account; give one of them")
+		}
+	case slices.Contains(info.Fields, "share"):
 		number(share, &fault.Share, 1, 0, 1)
 		if fault.Share == 0 {
 			share.Errorf("must be above 0%%: this fault would never strike")

@@ -7,35 +7,40 @@ type Kind string
 
 // The fault kinds.
 const (
-	WalletLatency      Kind = "wallet.latency"
-	WalletOutage       Kind = "wallet.outage"
-	WalletUnavailable  Kind = "wallet.unavailable"
-	WalletGatewayError Kind = "wallet.gateway-error"
-	WalletLoseRequest  Kind = "wallet.lose-request"
-	WalletLoseReply    Kind = "wallet.lose-reply"
-	WalletGarbledReply Kind = "wallet.garbled-reply"
-	WalletLateLanding  Kind = "wallet.late-landing"
-	WalletBlockAccount Kind = "wallet.block-account"
-	WalletExpireHolds  Kind = "wallet.expire-holds"
-	LedgerLatency      Kind = "ledger.latency"
-	LedgerOutage       Kind = "ledger.outage"
-	LedgerLoseAck      Kind = "ledger.lose-ack"
-	LedgerReadOnly     Kind = "ledger.read-only"
-	LedgerRestart      Kind = "ledger.restart"
-	LedgerFailover     Kind = "ledger.failover"
-	LedgerClockOffset  Kind = "ledger.clock-offset"
-	ServiceKill        Kind = "service.kill"
-	ServicePause       Kind = "service.pause"
-	ServiceRestart     Kind = "service.restart"
-	ServicePartition   Kind = "service.partition"
-	TillDoubleSubmit   Kind = "till.double-submit"
-	TillEarlyReversal  Kind = "till.early-reversal"
-	TillSurge          Kind = "till.surge"
-	LegacyBurst        Kind = "legacy.burst"
-	SwitchesSet        Kind = "switches.set"
-	FraudLatency       Kind = "fraud.latency"
-	NotifyLatency      Kind = "notify.latency"
-	SinkOutage         Kind = "sink.outage"
+	WalletLatency        Kind = "wallet.latency"
+	WalletOutage         Kind = "wallet.outage"
+	WalletUnavailable    Kind = "wallet.unavailable"
+	WalletGatewayError   Kind = "wallet.gateway-error"
+	WalletLoseRequest    Kind = "wallet.lose-request"
+	WalletLoseReply      Kind = "wallet.lose-reply"
+	WalletGarbledReply   Kind = "wallet.garbled-reply"
+	WalletLateLanding    Kind = "wallet.late-landing"
+	WalletInvalidRequest Kind = "wallet.invalid-request"
+	WalletRateLimit      Kind = "wallet.rate-limit"
+	WalletBottleneck     Kind = "wallet.bottleneck"
+	WalletForget         Kind = "wallet.forget"
+	WalletShortHolds     Kind = "wallet.short-holds"
+	WalletBlockAccount   Kind = "wallet.block-account"
+	WalletExpireHolds    Kind = "wallet.expire-holds"
+	LedgerLatency        Kind = "ledger.latency"
+	LedgerOutage         Kind = "ledger.outage"
+	LedgerLoseAck        Kind = "ledger.lose-ack"
+	LedgerReadOnly       Kind = "ledger.read-only"
+	LedgerRestart        Kind = "ledger.restart"
+	LedgerFailover       Kind = "ledger.failover"
+	LedgerClockOffset    Kind = "ledger.clock-offset"
+	ServiceKill          Kind = "service.kill"
+	ServicePause         Kind = "service.pause"
+	ServiceRestart       Kind = "service.restart"
+	ServicePartition     Kind = "service.partition"
+	TillDoubleSubmit     Kind = "till.double-submit"
+	TillEarlyReversal    Kind = "till.early-reversal"
+	TillSurge            Kind = "till.surge"
+	LegacyBurst          Kind = "legacy.burst"
+	SwitchesSet          Kind = "switches.set"
+	FraudLatency         Kind = "fraud.latency"
+	NotifyLatency        Kind = "notify.latency"
+	SinkOutage           Kind = "sink.outage"
 )
 
 // The worlds.
@@ -60,6 +65,8 @@ type KindInfo struct {
 	Needs  []string // those of Fields that must be given
 	Calls  []string // what its `on` may name
 	With   string   // the neighbour that it acts on, if any
+	// Unsearched is set for a fault under which no service can always keep the money right, so the search leaves it out.
+	Unsearched bool
 }
 
 // Kinds describes every fault kind.
@@ -89,6 +96,11 @@ var kinds = []KindInfo{
 	perRequest(WalletLoseReply, "The wallet acts, and its reply is lost."),
 	perRequest(WalletGarbledReply, "The wallet acts, and its reply is unreadable."),
 	perRequest(WalletLateLanding, "A request takes effect only after delay, when its caller may have given up.").needing("delay"),
+	perRequest(WalletInvalidRequest, "The wallet answers 400 INVALID_REQUEST and does nothing."),
+	lasting(WalletRateLimit, "The wallet answers 429 past rate calls a second, with delay, or 1 s, as its Retry-After.", "operation", "account", "delay").needing("rate"),
+	lasting(WalletBottleneck, "Calls queue at the wallet, which serves rate of them a second.", "operation", "account").needing("rate"),
+	lasting(WalletForget, "Lookups show nothing, whatever the wallet holds.", "share", "account").unsearched(),
+	lasting(WalletShortHolds, "A new hold lasts only delay, and its expiresAt says so.", "share", "account").needing("delay"),
 	lasting(WalletBlockAccount, "The wallet blocks one account, or a share of them all.", "account", "share").on(anyCall),
 	instant(WalletExpireHolds, "Every live hold expires at once.", "at").on(anyCall),
 	lasting(LedgerLatency, "The database is delay slower.", "instance").needing("delay").on(LedgerCalls),
@@ -104,7 +116,7 @@ var kinds = []KindInfo{
 	lasting(ServicePartition, "An instance is cut off from the network.", "instance"),
 	lasting(TillDoubleSubmit, "Tills send a sale twice at once.", "share"),
 	lasting(TillEarlyReversal, "Tills reverse a sale before it is decided.", "share"),
-	lasting(TillSurge, "Tills add rate sales a second.").needing("rate"),
+	lasting(TillSurge, "Tills add rate sales a second, on one account or over all.", "account").needing("rate"),
 	lasting(LegacyBurst, "Legacy systems add rate debits a second.").needing("rate"),
 	instant(SwitchesSet, "An operator changes switches; they stay so.", "at").needing("set"),
 	lasting(FraudLatency, "The fraud check takes delay longer.").needing("delay").with("fraud"),
@@ -121,7 +133,7 @@ func lasting(kind Kind, about string, fields ...string) KindInfo {
 }
 
 func perRequest(kind Kind, about string) KindInfo {
-	return lasting(kind, about, "share", "operation", "delay").on(WalletCalls)
+	return lasting(kind, about, "share", "operation", "account", "delay").on(WalletCalls)
 }
 
 func (k KindInfo) needing(field string) KindInfo {
@@ -139,6 +151,11 @@ func (k KindInfo) on(calls []string) KindInfo {
 
 func (k KindInfo) in(worlds ...string) KindInfo {
 	k.Worlds = worlds
+	return k
+}
+
+func (k KindInfo) unsearched() KindInfo {
+	k.Unsearched = true
 	return k
 }
 

@@ -90,8 +90,8 @@ type Fault struct {
 	Operation string            `yaml:"operation,omitempty"`
 	Delay     time.Duration     `yaml:"delay,omitempty"`
 	Instance  int               `yaml:"instance,omitempty"`
-	Account   int               `yaml:"account,omitempty"` // wallet.block-account; zero: a Share of all accounts
-	Rate      float64           `yaml:"rate,omitempty"`    // till.surge, legacy.burst: added, a second
+	Account   int               `yaml:"account,omitempty"` // the only one that it strikes; zero for all
+	Rate      float64           `yaml:"rate,omitempty"`    // a second: sales or debits added, or calls that the wallet takes
 	Set       map[string]string `yaml:"set,omitempty"`     // switches.set
 	// Stall is how long, from At, ledger.failover stalls the standby before it kills the primary.
 	Stall time.Duration `yaml:"stall,omitempty"`

@@ -6,21 +6,17 @@ package service
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
 	"safeledger/service/api"
 	"safeledger/service/authorize"
-	"safeledger/service/crew"
 	"safeledger/service/followup"
 	"safeledger/service/ledger"
 	"safeledger/service/metrics"
 	"safeledger/service/outbox"
-	"safeledger/service/resilience"
 	"safeledger/service/settings"
 	"safeledger/service/tillkey"
 	"safeledger/service/wallet"
@@ -44,9 +40,9 @@ type Config struct {
 type Service struct {
 	Handler http.Handler // the till API
 	Metrics *metrics.Metrics
-	Breaker *resilience.Breaker
 
 	config  Config
+	tills   *wallet.Client
 	router  *authorize.Router
 	workers *followup.Workers
 	relay   *outbox.Relay
@@ -57,32 +53,30 @@ func New(c Config) (*Service, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
 	}
-	s := &Service{config: c, Metrics: metrics.New(c.BreakerSlowCall), router: authorize.NewRouter(c.Store, c.Instance, c.HoldTTL)}
-	s.Breaker = resilience.NewBreaker(resilience.BreakerPolicy{
-		Window: c.BreakerWindow, MinCalls: c.BreakerMinCalls, FailurePercent: c.BreakerFailurePercent, SlowPercent: c.BreakerSlowPercent,
-		SlowCall: c.BreakerSlowCall, Open: c.BreakerOpen, OpenMax: c.BreakerOpenMax, Probes: c.BreakerProbes,
-	}, c.Log)
-	s.Metrics.WatchBreaker(s.Breaker.State)
-	s.Metrics.WatchRouting(s.router.Routing)
-	s.Metrics.WatchLedger(c.Store.Stats)
-
-	decisions, err := s.wallet("wallet-decision", c.DecisionPermits, c.WalletDecisionCall, c.WalletLookupCall)
+	s := &Service{config: c, Metrics: metrics.New(c.BreakerSlowCall)}
+	endpoint, err := wallet.ParseEndpoint(c.WalletURL, c.WalletHeader, c.WalletCA)
 	if err != nil {
 		return nil, err
 	}
-	async, _ := s.wallet("wallet-async", c.AsyncPermits, c.WalletAsyncCall, c.WalletAsyncCall) // the same URL again
+	s.tills = s.tillsWallet(endpoint)
+	async := s.workersWallet(endpoint)
+	s.router = authorize.NewRouter(c.Store, c.Instance, c.Settings, s.tills.Gates[wallet.OpHold], async.Gates[wallet.OpCapture], s.Metrics)
+	s.Metrics.WatchTillsBreaker(s.TillsBreaker)
+	s.Metrics.WatchRouting(s.router.Routing, s.router.Diversion)
+	s.Metrics.WatchLedger(c.Store.Stats)
 	fraud, fraudErr := s.neighbour("fraud", c.FraudURL, c.FraudPermits, c.FraudCall)
 	notifier, notifyErr := s.neighbour("notify", c.NotifyURL, c.NotifyPermits, c.NotifyCall)
 	if err := errors.Join(fraudErr, notifyErr); err != nil {
 		return nil, err
 	}
 	s.workers = &followup.Workers{
-		Settings: c.Settings, Store: c.Store, Wallet: async, Random: c.Random, Metrics: s.Metrics, Log: c.Log, Due: make(chan struct{}, 1),
+		Settings: c.Settings, Store: c.Store, Wallet: async, Random: c.Random, Metrics: s.Metrics, Log: c.Log,
+		Due: make(chan struct{}, 1), Router: s.router,
 	}
 	tills := &api.API{
 		Settings: c.Settings, Keys: &tillkey.Ring{Store: c.Store}, Admission: s.bulkhead("tills", c.MaxInFlight), Metrics: s.Metrics, Log: c.Log,
 		Authorizer: &authorize.Authorizer{
-			Settings: c.Settings, Store: c.Store, Router: s.router, Wallet: decisions, Fraud: fraud, Notifier: notifier,
+			Settings: c.Settings, Store: c.Store, Router: s.router, Wallet: s.tills, Fraud: fraud, Notifier: notifier,
 			Wake: s.workers.Wake, Random: c.Random, Metrics: s.Metrics, Log: c.Log,
 		},
 	}
@@ -90,48 +84,10 @@ func New(c Config) (*Service, error) {
 		return nil, err
 	}
 	if c.OutboxURL != "" {
-		s.relay = &outbox.Relay{Store: c.Store, Instance: c.Instance, Metrics: s.Metrics, Senders: crew.New()}
+		s.relay = &outbox.Relay{Store: c.Store, Instance: c.Instance, Metrics: s.Metrics}
 		s.relay.Sink, err = s.sink()
 	}
 	return s, err
-}
-
-func (s *Service) bulkhead(name string, permits int) resilience.Bulkhead {
-	bulkhead := resilience.NewBulkhead(permits)
-	s.Metrics.WatchPool(name, bulkhead.Usage)
-	return bulkhead
-}
-
-func (s *Service) wallet(bulkhead string, permits int, move, look time.Duration) (*wallet.Client, error) {
-	c := &s.config
-	base, header, err := resilience.Endpoint("--wallet-url", c.WalletURL, c.WalletHeader)
-	if err != nil {
-		return nil, err
-	}
-	return &wallet.Client{
-		Dependency: &resilience.Dependency{Transport: c.WalletTransport, Header: header, Bulkhead: s.bulkhead(bulkhead, permits), Breaker: s.Breaker},
-		Base:       base, Move: move, Look: look, HoldTTL: c.HoldTTL, Metrics: s.Metrics, Log: c.Log,
-	}, nil
-}
-
-func (s *Service) neighbour(name, address string, permits int, limit time.Duration) (n *authorize.Neighbour, err error) {
-	if address != "" {
-		n = &authorize.Neighbour{Limit: limit, Dependency: &resilience.Dependency{Transport: s.config.Transport, Bulkhead: s.bulkhead(name, permits)}}
-		n.URL, n.Dependency.Header, err = resilience.Endpoint("--"+name+"-url", address, nil)
-	}
-	return n, err
-}
-
-func (s *Service) sink() (outbox.Sink, error) {
-	c := &s.config
-	if target, err := url.Parse(c.OutboxURL); err == nil && (target.Scheme == "nats" || target.Scheme == "tls") && target.Host != "" {
-		return outbox.NewJetStream(target)
-	}
-	target, header, err := resilience.Endpoint("--outbox-url", c.OutboxURL, nil)
-	if err != nil {
-		return nil, fmt.Errorf("%w, or nats://HOST:PORT/SUBJECT", err)
-	}
-	return outbox.NewWebhook(c.Transport, target, header, c.OutboxSecret)
 }
 
 // Start reads the switches once, so that the first payment is routed by them,
@@ -171,7 +127,6 @@ func (s *Service) Start(ctx context.Context) (wait func()) {
 	return func() {
 		running.Wait()
 		if s.relay != nil {
-			s.relay.Senders.Wait()
 			s.relay.Sink.Close()
 		}
 	}

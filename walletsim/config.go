@@ -15,7 +15,8 @@ const (
 	maxTTL       = 365 * 24 * 60 * 60 // seconds
 	maxName      = 255                // bytes of a reference or key
 	maxBodyBytes = 16 << 10
-	maxRate      = 100_000 // legacy debits or top-ups a second
+	maxRate      = 100_000 // legacy debits, top-ups or requests a second
+	minRate      = 0.001   // requests a second
 	maxDelay     = 365 * 24 * time.Hour
 )
 
@@ -103,6 +104,8 @@ func (c Conditions) validate() error {
 			return fmt.Errorf("%s: share %v is not from 0 to 1", f.Kind, f.Share)
 		case f.Operation != "" && !slices.Contains(opNames[:opExpire], f.Operation):
 			return fmt.Errorf("%s: unknown operation %q: use one of %s", f.Kind, f.Operation, strings.Join(opNames[:opExpire], ", "))
+		case (f.Kind == RateLimit || f.Kind == Bottleneck) && !(f.Rate >= minRate && f.Rate <= maxRate):
+			return fmt.Errorf("%s: rate %v is not from %v to %d a second", f.Kind, f.Rate, minRate, maxRate)
 		case f.Delay < 0 || f.Delay > maxDelay:
 			return fmt.Errorf("%s: delay %s is not from 0 to %s", f.Kind, f.Delay, maxDelay)
 		}

@@ -8,16 +8,23 @@ import (
 
 // The kinds of Fault.
 const (
-	Latency      = "wallet.latency"       // wait Delay, then act and reply
-	Unavailable  = "wallet.unavailable"   // 503 UNAVAILABLE, no effect
-	GatewayError = "wallet.gateway-error" // a bare 5xx or a redirect, with or without the effect
-	LoseRequest  = "wallet.lose-request"  // no effect, no reply
-	LoseReply    = "wallet.lose-reply"    // the effect, no reply
-	GarbledReply = "wallet.garbled-reply" // the effect, and a reply that cannot be believed
-	LateLanding  = "wallet.late-landing"  // the effect comes Delay after receipt, whatever the caller does
+	Latency        = "wallet.latency"         // wait Delay, then act and reply
+	Unavailable    = "wallet.unavailable"     // 503 UNAVAILABLE, no effect
+	GatewayError   = "wallet.gateway-error"   // a bare 5xx or a redirect, with or without the effect
+	LoseRequest    = "wallet.lose-request"    // no effect, no reply
+	LoseReply      = "wallet.lose-reply"      // the effect, no reply
+	GarbledReply   = "wallet.garbled-reply"   // the effect, and a reply that cannot be believed
+	LateLanding    = "wallet.late-landing"    // the effect comes Delay after receipt, whatever the caller does
+	InvalidRequest = "wallet.invalid-request" // 400 INVALID_REQUEST, no effect
+	RateLimit      = "wallet.rate-limit"      // 429 past Rate requests a second, with Delay as its Retry-After
+	Bottleneck     = "wallet.bottleneck"      // requests queue, and Rate of them are served a second
+	Forget         = "wallet.forget"          // a lookup shows nothing, whatever the books hold
+	ShortHolds     = "wallet.short-holds"     // a hold lasts at most Delay, and its expiresAt says so
 )
 
-var faultKinds = []string{Latency, Unavailable, GatewayError, LoseRequest, LoseReply, GarbledReply, LateLanding}
+var faultKinds = []string{
+	Latency, Unavailable, GatewayError, LoseRequest, LoseReply, GarbledReply, LateLanding, InvalidRequest, RateLimit, Bottleneck, Forget, ShortHolds,
+}
 
 // Fault strikes a share of the requests. Several may strike one request, which
 // then waits for the longest of their delays.
@@ -27,6 +34,21 @@ type Fault struct {
 	Share     float64 // 0 to 1
 	Operation string  // as in the journal; empty for all
 	Delay     time.Duration
+	Account   string  // the only one that it strikes; empty for all
+	Rate      float64 // of RateLimit and Bottleneck, a second
+}
+
+// strikes reports whether f applies to a call, chance aside.
+func (f Fault) strikes(c *call) bool {
+	switch {
+	case f.Operation != "" && f.Operation != opNames[c.op], f.Account != "" && (c.account == nil || c.account.No != f.Account):
+		return false
+	case f.Kind == Forget:
+		return c.op == opLookup && c.route != getAccount
+	case f.Kind == ShortHolds:
+		return c.op == opHold
+	}
+	return true
 }
 
 type forcedFaults struct{}
@@ -55,6 +77,9 @@ type fate struct {
 	preempted result // set if the books never see it
 	harm      harm
 	luck      uint64 // picks among the forms of the harm
+
+	retryAfter time.Duration // of a 429
+	holdLife   time.Duration // the most that its hold may last; zero for no limit
 }
 
 // drawFaults decides by hash alone, so that no request's fate depends on
@@ -71,10 +96,35 @@ func (w *Wallet) drawFaults(c *call, forced []Fault) {
 	}
 	for _, f := range w.faults {
 		draw := mix(attempt, uint64(f.ID))
-		if (f.Operation == "" || f.Operation == opNames[c.op]) && float64(draw>>11)/(1<<53) < f.Share {
+		if !f.strikes(c) || float64(draw>>11)/(1<<53) >= f.Share {
+			continue
+		}
+		if f, felt := w.meter(f); felt {
 			c.suffer(f, draw)
 		}
 	}
+}
+
+// longestQueue is how long a request may wait at a Bottleneck. One that would wait longer gets 503 UNAVAILABLE.
+const longestQueue = 5 * time.Second
+
+// meter counts a request against a fault's Rate, and returns what the request is to suffer, if anything.
+func (w *Wallet) meter(f Fault) (_ Fault, felt bool) {
+	if f.Kind != RateLimit && f.Kind != Bottleneck {
+		return f, true
+	}
+	// The backlog is the time that the requests so far still need, at one for each turn.
+	turn := time.Duration(float64(time.Second) / f.Rate)
+	backlog := max(0, w.busyUntil[f.ID]-w.now)
+	switch {
+	case f.Kind == RateLimit && backlog > max(0, time.Second-turn): // It admits a burst of one second's worth.
+		return f, true
+	case f.Kind == Bottleneck && backlog > longestQueue:
+		f.Kind = Unavailable
+		return f, true
+	}
+	w.busyUntil[f.ID], f.Delay = w.now+backlog+turn, backlog+turn
+	return f, f.Kind == Bottleneck
 }
 
 func (c *call) suffer(f Fault, draw uint64) {
@@ -84,13 +134,24 @@ func (c *call) suffer(f Fault, draw uint64) {
 	*c.faults = append(*c.faults, f.ID)
 	luck, h := digest(draw, f.Kind), unharmed
 	switch f.Kind {
-	case Latency, LateLanding:
+	case Latency, LateLanding, Bottleneck:
 		c.delay = max(c.delay, f.Delay)
 		c.insistent = c.insistent || f.Kind == LateLanding
 	case Unavailable:
-		if c.preempted != dropped {
-			c.preempted = unavailable
+		c.turnAway(unavailable)
+	case InvalidRequest:
+		c.turnAway(invalidRequest)
+	case RateLimit:
+		c.turnAway(rateLimited)
+		c.retryAfter = max(f.Delay, time.Second)
+	case Forget:
+		if c.holdID != "" {
+			c.turnAway(holdNotFound)
+		} else {
+			c.turnAway(notFound)
 		}
+	case ShortHolds:
+		c.holdLife = f.Delay
 	case GatewayError:
 		h = replaced
 		if luck>>63 == 1 {
@@ -105,5 +166,12 @@ func (c *call) suffer(f Fault, draw uint64) {
 	}
 	if h > c.harm {
 		c.harm, c.luck = h, luck
+	}
+}
+
+// turnAway answers a call without the books, unless it never arrived.
+func (c *call) turnAway(r result) {
+	if c.preempted != dropped {
+		c.preempted = r
 	}
 }

@@ -47,6 +47,8 @@ type fileFault struct {
 	Share     strict.Share  `yaml:"share"`
 	Operation string        `yaml:"operation,omitempty"`
 	Delay     time.Duration `yaml:"delay,omitempty"`
+	Account   string        `yaml:"account,omitempty"`
+	Rate      float64       `yaml:"rate,omitempty"`
 }
 
 // Validate implements strict.Validator.
@@ -70,7 +72,7 @@ func (f *fileFault) Validate(at strict.Field) {
 	if f.Operation != "" {
 		strict.OneOf(at.Key("operation"), &f.Operation, opNames[:opExpire]...)
 	}
-	if (f.Kind == Latency || f.Kind == LateLanding) && f.Delay == 0 {
+	if (f.Kind == Latency || f.Kind == LateLanding || f.Kind == ShortHolds) && f.Delay == 0 {
 		at.Key("delay").Errorf("%s needs a delay", f.Kind)
 	}
 }
@@ -84,7 +86,7 @@ func ParseFault(text string, index int) (Fault, error) {
 }
 
 func (f fileFault) public() Fault {
-	return Fault{ID: f.ID, Kind: f.Kind, Share: float64(f.Share), Operation: f.Operation, Delay: f.Delay}
+	return Fault{ID: f.ID, Kind: f.Kind, Share: float64(f.Share), Operation: f.Operation, Delay: f.Delay, Account: f.Account, Rate: f.Rate}
 }
 
 func (c Config) file() file {
@@ -97,7 +99,7 @@ func (c Config) file() file {
 		f.Accounts = append(f.Accounts, fileAccount(a))
 	}
 	for _, x := range c.Conditions.Faults {
-		f.Faults = append(f.Faults, fileFault{x.ID, x.Kind, strict.Share(x.Share), x.Operation, x.Delay})
+		f.Faults = append(f.Faults, fileFault{x.ID, x.Kind, strict.Share(x.Share), x.Operation, x.Delay, x.Account, x.Rate})
 	}
 	return f
 }

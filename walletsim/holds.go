@@ -1,6 +1,9 @@
 package walletsim
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 type holdStatus uint8
 
@@ -51,7 +54,7 @@ func (w *Wallet) vetHold(c *call) result {
 }
 
 func (w *Wallet) place(c *call) result {
-	h := &hold{movement: c.movement, ttl: c.ttl, expiresAt: w.now + c.ttl}
+	h := &hold{movement: c.movement, ttl: c.ttl, expiresAt: w.now + min(c.ttl, cmp.Or(c.holdLife, c.ttl))}
 	h.id = c.derivedID(opHold)
 	h.account.held += h.amount
 	w.holds[h.id] = h

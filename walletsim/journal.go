@@ -48,6 +48,7 @@ const (
 	accountBlocked
 	unavailable
 	invalidRequest
+	rateLimited
 )
 
 // results gives each result's name in the journal and, for a refusal, its status and code.
@@ -71,6 +72,7 @@ var results = [...]struct {
 	accountBlocked:    {"", http.StatusLocked, "ACCOUNT_BLOCKED"},
 	unavailable:       {"", http.StatusServiceUnavailable, "UNAVAILABLE"},
 	invalidRequest:    {"", http.StatusBadRequest, "INVALID_REQUEST"},
+	rateLimited:       {"", http.StatusTooManyRequests, "RATE_LIMITED"},
 }
 
 func (r result) String() string {

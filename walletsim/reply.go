@@ -1,7 +1,9 @@
 package walletsim
 
 import (
+	"math"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/go-faster/jx"
@@ -31,6 +33,9 @@ func (w *Wallet) reply(rw http.ResponseWriter, c *call) {
 		w.garble(rw, e, *c)
 	default:
 		status := w.encode(e, c)
+		if c.result == rateLimited {
+			rw.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(c.retryAfter.Seconds()))))
+		}
 		send(rw, status, jsonType, e.Bytes())
 	}
 }

@@ -38,19 +38,20 @@ type Wallet struct {
 	closed  chan struct{}
 	close   sync.Once
 
-	mu       sync.Mutex
-	now      time.Duration // since start; the time of the step being carried out
-	agenda   agenda
-	delayed  int
-	accounts map[string]*account
-	sorted   []*account
-	holds    map[string]*hold
-	keys     map[idempotencyKey]storedReply
-	journal  journal
-	faults   []Fault
-	repeats  map[uint64]uint64 // how often each request has been drawn for
-	legacy   stream
-	topUps   stream
+	mu        sync.Mutex
+	now       time.Duration // since start; the time of the step being carried out
+	agenda    agenda
+	delayed   int
+	accounts  map[string]*account
+	sorted    []*account
+	holds     map[string]*hold
+	keys      map[idempotencyKey]storedReply
+	journal   journal
+	faults    []Fault
+	repeats   map[uint64]uint64     // how often each request has been drawn for
+	busyUntil map[int]time.Duration // by the ID of a fault that has a Rate
+	legacy    stream
+	topUps    stream
 }
 
 // New opens a wallet's books.
@@ -65,7 +66,7 @@ func New(config Config) (*Wallet, error) {
 	w := &Wallet{
 		config: config, start: time.Now(), perform: perform, closed: make(chan struct{}),
 		accounts: make(map[string]*account, len(config.Accounts)),
-		holds:    map[string]*hold{}, keys: map[idempotencyKey]storedReply{}, repeats: map[uint64]uint64{},
+		holds:    map[string]*hold{}, keys: map[idempotencyKey]storedReply{}, repeats: map[uint64]uint64{}, busyUntil: map[int]time.Duration{},
 		legacy: newStream(config.Seed, opLegacy), topUps: newStream(config.Seed, opTopUp),
 	}
 	for _, a := range config.Accounts {

@@ -2,9 +2,12 @@ package cases
 
 import (
 	"context"
+	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	tl "safeledger/chaos/cases/testledger"
@@ -199,4 +202,66 @@ func TestATillThatHangsUpCancelsNothing(t *testing.T) {
 	receive(t, gone)
 	resume()
 	s.await(1, `state = 'DEBITED'`)
+}
+
+func TestOneScopesStalledBodiesKeepNoOtherTillOut(t *testing.T) {
+	s := newShop(t)
+	in := s.build("max-in-flight=4")
+	var arrived atomic.Int32
+	front := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		arrived.Add(1)
+		in.Handler.ServeHTTP(w, r)
+	}))
+	for i := range 20 {
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(front, "http://"))
+		tl.Must(t, err)
+		defer conn.Close()
+		fmt.Fprintf(conn, "POST /v1/payments HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
+			"Idempotency-Key: %d\r\nContent-Length: 100\r\n\r\n{", tillKey, i)
+	}
+	tl.Await(t, "the stalled requests", func() bool { return arrived.Load() == 20 })
+	in.expect(in.pay("k", 1), "APPROVED")
+}
+
+func TestAScopeThatFillsTheInstanceYieldsItsNextPlaceToAnother(t *testing.T) {
+	s := newShop(t)
+	in := s.build("max-in-flight=2")
+	rival := till{t, in.url, "slk_rival"}
+	tl.Must(t, s.Store.CreateKey(t.Context(), "rival", tillkey.Hash(rival.key)))
+	in.expect(in.pay("known", 1), "APPROVED")
+	var resumes []func()
+	for _, key := range []string{"a", "b"} {
+		arrived, resume := s.wallet.stall("debits")
+		in.payLater(key, 1)
+		arrived()
+		resumes = append(resumes, resume)
+	}
+	owed := rival.payLater("k", 1)
+	in.expect(in.pay("c", 1), "503 OVERLOADED")
+	resumes[0]()
+	rival.expect(receive(t, owed), "APPROVED")
+	resumes[1]()
+}
+
+func TestANullTargetIsOneThatIsLeftOut(t *testing.T) {
+	in := newShop(t).build("")
+	reversal := func(key, body string) answer {
+		return in.send(http.MethodPost, "/v1/reversals", body, "Idempotency-Key", key)
+	}
+	paid := in.expect(in.pay("paid", 1), "APPROVED")
+	in.expect(reversal("r1", `{"originalIdempotencyKey":"k","paymentId":null}`), "COMPLETED")
+	in.expect(reversal("r2", `{"originalIdempotencyKey":null,"paymentId":"`+paid.PaymentID+`"}`), "PENDING")
+	in.expect(reversal("r3", `{"originalIdempotencyKey":null,"paymentId":null}`), "400 BAD_REQUEST")
+}
+
+func TestTheWalletsRetryAfterReachesTheTill(t *testing.T) {
+	s := newShop(t)
+	in := s.build("")
+	s.wallet.next("debits", func(w http.ResponseWriter, _ *http.Request, _ func() *httptest.ResponseRecorder) {
+		w.Header().Set("Retry-After", "50")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	tl.Equal(t, "Retry-After", in.expect(in.pay("limited", 1), unavailable).header.Get("Retry-After"), "50")
+	in.expect(in.pay("paused", 1), unavailable)
+	tl.Equal(t, "wallet calls", len(s.wallet.requests()), 1)
 }

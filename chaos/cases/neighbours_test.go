@@ -66,13 +66,14 @@ func TestOneDeadlineAndTheTraceReachEveryHop(t *testing.T) {
 	in := s.build("")
 	const trace = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
 	deadline := strconv.FormatInt(time.Now().Unix()+15, 10) + ".250"
-	paid := in.expect(in.pay("k", 2500, "X-Deadline", deadline, "traceparent", trace), "APPROVED")
+	paid := in.expect(in.pay("k", 2500, "X-Deadline", deadline, "traceparent", trace, "tracestate", "a=1", "tracestate", "b=2"), "APPROVED")
 	tl.Equal(t, "Notified", paid.header.Get("Notified"), "true")
 	want := `{"paymentId":"` + paid.PaymentID + `","accountNo":"A","amount":2500,"currency":"EUR"} ` + deadline
 	tl.Equal(t, "the fraud check", *fraud.last.Load(), want)
 	tl.Equal(t, "the notification", *notifier.last.Load(), want)
 	sent := s.wallet.requests()[0]
 	tl.Equal(t, "the debit", sent.Get("X-Deadline")+" "+sent.Get("traceparent"), deadline+" "+trace)
+	tl.Equal(t, "its trace state", sent.Get("tracestate"), "a=1,b=2")
 
 	tl.Equal(t, "Notified on a replay", in.pay("k", 2500).header.Get("Notified"), "")
 	tl.Equal(t, "calls after a replay", fraud.calls.Load()+notifier.calls.Load(), 2)

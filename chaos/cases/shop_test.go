@@ -90,7 +90,7 @@ func (s *shop) build(flags string) *instance {
 	maps.Copy(values, pairs(flags))
 	parsed, err := settings.Parse(values)
 	tl.Must(s.t, err)
-	transport, err := resilience.NewTransport(64, "")
+	transport, err := resilience.NewSender(64, "")
 	tl.Must(s.t, err)
 	in := &instance{store: s.Open(postgres.Config{})}
 	wiring := s.wiring

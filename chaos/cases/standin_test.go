@@ -10,6 +10,8 @@ import (
 	"time"
 
 	tl "safeledger/chaos/cases/testledger"
+	"safeledger/service/operate"
+	"safeledger/service/payment"
 	"safeledger/walletsim"
 )
 
@@ -122,4 +124,31 @@ func TestSixtyFourTillsOnThreeInstancesNeverPassACapByOneUnit(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWrittenOffStandInBarsItsAccountUntilAnOperatorLiftsTheBar(t *testing.T) {
+	s := newShop(t)
+	s.switches(standInOn)
+	in := s.start("")
+	in.stop()
+	debt := s.Live(tl.Intent("debt", payment.DirectDebit), tl.StandIn, tl.NotFound)
+	desk, by := operate.Desk{Store: s.Store}, operate.Signature{Who: "ops", Why: "test"}
+	_, err := desk.WriteOff(t.Context(), debt.ID, by)
+	tl.Must(t, err)
+	in.expect(in.pay("approved since", 1), "APPROVED")
+	s.wallet.set(down)
+	in.expect(in.pay("barred", 1), unavailable)
+	tl.Equal(t, "the limit", s.Load("barred").Limit, payment.UnpaidDebt)
+
+	lifted, err := desk.LiftBar(t.Context(), "A", by)
+	tl.Must(t, err)
+	tl.Equal(t, "forgiven", lifted.Forgiven.Items[0].ID, debt.ID)
+	tl.Equal(t, "the trail", s.Text(`SELECT subject FROM operator_action WHERE action = 'lift-bar'`), debt.ID.String())
+	tl.Equal(t, "standIn", in.pay("lifted", 1).StandIn, true)
+	if _, err := desk.LiftBar(t.Context(), "A", by); err == nil {
+		t.Error("a bar was lifted twice")
+	}
+	s.Live(tl.Intent("second debt", payment.DirectDebit), tl.StandIn, tl.NotFound)
+	in.expect(in.pay("barred again", 1), unavailable)
+	tl.Equal(t, "the limit", s.Load("barred again").Limit, payment.UnpaidDebt)
 }

@@ -29,22 +29,23 @@ func Required() []string {
 	}
 	for _, op := range scenarios.WalletCalls {
 		for _, outcome := range []string{"success", "rejected", "ambiguous", "unavailable"} {
-			if op != history.OpLookup || outcome != "rejected" { // a correct wallet refuses no lookup of ours
-				required = append(required, walletCall(op, outcome))
-			}
+			required = append(required, walletCall(op, outcome))
 		}
 	}
 	for _, kind := range scenarios.Kinds() {
-		required = append(required, "fault "+string(kind.Kind))
+		if !kind.Unsearched {
+			required = append(required, "fault "+string(kind.Kind))
+		}
 	}
 	for _, reason := range []payment.Reason{
-		payment.InsufficientFunds, payment.AccountBlocked, payment.FraudRejected, payment.ReversedBeforeAuth,
+		payment.InsufficientFunds, payment.AccountBlocked, payment.WalletRejected, payment.FraudRejected, payment.ReversedBeforeAuth,
 		payment.WalletUnavailable, payment.WalletTimeout, payment.FraudUnavailable, payment.DeadlineExceeded,
 	} {
 		required = append(required, "declined "+string(reason))
 	}
 	for _, limit := range []payment.Limit{
-		payment.SwitchedOff, payment.OverFloor, payment.UnknownAccount, payment.AccountCap, payment.AccountCount, payment.GlobalCap,
+		payment.SwitchedOff, payment.OverFloor, payment.RefusedAccount, payment.UnknownAccount,
+		payment.AccountCap, payment.AccountCount, payment.GlobalCap,
 	} {
 		required = append(required, "limit "+string(limit))
 	}

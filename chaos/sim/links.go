@@ -112,16 +112,13 @@ func (l tillLink) RoundTrip(r *http.Request) (*http.Response, error) {
 // walletLink carries one process's calls to the wallet.
 type walletLink struct{ *process }
 
-func (l walletLink) RoundTrip(r *http.Request) (reply *http.Response, err error) {
+func (l walletLink) RoundTrip(r *http.Request) (*http.Response, error) {
 	call := l.callID(l.instance, r.URL.Path, 0)
 	if !l.triggers.armed || l.dead.Load() {
 		return l.exchange(r, call, l.wallet, strikes{})
 	}
-	peek(r, func(body []byte) {
-		s := l.triggers.count(l.process, l.triggers.saleIn(r.URL.RequestURI()+" "+string(body)), operation(r))
-		reply, err = l.exchange(r, call, l.wallet, s) //nolint:bodyclose // the service closes it
-	})
-	return reply, err
+	sale := l.triggers.saleIn(r.URL.RequestURI() + " " + string(peek(r)))
+	return l.exchange(r, call, l.wallet, l.triggers.count(l.process, sale, operation(r)))
 }
 
 func operation(r *http.Request) string {
@@ -131,22 +128,18 @@ func operation(r *http.Request) string {
 	return strings.TrimSuffix(path.Base(r.URL.Path), "s")
 }
 
-// peek shows see a request's body, which the request can give again until see returns.
-func peek(r *http.Request, see func(body []byte)) {
-	_ = resilience.ReadBody(cmp.Or[io.ReadCloser](r.Body, http.NoBody), chaos.MaxBody, func(body []byte) { // it is in memory
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		see(body)
-	})
+// peek reads a request's body, and leaves it to be read again.
+func peek(r *http.Request) []byte {
+	body, _ := io.ReadAll(cmp.Or[io.ReadCloser](r.Body, http.NoBody)) // it is in memory
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
 }
 
 // neighbourLink carries one process's calls to the fraud service, the notifier and the sink.
 type neighbourLink struct{ *process }
 
-func (l neighbourLink) RoundTrip(r *http.Request) (reply *http.Response, err error) {
-	peek(r, func(body []byte) {
-		reply, err = l.exchange(r, l.callID(l.instance, r.URL.Path, xxhash.Sum64(body)), l.Neighbours, strikes{}) //nolint:bodyclose // the service closes it
-	})
-	return reply, err
+func (l neighbourLink) RoundTrip(r *http.Request) (*http.Response, error) {
+	return l.exchange(r, l.callID(l.instance, r.URL.Path, xxhash.Sum64(peek(r))), l.Neighbours, strikes{})
 }
 
 // exchange is one call out of a process. A pause just before it delays the

@@ -11,8 +11,8 @@ import (
 	"safeledger/chaos"
 	"safeledger/chaos/sim/memory"
 	"safeledger/scenarios"
-	"safeledger/service/crew"
 	"safeledger/service/ledger"
+	"safeledger/service/resilience"
 	"safeledger/walletsim"
 )
 
@@ -31,7 +31,7 @@ type world struct {
 	wallet   *walletsim.Wallet
 	database database
 	triggers *triggers
-	handlers *crew.Crew
+	handlers sync.WaitGroup
 	closed   chan struct{}
 	running  sync.WaitGroup // every process, and every call that outlives its caller
 
@@ -44,7 +44,7 @@ type world struct {
 func build(stage chaos.Stage, o Options, poll func()) (chaos.World, error) {
 	s := stage.Scenario
 	w := &world{
-		Stage: stage, options: o, poll: poll, wires: wires{seed: s.Seed, arrivals: map[int64]arrival{}}, handlers: crew.New(), closed: make(chan struct{}),
+		Stage: stage, options: o, poll: poll, wires: wires{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
 		processes: make([]*process, s.Instances+1), outages: make([]int, s.Instances+1),
 	}
 	offset := s.ClockOffset()
@@ -77,7 +77,7 @@ func (w *world) OpenBreakers(context.Context) (open int) {
 	w.poll()
 	for instance := range w.processes {
 		if p := w.serving(instance); p != nil {
-			if state, _ := p.service.Breaker.State(); state != 0 {
+			if state, _ := p.service.TillsBreaker(); state != resilience.Closed {
 				open++
 			}
 		}

@@ -11,6 +11,7 @@ import (
 type exposureCommand struct {
 	Show     showExposureCommand `cmd:"" help:"Show what counts toward the stand-in caps now."`
 	WriteOff writeOffCommand     `cmd:"" help:"Book an unrecovered stand-in as lost, which frees its part of the caps."`
+	LiftBar  liftBarCommand      `cmd:"" help:"Let an account stand in again although it has an unpaid stand-in."`
 }
 
 func (exposureCommand) Help() string { return examples("exposure show") }
@@ -35,4 +36,18 @@ func (writeOffCommand) Help() string {
 
 func (c *writeOffCommand) Run(ctx context.Context) error {
 	return c.show(ctx, func(desk operate.Desk) (any, error) { return desk.WriteOff(ctx, c.ID, c.signature()) })
+}
+
+type liftBarCommand struct {
+	viewer
+	signed
+	Account string `arg:"" help:"The account's number."`
+}
+
+func (liftBarCommand) Help() string {
+	return examples(`exposure lift-bar A-17 --reason "paid by bank transfer"`)
+}
+
+func (c *liftBarCommand) Run(ctx context.Context) error {
+	return c.show(ctx, func(desk operate.Desk) (any, error) { return desk.LiftBar(ctx, c.Account, c.signature()) })
 }

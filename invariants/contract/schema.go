@@ -39,6 +39,9 @@ func flaw(listed *openapi3.Responses, status int, contentType string, body []byt
 	if reply == nil {
 		return fmt.Sprintf("the OpenAPI file does not list status %d for this call", status)
 	}
+	if len(reply.Value.Content) == 0 { // any body will do
+		return ""
+	}
 	media := reply.Value.Content.Get(strings.ToLower(contentType))
 	if media == nil {
 		return fmt.Sprintf("the %d reply has Content-Type %q, not application/json", status, contentType)

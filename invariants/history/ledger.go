@@ -21,7 +21,8 @@ type Payment struct {
 	State    string `json:"state"`            // a state of the payment state machine
 	Reason   string `json:"reason,omitempty"` // the decline reason; none if approved or PENDING
 	// Limit names the stand-in condition that declined the sale: switched-off,
-	// currency, floor, unknown-account, account-cap, account-count or global-cap.
+	// currency, floor, unpaid-debt, refused-account, unknown-account, account-cap,
+	// account-count or global-cap.
 	Limit    string `json:"limit,omitempty"`
 	WalletID string `json:"walletId,omitempty"` // of the debit or the hold
 	CreditID string `json:"creditId,omitempty"`

@@ -165,6 +165,8 @@ var limits = map[string]Refusal{
 	"switched-off":    {Why: "stand-in was switched off", Switch: "standin.enabled"},
 	"currency":        {Why: "stand-in was set up for another currency", Switch: "standin.currency"},
 	"floor":           {Why: "the sale was above the floor limit", Switch: "standin.floor"},
+	"unpaid-debt":     {Why: "an earlier stand-in on the account was unrecovered or written off"},
+	"refused-account": {Why: "the wallet had last found the account short of funds, blocked or unknown"},
 	"unknown-account": {Why: "the wallet had not approved the account lately"},
 	"account-cap":     {Why: "the account had reached its cap", Switch: "standin.account-cap"},
 	"account-count":   {Why: "the account had used up its number of sales", Switch: "standin.account-count"},

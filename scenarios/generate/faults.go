@@ -8,7 +8,7 @@ import (
 	"safeledger/scenarios"
 )
 
-var kinds = scenarios.Kinds()
+var kinds = slices.DeleteFunc(scenarios.Kinds(), func(k scenarios.KindInfo) bool { return k.Unsearched })
 
 // drawFaults first switches most kinds off. A few kinds that strike often find
 // more than many that get in each other's way.
@@ -58,16 +58,20 @@ func (d *draft) drawFault(kind scenarios.KindInfo) scenarios.Fault {
 	switch {
 	case kind.Kind == scenarios.LedgerClockOffset:
 		f.Delay = pick(d, -90*sec, -3*sec, 3*sec, 90*sec)
+	case kind.Kind == scenarios.WalletRateLimit:
+		f.Rate, f.Delay = pick(d, 0.5, 2), pick(d, 0, 3*sec)
 	case takes("rate"):
 		f.Rate = pick(d, 2.0, 10)
 	case takes("set"):
 		f.Set = d.drawSwitchChange()
-	case takes("account"):
+	}
+	blocks := kind.Kind == scenarios.WalletBlockAccount
+	if blocks || takes("account") && d.chance(20) {
 		f.Account = 1 + d.below(d.Accounts.Count)
 	}
 	if takes("on") && d.chance(65) {
 		f.On = d.drawTrigger(kind)
-		if strings.HasPrefix(string(kind.Kind), "service.") || takes("for") && (takes("account") || d.chance(15)) {
+		if strings.HasPrefix(string(kind.Kind), "service.") || takes("for") && (blocks || d.chance(15)) {
 			f.For = d.length()
 		}
 		return f
@@ -76,11 +80,11 @@ func (d *draft) drawFault(kind scenarios.KindInfo) scenarios.Fault {
 		f.At = max(0, d.moment()-pick(d, 0, 0, 300*ms, 6*sec))
 	}
 	if takes("for") {
-		if f.For = d.length(); takes("rate") {
+		if f.For = d.length(); kind.Kind == scenarios.TillSurge || kind.Kind == scenarios.LegacyBurst {
 			f.For = min(f.For, 2*sec)
 		}
 	}
-	if takes("share") && f.Account == 0 {
+	if takes("share") && !blocks {
 		f.Share = pick[scenarios.Share](d, 0.3, 0.6, 1, 1)
 	}
 	if takes("operation") && d.chance(50) {

@@ -30,15 +30,16 @@ type API struct {
 	Settings   settings.Settings
 	Authorizer *authorize.Authorizer
 	Keys       *tillkey.Ring
-	Admission  resilience.Bulkhead
+	Admission  *resilience.Bulkhead
 	Metrics    *metrics.Metrics
 	Log        *slog.Logger
 }
 
 // visit is who is asking, and since when.
 type visit struct {
-	scope   string
-	arrived time.Time
+	scope      string
+	arrived    time.Time
+	traceState string
 }
 
 type visitKey struct{}
@@ -47,12 +48,12 @@ func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit)
 
 // HandleTillKey implements till.SecurityHandler.
 func (a *API) HandleTillKey(ctx context.Context, _ till.OperationName, key till.TillKey) (context.Context, error) {
-	arrived := time.Now()
 	scope, err := a.Keys.Scope(ctx, key.Token)
 	if errors.Is(err, ledger.ErrNotFound) {
 		err = refusal{till.ProblemCodeUNAUTHORIZED, "the bearer key is unknown or revoked"}
 	}
-	return context.WithValue(ctx, visitKey{}, &visit{scope, arrived}), err
+	visitOf(ctx).scope = scope
+	return ctx, err
 }
 
 var traceparent = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
@@ -68,7 +69,7 @@ func (a *API) Pay(ctx context.Context, sale *till.Sale, params till.PayParams) (
 		return nil, badRequest("currency %s is not an ISO 4217 code", code)
 	}
 	if trace := params.Traceparent; trace.Set && traceparent.MatchString(trace.Value) {
-		ctx = resilience.WithTrace(ctx, trace.Value)
+		ctx = resilience.WithTrace(ctx, resilience.Trace{Parent: trace.Value, State: visitOf(ctx).traceState})
 	}
 	v := visitOf(ctx)
 	result, err := a.Authorizer.Pay(ctx, authorize.Request{
@@ -81,7 +82,7 @@ func (a *API) Pay(ctx context.Context, sale *till.Sale, params till.PayParams) (
 	}
 	answer := &till.PaymentHeaders{Response: render(&result.Payment, result.Answer()), IdempotentReplayed: ifTrue(result.Replayed)}
 	if result.Reason.Retryable() {
-		answer.RetryAfter = a.retryAfter()
+		answer.RetryAfter = a.retryAfter(result.RetryAfter)
 	}
 	if result.Notified != nil {
 		answer.Notified.SetTo(*result.Notified)
@@ -135,13 +136,15 @@ func (a *API) Reverse(ctx context.Context, body *till.ReversalTarget, params til
 		return nil, err
 	}
 	target := ledger.Ref{Scope: visitOf(ctx).scope}
+	id, byID := body.PaymentId.Get()
+	original, byKey := body.OriginalIdempotencyKey.Get()
 	switch {
-	case body.PaymentId.Set == body.OriginalIdempotencyKey.Set:
+	case byID == byKey:
 		err = badRequest("give exactly one of originalIdempotencyKey and paymentId")
-	case body.PaymentId.Set:
-		target.ID, err = readID(body.PaymentId.Value)
+	case byID:
+		target.ID, err = readID(id)
 	default:
-		target.Key, err = readKey("originalIdempotencyKey", body.OriginalIdempotencyKey.Value)
+		target.Key, err = readKey("originalIdempotencyKey", original)
 	}
 	if err != nil {
 		return nil, err

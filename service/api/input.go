@@ -12,7 +12,6 @@ import (
 
 	"safeledger/service/api/till"
 	"safeledger/service/ledger"
-	"safeledger/service/resilience"
 )
 
 const (
@@ -52,34 +51,30 @@ var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 
 func quoted(s string) bool { return len(s) >= 2 && s[0] == '"' && s[len(s)-1] == '"' }
 
-// checkedBody refuses what the generated decoder would let through. It does so
-// when the body is first read, which is after authentication.
-type checkedBody struct {
-	io.ReadCloser
-	header  http.Header
-	checked *bytes.Reader
+// readBody refuses what the generated decoder would let through. The refusal
+// comes from reading the result, and so only after authentication.
+func readBody(r *http.Request) io.Reader {
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	switch {
+	case err != nil:
+		err = badRequest("the body could not be read in time, or was cut short")
+	case len(body) > maxBody:
+		err = refusal{till.ProblemCodeTOOLARGE, "the body is over 16 KiB"}
+	case len(r.Header["Idempotency-Key"]) > 1:
+		err = badRequest("Idempotency-Key is given more than once")
+	default:
+		body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+		err = checkFields(body)
+	}
+	if err != nil {
+		return refusedBody{err}
+	}
+	return bytes.NewReader(body)
 }
 
-func (b *checkedBody) Read(into []byte) (int, error) {
-	if b.checked == nil {
-		var body []byte
-		err := resilience.ReadBody(b.ReadCloser, maxBody+1, func(lent []byte) { body = bytes.Clone(lent) })
-		switch {
-		case err != nil:
-			return 0, badRequest("the body could not be read in time, or was cut short")
-		case len(body) > maxBody:
-			return 0, refusal{till.ProblemCodeTOOLARGE, "the body is over 16 KiB"}
-		case len(b.header["Idempotency-Key"]) > 1:
-			return 0, badRequest("Idempotency-Key is given more than once")
-		}
-		body = bytes.TrimPrefix(body, []byte("\uFEFF"))
-		if err := checkFields(body); err != nil {
-			return 0, err
-		}
-		b.checked = bytes.NewReader(body)
-	}
-	return b.checked.Read(into)
-}
+type refusedBody struct{ err error }
+
+func (b refusedBody) Read([]byte) (int, error) { return 0, b.err }
 
 func checkFields(body []byte) (refused error) {
 	names := make([]string, 0, 4)

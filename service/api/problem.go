@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -41,6 +42,14 @@ var statusOf = map[till.ProblemCode]int{
 	till.ProblemCodeOVERLOADED:       http.StatusServiceUnavailable,
 }
 
+// ProblemCodes lists every problem's code.
+func ProblemCodes() (codes []string) {
+	for code := range statusOf {
+		codes = append(codes, string(code))
+	}
+	return codes
+}
+
 // NewError implements till.Handler.
 func (a *API) NewError(_ context.Context, err error) *till.ProblemStatusCodeWithHeaders {
 	r := a.explain(err)
@@ -51,13 +60,14 @@ func (a *API) NewError(_ context.Context, err error) *till.ProblemStatusCodeWith
 		Response:   till.Problem{Title: http.StatusText(status), Status: status, Code: r.code, Detail: r.detail},
 	}
 	if status == http.StatusConflict || status == http.StatusServiceUnavailable {
-		problem.RetryAfter = a.retryAfter()
+		problem.RetryAfter = a.retryAfter(0)
 	}
 	return problem
 }
 
-func (a *API) retryAfter() till.OptInt {
-	return till.NewOptInt(int(a.Settings.RetryAfter / time.Second))
+// retryAfter is the setting, or what the wallet has asked for if that is longer.
+func (a *API) retryAfter(asked time.Duration) till.OptInt {
+	return till.NewOptInt(int(math.Ceil(max(a.Settings.RetryAfter, asked).Seconds())))
 }
 
 func (a *API) explain(err error) refusal {

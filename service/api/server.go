@@ -3,11 +3,15 @@ package api
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
+	"strings"
+	"time"
 
 	"github.com/ogen-go/ogen/ogenerrors"
 
 	"safeledger/service/api/till"
+	"safeledger/service/resilience"
 )
 
 // Handler is the API behind its admission limit.
@@ -30,16 +34,33 @@ func (a *API) Handler() (http.Handler, error) {
 		return nil, err
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !a.Admission.TryAcquire() {
+		v := &visit{arrived: time.Now(), traceState: traceState(r.Header)}
+		// The body is read before a permit is taken, so that a till which sends slowly keeps nobody else out.
+		body := readBody(r)
+		_, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		claimant := resilience.Claimant{Scope: a.Keys.LastScope(key)}
+		if !a.Admission.Acquire(claimant, a.Settings.WalletDecisionCall) {
 			a.refuse(r.Context(), w, r, refusal{till.ProblemCodeOVERLOADED, "this instance is full and stored nothing; repeat the key on the next one"})
 			return
 		}
-		defer a.Admission.Release()
+		defer a.Admission.Release(claimant)
 		// On a copy: net/http tells by its own Body that one was left half read, and then closes the connection.
-		checked := *r
-		checked.Body = &checkedBody{ReadCloser: r.Body, header: r.Header}
-		routes.ServeHTTP(challenger{w}, &checked)
+		checked := r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+		checked.Body = io.NopCloser(body)
+		routes.ServeHTTP(challenger{w}, checked)
 	}), nil
+}
+
+// maxTraceState is the length of tracestate that W3C trace context asks to have passed on.
+const maxTraceState = 512
+
+// traceState joins the tracestate headers, and drops whole entries from the end of one that is too long.
+func traceState(header http.Header) string {
+	state := strings.Join(header.Values("Tracestate"), ",")
+	if len(state) > maxTraceState {
+		state = state[:max(0, strings.LastIndexByte(state[:maxTraceState+1], ','))]
+	}
+	return state
 }
 
 // challenger adds the challenge that every 401 must carry.

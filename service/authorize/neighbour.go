@@ -3,9 +3,8 @@ package authorize
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
 	"safeledger/service/payment"
@@ -15,14 +14,14 @@ import (
 // Neighbour is the fraud service or the notifier.
 type Neighbour struct {
 	Dependency *resilience.Dependency
-	URL        *url.URL
 	Limit      time.Duration
+	Log        *slog.Logger
 }
 
 // screen is the fraud check: it returns why to decline, if at all. In doubt it declines.
 func (n *Neighbour) screen(ctx context.Context, by resilience.Deadline, p *payment.Payment) payment.Reason {
 	reason := payment.FraudUnavailable
-	fate := n.post(ctx, by, p, func(status int, body []byte) bool {
+	fate, _ := n.post(ctx, by, p, "the fraud check gave no verdict", func(status int, body []byte) bool {
 		var verdict struct {
 			Allow *bool `json:"allow"`
 		}
@@ -41,18 +40,28 @@ func (n *Neighbour) screen(ctx context.Context, by resilience.Deadline, p *payme
 }
 
 // notify reports whether the notifier took the approval.
-func (n *Neighbour) notify(ctx context.Context, by resilience.Deadline, p *payment.Payment) (taken bool) {
-	n.post(ctx, by, p, func(status int, _ []byte) bool {
-		taken = status/100 == 2
-		return taken
-	})
+func (n *Neighbour) notify(ctx context.Context, by resilience.Deadline, p *payment.Payment) bool {
+	_, taken := n.post(ctx, by, p, "a notification failed", func(status int, _ []byte) bool { return status/100 == 2 })
 	return taken
 }
 
-// post needs no escaping: the API admits no account or currency that would.
-func (n *Neighbour) post(ctx context.Context, by resilience.Deadline, p *payment.Payment, read func(int, []byte) bool) resilience.Fate {
-	body := `{"paymentId":"` + p.ID.String() + `","accountNo":"` + p.Account +
-		`","amount":` + strconv.FormatInt(p.Amount, 10) + `,"currency":"` + p.Currency + `"}`
-	fate, _ := n.Dependency.Do(ctx, &resilience.Call{URL: *n.URL, Body: []byte(body), Deadline: by, Limit: n.Limit}, read)
-	return fate
+// post sends the sale, and logs complaint with its cause unless read understands the reply.
+func (n *Neighbour) post(
+	ctx context.Context, by resilience.Deadline, p *payment.Payment, complaint string, read func(status int, body []byte) bool,
+) (fate resilience.Fate, understood bool) {
+	body, _ := json.Marshal(struct { // Text and numbers always encode.
+		PaymentID string `json:"paymentId"`
+		AccountNo string `json:"accountNo"`
+		Amount    int64  `json:"amount"`
+		Currency  string `json:"currency"`
+	}{p.ID.String(), p.Account, p.Amount, p.Currency})
+	call := resilience.Call{Claimant: resilience.Claimant{Scope: p.Scope, Account: p.Account}, Body: body, Deadline: by, Limit: n.Limit}
+	ending := n.Dependency.Do(ctx, &call, func(status int, body []byte) resilience.Health {
+		understood = read(status, body)
+		return resilience.Unrevealed // A neighbour has no breaker.
+	})
+	if !understood && ending.Fate >= resilience.NotConnected {
+		n.Log.Warn(complaint, "error", ending.Cause())
+	}
+	return ending.Fate, understood
 }

@@ -59,6 +59,8 @@ type Result struct {
 	payment.Payment
 	Replayed bool
 	Notified *bool // set on the first answer to an approval, if there is a notifier
+	// RetryAfter is how long the wallet has asked us to wait, on the first answer to a sale that it turned away.
+	RetryAfter time.Duration
 }
 
 // Pay decides a sale once, however often and wherever its key is sent.
@@ -73,6 +75,10 @@ func (a *Authorizer) Pay(ctx context.Context, r Request) (Result, error) {
 		ID: payment.NewID(r.Arrived, a.Random), Scope: r.Scope, Key: r.Key, Sale: r.Sale,
 		State: payment.Pending, Queue: payment.QueuePending, Mode: a.Router.Route(r.Account),
 	}
+	var result Result
+	if p.Mode == payment.HoldCapture {
+		defer func() { a.Router.holdDecided(result.State == payment.Held) }()
+	}
 	wait := by.Remaining()
 	err := a.Store.Begin(ctx, ledger.Intent{Payment: p, QuietAfter: wait + a.Settings.SettleWindow, DueAfter: wait + a.Settings.StaleAfter})
 	if errors.Is(err, ledger.ErrGuardLost) {
@@ -81,11 +87,12 @@ func (a *Authorizer) Pay(ctx context.Context, r Request) (Result, error) {
 		return Result{}, fmt.Errorf("storing the intent: %w", err)
 	}
 
-	decided, err := a.commit(ctx, &p, a.decide(ctx, by, &p), r.Arrived)
+	d := a.decide(ctx, by, &p)
+	decided, err := a.commit(ctx, &p, d, r.Arrived)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Payment: decided}
+	result = Result{Payment: decided, RetryAfter: d.retryAfter}
 	if decided.Queue == payment.QueueWork && decided.Reason == "" {
 		a.Wake()
 	}
@@ -97,8 +104,7 @@ func (a *Authorizer) Pay(ctx context.Context, r Request) (Result, error) {
 
 // detach outlives a till that hangs up: that must cancel nothing.
 func (a *Authorizer) detach(ctx context.Context, arrived time.Time) (context.Context, context.CancelFunc) {
-	limit := resilience.Until(context.WithoutCancel(ctx), arrived.Add(a.Settings.ServerTotal+commitGrace))
-	return limit, limit.Cancel
+	return context.WithDeadline(context.WithoutCancel(ctx), arrived.Add(a.Settings.ServerTotal+commitGrace))
 }
 
 func (a *Authorizer) replay(ctx context.Context, r Request) (Result, error) {

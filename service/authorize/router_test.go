@@ -2,6 +2,7 @@ package authorize_test
 
 import (
 	"context"
+	"log/slog"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -9,7 +10,10 @@ import (
 	tl "safeledger/chaos/cases/testledger"
 	"safeledger/service/authorize"
 	"safeledger/service/ledger"
+	"safeledger/service/metrics"
 	"safeledger/service/payment"
+	"safeledger/service/resilience"
+	"safeledger/service/settings"
 	"safeledger/service/switches"
 )
 
@@ -23,12 +27,16 @@ func (allHolds) Sync(context.Context, string, int64) (ledger.Routing, error) {
 
 func TestSwitchesAskedForOverFiveSecondsAgoMeanDirectDebit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		router := authorize.NewRouter(allHolds{}, "one", time.Hour)
+		defaults, err := settings.Parse(nil)
+		tl.Must(t, err)
+		gate := &resilience.Gate{Breaker: resilience.NewBreaker(resilience.BreakerPolicy{}, slog.New(slog.DiscardHandler))}
+		router := authorize.NewRouter(allHolds{}, "one", defaults, gate, gate, metrics.New(time.Second))
 		tl.Equal(t, "before any reading", router.Route("A"), payment.DirectDebit)
 		tl.Must(t, router.Refresh(t.Context()))
 		time.Sleep(3 * time.Second)
 		tl.Equal(t, "at 5 s", router.Route("A"), payment.HoldCapture)
 		time.Sleep(time.Millisecond)
 		tl.Equal(t, "past 5 s", router.Route("A"), payment.DirectDebit)
+		tl.Equal(t, "why", router.Diversion(), payment.StaleSwitches)
 	})
 }

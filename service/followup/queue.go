@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"safeledger/service/crew"
+	"safeledger/service/authorize"
 	"safeledger/service/ledger"
 	"safeledger/service/metrics"
 	"safeledger/service/payment"
@@ -32,7 +34,10 @@ type Workers struct {
 	Random   func() uint64
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
-	Due      chan struct{} // holds at most one wake-up
+	Due      chan struct{}     // holds at most one wake-up
+	Router   *authorize.Router // is told how the captures are going
+
+	confirmAfter atomic.Int64 // in Unix nanoseconds: no lookup is made before this merely to confirm what is known
 }
 
 // Wake tells the workers that work is due, so that it need not wait for a poll.
@@ -43,19 +48,25 @@ func (w *Workers) Wake() {
 	}
 }
 
+// shift is the state of one Run.
+type shift struct {
+	*Workers
+	lanes   *lanes
+	busy    chan struct{} // has one element for each permit in use
+	running sync.WaitGroup
+}
+
 // Run claims whenever a permit is free, and sleeps only when nothing can be
 // claimed. When ctx ends, it finishes the items in hand.
 func (w *Workers) Run(ctx context.Context) {
-	running := crew.New()
-	defer running.Wait()
-	busy := make(chan struct{}, w.Settings.AsyncPermits)
+	s := &shift{Workers: w, lanes: newLanes(w.Settings.AsyncPermits, w.Wallet.Gates), busy: make(chan struct{}, w.Settings.AsyncPermits)}
+	defer s.running.Wait()
 	poll := time.NewTimer(0)
 	defer poll.Stop()
 	for ctx.Err() == nil {
-		busy <- struct{}{} // waits for a free permit
-		<-busy
-		room := w.Wallet.Dependency.Breaker.Room(min(cap(busy)-len(busy), w.Settings.ClaimBatch))
-		if room > 0 && w.claim(ctx, room, busy, running) == room {
+		s.busy <- struct{}{} // waits for a free permit
+		<-s.busy
+		if s.claim(context.WithoutCancel(ctx), min(cap(s.busy)-len(s.busy), w.Settings.ClaimBatch)) {
 			continue
 		}
 		poll.Reset(w.Settings.PollEvery)
@@ -67,37 +78,63 @@ func (w *Workers) Run(ctx context.Context) {
 	}
 }
 
-// claim starts up to room items, and returns how many.
-func (w *Workers) claim(ctx context.Context, room int, busy chan struct{}, running *crew.Crew) (started int) {
-	ctx = context.WithoutCancel(ctx)
-	// This timer starts before the claim that arms it, so no call can leave later than the ledger believes.
-	wait := claimWait + w.Settings.WalletAsyncCall + w.Settings.DeadlineReserve
-	asked := time.Now()
-	armed := resilience.Deadline{At: asked.Add(wait), Reserve: w.Settings.DeadlineReserve}
-	claims, err := w.Store.Claim(ctx, ledger.Lease{Limit: room, For: w.Settings.ClaimLease, QuietAfter: wait + w.Settings.SettleWindow})
-	w.Metrics.LedgerCall("claim", time.Since(asked))
-	if err != nil {
-		w.Log.Warn("claiming work failed", "error", err)
-		return 0
+// lease is how long a claim lasts. It always covers the claim itself and one call.
+func (w *Workers) lease() time.Duration {
+	return max(w.Settings.ClaimLease, claimWait+w.Settings.WalletAsyncCall)
+}
+
+// claim starts up to free items, and reports whether more may be due.
+func (s *shift) claim(ctx context.Context, free int) (more bool) {
+	plan := s.lanes.plan(free)
+	if len(plan) == 0 {
+		return false
 	}
+	// This timer starts before the claim that arms it, so no call can leave later than the ledger believes.
+	wait := claimWait + s.Settings.WalletAsyncCall + s.Settings.DeadlineReserve
+	asked := time.Now()
+	armed := resilience.Deadline{At: asked.Add(wait), Reserve: s.Settings.DeadlineReserve}
+	claims, err := s.Store.Claim(ctx, ledger.Lease{Limit: free, Lanes: plan, For: s.lease(), QuietAfter: wait + s.Settings.SettleWindow})
+	s.Metrics.LedgerCall("claim", time.Since(asked))
+	if err != nil {
+		s.Log.Warn("claiming work failed", "error", err)
+		return false
+	}
+	started, got := 0, map[payment.Lane]int{}
 	for claim := range claims {
 		started++
-		busy <- struct{}{}
-		running.Go(func() {
-			change := w.work(ctx, armed, &claim)
-			<-busy // the permit is for the wallet; the next claim can overlap this commit
-			w.commit(ctx, &change)
-		})
+		got[claim.Lane()]++
+		s.start(ctx, &item{Workers: s.Workers, Claim: claim, armed: armed, claimedAt: asked, leasedAt: asked})
 	}
-	return started
+	for _, lane := range exhausted(plan, free, got) {
+		if len(lane.Skip) > 0 {
+			s.lanes.stopSkipping(lane.Lane)
+			more = true
+		} else if lane.Lane == payment.LaneCapture {
+			s.Router.CaughtUp()
+		}
+	}
+	return more || started == free
+}
+
+func (s *shift) start(ctx context.Context, it *item) {
+	s.busy <- struct{}{}
+	end := s.lanes.start(it.Lane(), it.Account)
+	s.running.Go(func() {
+		change := it.work(ctx)
+		end()
+		<-s.busy // the permit is for the wallet; the next claim can overlap this commit
+		if s.commit(ctx, &change) && change.Event == payment.EventCaptured {
+			s.Router.Captured()
+		}
+	})
 }
 
 // commit reports whether change is known to have applied. If it did not, its
 // payment has moved on, or the work falls due again by itself.
 func (w *Workers) commit(ctx context.Context, change *payment.Change) bool {
-	limit := resilience.Until(ctx, time.Now().Add(ledgerWait))
-	defer limit.Cancel()
-	switch err := w.Store.Commit(limit, *change); {
+	ctx, cancel := context.WithTimeout(ctx, ledgerWait)
+	defer cancel()
+	switch err := w.Store.Commit(ctx, *change); {
 	case errors.Is(err, ledger.ErrGuardLost):
 		w.Log.Debug("a worker lost its guard", "payment", change.ID)
 		return false

@@ -26,7 +26,8 @@ func (w *Workers) Reconcile(ctx context.Context) error {
 }
 
 // Reap books holds that expired before a capture was ever sent. Those with a
-// capture under way are their worker's, which asks the wallet.
+// capture under way are their worker's, which asks the wallet. So are those
+// that the wallet cut short, since only its own clock says that they have expired.
 func (w *Workers) Reap(ctx context.Context) error {
 	return w.overdue(ctx, ledger.ExpiredHolds, "reaped an expired hold", (*payment.Payment).FailCapture)
 }
@@ -37,6 +38,9 @@ func (w *Workers) overdue(ctx context.Context, which ledger.Overdue, what string
 		var commits sync.WaitGroup
 		var applied atomic.Bool
 		for _, p := range found {
+			if which == ledger.ExpiredHolds && p.HoldLife(w.Settings.HoldTTL).Short() {
+				continue
+			}
 			commits.Go(func() {
 				change := rule(&p)
 				if !w.commit(ctx, &change) {

@@ -2,87 +2,74 @@ package followup
 
 import (
 	"context"
-	"time"
 
 	"safeledger/service/payment"
-	"safeledger/service/resilience"
 	"safeledger/service/wallet"
 )
 
-// work does one claimed item and returns what to commit. A call that can take
-// money must leave within armed.
-func (w *Workers) work(ctx context.Context, armed resilience.Deadline, c *payment.Claim) payment.Change {
-	switch {
-	case c.Queue == payment.QueueAudit:
-		return w.audit(ctx, c)
-	case c.State == payment.Capturing:
-		return w.capture(ctx, armed, c)
-	case c.State == payment.StandInApproved:
-		return w.post(ctx, armed, c)
+// work does the item and returns what to commit.
+func (it *item) work(ctx context.Context) payment.Change {
+	switch it.Lane() {
+	case payment.LaneAudit:
+		return it.audit(ctx)
+	case payment.LaneCapture:
+		return it.capture(ctx)
+	case payment.LanePost:
+		return it.post(ctx)
 	default:
-		return w.compensate(ctx, c)
+		return it.compensate(ctx)
 	}
 }
 
-// unarmed is the deadline of a lookup, credit or release, none of which can take money.
-func (w *Workers) unarmed() resilience.Deadline {
-	return resilience.Deadline{At: time.Now().Add(w.Settings.WalletAsyncCall + w.Settings.DeadlineReserve)}
-}
-
-func (w *Workers) find(ctx context.Context, c *payment.Claim) wallet.Outcome {
-	return w.Wallet.Find(ctx, w.unarmed(), &c.Payment)
-}
-
 // lookIfRefused is out, or after a refusal what the wallet shows instead.
-func (w *Workers) lookIfRefused(ctx context.Context, c *payment.Claim, out wallet.Outcome) wallet.Outcome {
+func (it *item) lookIfRefused(ctx context.Context, out wallet.Outcome) wallet.Outcome {
 	if out.Kind == wallet.Rejected {
-		return w.find(ctx, c)
+		return it.find(ctx)
 	}
 	return out
 }
 
-func (w *Workers) retry(c *payment.Claim, out wallet.Outcome) payment.Change {
-	failure := payment.Failure{Cause: out.Code, Sent: out.Sent(), Permanent: out.Kind == wallet.Rejected}
-	return c.Retry(failure, w.Settings.Retry(), w.Random())
-}
-
 // capture posts a hold. A refusal only means "look": the hold may have been captured already.
-func (w *Workers) capture(ctx context.Context, armed resilience.Deadline, c *payment.Claim) payment.Change {
-	out := w.Wallet.Capture(ctx, armed, &c.Payment)
-	switch shown := w.lookIfRefused(ctx, c, out); {
+func (it *item) capture(ctx context.Context) payment.Change {
+	out := it.call(ctx, func() wallet.Outcome { return it.Wallet.Capture(ctx, it.armed, &it.Payment) })
+	switch shown := it.lookIfRefused(ctx, out); {
 	case shown.Kind != wallet.Success:
-		return w.retry(c, shown)
+		return it.retry(shown)
 	case shown.Status == wallet.Captured:
-		return c.Capture()
+		return it.Capture()
 	case shown.Status == wallet.Held:
-		return w.retry(c, out)
+		return it.retry(out)
 	default:
-		return c.FailCapture()
+		return it.FailCapture()
 	}
 }
 
 // post debits a stand-in. Before a refusal is taken as final it looks, since a
 // wallet may refuse a blocked account before it notices a duplicate.
-func (w *Workers) post(ctx context.Context, armed resilience.Deadline, c *payment.Claim) payment.Change {
-	out := w.Wallet.Take(ctx, armed, &c.Payment)
-	switch shown := w.lookIfRefused(ctx, c, out); {
-	case shown.Kind != wallet.Success:
-		return w.retry(c, shown)
+func (it *item) post(ctx context.Context) payment.Change {
+	out := it.call(ctx, func() wallet.Outcome { return it.Wallet.Take(ctx, it.armed, &it.Payment) })
+	switch shown := it.lookIfRefused(ctx, out); {
 	case shown.Found():
-		return c.Recover(shown.ID)
+		return it.Recover(shown.ID)
+	case shown.Kind != wallet.Success:
+		change := it.retry(shown)
+		change.NoteRefusal(out.Code)
+		return change
+	case out.Code == wallet.InvalidRequest: // That says nothing of the customer's funds, so the debt stands.
+		return it.retry(out)
 	default:
-		return c.NotFound(out.Code, w.Settings.AuditAfter)
+		return it.NotFound(out.Code, it.Settings.AuditAfter)
 	}
 }
 
 // audit looks again at a payment that was closed on absence.
-func (w *Workers) audit(ctx context.Context, c *payment.Claim) payment.Change {
-	switch shown := w.find(ctx, c); {
+func (it *item) audit(ctx context.Context) payment.Change {
+	switch shown := it.find(ctx); {
 	case shown.Kind != wallet.Success:
-		return w.retry(c, shown)
+		return it.retry(shown)
 	case shown.Found():
-		return c.Drift(shown.ID)
+		return it.Drift(shown.ID)
 	default:
-		return c.StillAbsent(w.Settings.AuditAfter)
+		return it.StillAbsent(it.Settings.AuditAfter)
 	}
 }

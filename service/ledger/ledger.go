@@ -32,7 +32,7 @@ type Store interface {
 	// Load reads a payment under its row's lock. Unlike a plain read, that waits
 	// for a commit in progress and for the standby.
 	Load(context.Context, Ref) (payment.Payment, error)
-	// Commit applies one change, or returns ErrGuardLost.
+	// Commit applies one change, or returns ErrGuardLost. It refuses a change that fails its Check.
 	Commit(context.Context, payment.Change) error
 	// CommitStandIn reads p's standing, and commits what decide makes of it,
 	// in one transaction that excludes other stand-ins and switch changes.
@@ -44,8 +44,8 @@ type Store interface {
 	// Reversal reads one.
 	Reversal(ctx context.Context, scope string, id uuid.UUID) (payment.Reversal, error)
 
-	// Claim leases due work, oldest first and audits last. It takes HELD to
-	// CAPTURING, and arms every capture and stand-in posting.
+	// Claim leases due work, lane by lane and oldest first within each. It takes
+	// HELD to CAPTURING, and arms every capture and stand-in posting.
 	Claim(context.Context, Lease) (iter.Seq[payment.Claim], error)
 	// Overdue lists payments whose time has come, oldest first.
 	Overdue(ctx context.Context, which Overdue, limit int) ([]payment.Payment, error)
@@ -83,9 +83,17 @@ type Ref struct {
 
 // Lease asks for work.
 type Lease struct {
-	Limit      int
+	Limit      int         // over all lanes
+	Lanes      []LaneLimit // in the order in which they are served, each at most once
 	For        time.Duration
 	QuietAfter time.Duration
+}
+
+// LaneLimit asks for up to Limit items of one lane.
+type LaneLimit struct {
+	Lane  payment.Lane
+	Limit int
+	Skip  []string // accounts whose work is to be left
 }
 
 // Overdue is a list that Store.Overdue can make.
@@ -103,7 +111,14 @@ type Routing struct {
 	Switches   switches.Switches
 	Version    int64
 	CaptureLag time.Duration // how long the open hold nearest to expiry has waited
+	Backlog    payment.Backlog
 }
+
+// A capture is stuck if it is DEAD, has failed StuckAttempts times, or has failed and began over StuckAfter ago.
+const (
+	StuckAttempts = 3
+	StuckAfter    = 30 * time.Second
+)
 
 // Event is one outbox row.
 type Event struct {

@@ -8,6 +8,7 @@ import (
 
 	"safeledger/service/ledger"
 	"safeledger/service/payment"
+	"safeledger/service/resilience"
 )
 
 // gauge reports one reading. Its labels are pairs of name and value.
@@ -40,23 +41,42 @@ func (m *Metrics) WatchPool(name string, usage func() (inUse, limit int)) {
 	})
 }
 
-// WatchBreaker reports the wallet's breaker.
-func (m *Metrics) WatchBreaker(read func() (state int, since time.Duration)) {
+// WatchTillsBreaker reports the worse of the tills' breakers.
+func (m *Metrics) WatchTillsBreaker(read func() (resilience.BreakerState, time.Duration)) {
 	m.watch(func(report gauge) {
 		state, since := read()
-		report("breaker_state", "0 closed, 1 half-open, 2 open.", float64(state))
-		report("breaker_open_seconds", "How long the breaker has not been closed.", since.Seconds())
+		report("breaker_state", "The worse of the tills' breakers: 0 closed, 1 half-open, 2 open.", float64(state))
+		report("breaker_open_seconds", "How long that breaker has not been closed.", since.Seconds())
 	})
 }
 
-// WatchRouting reports the switches that this instance has applied.
-func (m *Metrics) WatchRouting(read func() (ledger.Routing, time.Duration)) {
+// WatchBreaker reports the breaker of one caller's calls of one operation.
+func (m *Metrics) WatchBreaker(caller, operation string, breaker *resilience.Breaker) {
+	m.watch(func(report gauge) {
+		state, since := breaker.State()
+		labels := []string{"caller", caller, "operation", operation}
+		report("call_breaker_state", "0 closed, 1 half-open, 2 open.", float64(state), labels...)
+		report("call_breaker_open_seconds", "How long the breaker has not been closed.", since.Seconds(), labels...)
+	})
+}
+
+// WatchRouting reports the switches that this instance has applied, and why it places no holds.
+func (m *Metrics) WatchRouting(read func() (ledger.Routing, time.Duration), diversion func() payment.Diversion) {
 	m.watch(func(report gauge) {
 		routing, age := read()
 		limits := routing.Switches
 		report("switches_version", "The switch change that this instance has applied.", float64(routing.Version))
 		report("switches_age_seconds", "Age of the switches; past 5, payments go to direct debit.", age.Seconds())
 		report("capture_lag_seconds", "How long the oldest uncaptured hold has waited.", routing.CaptureLag.Seconds())
+		report("capture_backlog", "Holds that are waiting for a worker.", float64(routing.Backlog.Waiting))
+		now := diversion()
+		for _, why := range payment.Diversions {
+			var paused float64
+			if why == now {
+				paused = 1
+			}
+			report("holds_paused", "1 for the reason why the whole cohort goes to direct debit now.", paused, "reason", string(why))
+		}
 		if limits.StandIn {
 			report("standin_global_cap", "The global cap in minor units, while stand-in is on.", float64(limits.GlobalCap), "currency", limits.Currency)
 		}

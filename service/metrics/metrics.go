@@ -19,10 +19,13 @@ var seconds = []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, .8, 1.5,
 
 // Metrics is one instance's registry and what it counts as things happen.
 type Metrics struct {
-	Registry   *prometheus.Registry
-	Mismatches prometheus.Counter
-	Relayed    prometheus.Counter
-	Unrelayed  prometheus.Counter
+	Registry                     *prometheus.Registry
+	InvalidRequests, RateLimited *prometheus.CounterVec // by operation
+	Diverted                     *prometheus.CounterVec // by reason
+	Forgotten, ShortHolds        prometheus.Counter
+	Mismatches                   prometheus.Counter
+	Relayed                      prometheus.Counter
+	Unrelayed                    prometheus.Counter
 
 	make                     promauto.Factory
 	slowCall                 time.Duration
@@ -41,6 +44,11 @@ func New(slowCall time.Duration) *Metrics {
 	m.walletCalls = m.counter("wallet_calls_total", "Wallet calls, those never sent included.", "operation", "outcome")
 	m.walletSlow = m.counter("wallet_slow_calls_total", "Wallet calls slower than --breaker-slow-call.", "operation")
 	m.Mismatches = m.counter("wallet_mismatches_total", "Wallet replies that showed another movement under our reference.").WithLabelValues()
+	m.Forgotten = m.counter("wallet_forgotten_total", "Lookups that denied a movement which the wallet had confirmed.").WithLabelValues()
+	m.ShortHolds = m.counter("wallet_short_holds_total", "Holds that the wallet granted less time than --hold-ttl.").WithLabelValues()
+	m.InvalidRequests = m.counter("wallet_invalid_requests_total", "Requests that the wallet called invalid.", "operation")
+	m.RateLimited = m.counter("wallet_rate_limited_total", "Calls that got a 429, or that an earlier 429 held back.", "operation")
+	m.Diverted = m.counter("holds_diverted_total", "Sales of the cohort that went to direct debit.", "reason")
 	relayed := m.counter("outbox_publishes_total", "Attempts to publish an event.", "result")
 	m.Relayed, m.Unrelayed = relayed.WithLabelValues("delivered"), relayed.WithLabelValues("failed")
 	m.decisionTime = m.histogram("decision_seconds", "From a payment's arrival to its committed decision.", "mode")
@@ -57,9 +65,42 @@ func (m *Metrics) histogram(name, help string, labels ...string) *prometheus.His
 	return m.make.NewHistogramVec(prometheus.HistogramOpts{Namespace: "safeledger", Name: name, Help: help, Buckets: seconds}, labels)
 }
 
+// StartAtZero creates every series that a counter can have. Prometheus sees no
+// rise in a series that first appears above zero, so an alert would miss it.
+func (m *Metrics) StartAtZero(operations, outcomes, problemCodes []string) {
+	for _, mode := range []payment.Mode{payment.DirectDebit, payment.HoldCapture, payment.StandIn} {
+		m.decisionTime.WithLabelValues(string(mode))
+		for _, reason := range append([]payment.Reason{""}, payment.Reasons...) {
+			if p := (payment.Payment{Mode: mode, Reason: reason}); mode != payment.StandIn || reason == "" {
+				m.decisions(&p, true)
+				m.decisions(&p, false)
+			}
+		}
+	}
+	for _, operation := range operations {
+		for _, outcome := range outcomes {
+			m.walletCalls.WithLabelValues(operation, outcome)
+		}
+		m.walletTime.WithLabelValues(operation)
+		for _, counter := range []*prometheus.CounterVec{m.walletSlow, m.InvalidRequests, m.RateLimited} {
+			counter.WithLabelValues(operation)
+		}
+	}
+	for _, code := range problemCodes {
+		m.problems.WithLabelValues(code)
+	}
+	for _, why := range payment.Diversions {
+		m.Diverted.WithLabelValues(string(why))
+	}
+}
+
+func (m *Metrics) decisions(p *payment.Payment, inTime bool) prometheus.Counter {
+	return m.decided.WithLabelValues(string(p.Mode), p.Answer(), string(p.Reason), strconv.FormatBool(inTime))
+}
+
 // Decided counts a payment that left PENDING so long after it arrived.
 func (m *Metrics) Decided(p *payment.Payment, took time.Duration) {
-	m.decided.WithLabelValues(string(p.Mode), p.Answer(), string(p.Reason), strconv.FormatBool(took <= Patience)).Inc()
+	m.decisions(p, took <= Patience).Inc()
 	m.decisionTime.WithLabelValues(string(p.Mode)).Observe(took.Seconds())
 }
 

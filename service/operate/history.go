@@ -2,6 +2,7 @@ package operate
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -97,7 +98,7 @@ func look(ctx context.Context, client *wallet.Client, p *payment.Payment) Wallet
 	}
 	switch out := client.Find(ctx, resilience.Deadline{At: time.Now().Add(2 * client.Look)}, p); {
 	case out.Kind != wallet.Success:
-		return WalletView{Shows: "unknown", Error: out.Code}
+		return WalletView{Shows: "unknown", Error: strings.TrimSuffix(out.Code+": "+out.Cause, ": ")}
 	case !out.Found():
 		return WalletView{Shows: "nothing"}
 	case p.Mode == payment.HoldCapture:

@@ -98,6 +98,7 @@ func (d Desk) Uncaptured(ctx context.Context, limit int) (List, error) {
 type Exposure struct {
 	Counters []Counter `json:"counters"`
 	StandIns List      `json:"standIns"`
+	Barring  List      `json:"barring"` // unpaid stand-ins that keep their accounts from standing in
 }
 
 // Counter is one currency's exposure as the approving transaction sees it.
@@ -132,5 +133,9 @@ func (d Desk) Exposure(ctx context.Context, limit int) (Exposure, error) {
 		}
 		return "outstanding"
 	})
+	if err != nil {
+		return e, err
+	}
+	e.Barring, err = d.list(ctx, postgres.Barring, limit, func(*payment.Payment) string { return "unpaid" })
 	return e, err
 }

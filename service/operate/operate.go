@@ -95,3 +95,29 @@ func (d Desk) Close(ctx context.Context, id uuid.UUID, by Signature) (History, e
 func (d Desk) WriteOff(ctx context.Context, id uuid.UUID, by Signature) (History, error) {
 	return d.change(ctx, id, "write-off", (*payment.Payment).WriteOff, by)
 }
+
+// Lifted is the stand-ins that no longer bar their account.
+type Lifted struct {
+	Account  string `json:"account"`
+	Forgiven List   `json:"forgiven"`
+}
+
+// LiftBar lets an account stand in again although it has not paid its earlier stand-ins.
+func (d Desk) LiftBar(ctx context.Context, account string, by Signature) (Lifted, error) {
+	if err := by.check(); err != nil {
+		return Lifted{}, err
+	}
+	forgiven, err := d.list(ctx, postgres.Barring, maxActions, func(p *payment.Payment) string {
+		if p.Account != account {
+			return ""
+		}
+		return "unpaid"
+	})
+	if err == nil {
+		err = d.Store.LiftBar(ctx, account, by.Who, by.Why)
+	}
+	if errors.Is(err, ledger.ErrNotFound) {
+		err = errors.New("no unpaid stand-in bars that account; `safeledger exposure show` lists those that do")
+	}
+	return Lifted{account, forgiven}, err
+}

@@ -14,16 +14,16 @@ const lookupLimit = 5 * time.Second
 
 // WalletLookup is a client for lookups, from the wallet flags that `serve` takes too.
 func WalletLookup(address string, headers []string, caFile string) (*wallet.Client, error) {
-	base, header, err := resilience.Endpoint("--wallet-url", address, headers)
+	endpoint, err := wallet.ParseEndpoint(address, headers, caFile)
 	if err != nil {
 		return nil, err
 	}
-	transport, err := resilience.NewTransport(1, caFile)
+	transport, err := resilience.NewSender(1, caFile)
 	if err != nil {
 		return nil, err
 	}
 	return &wallet.Client{
-		Dependency: &resilience.Dependency{Transport: transport, Header: header, Bulkhead: resilience.NewBulkhead(1)},
-		Base:       base, Look: lookupLimit, Metrics: metrics.New(lookupLimit), Log: slog.New(slog.DiscardHandler),
+		Dependency: &resilience.Dependency{Endpoint: endpoint, Transport: transport, Bulkhead: resilience.NewBulkhead(1)},
+		Look:       lookupLimit, Metrics: metrics.New(lookupLimit), Log: slog.New(slog.DiscardHandler),
 	}, nil
 }

@@ -12,11 +12,11 @@ import (
 // contentType is that of a CloudEvent in structured mode.
 const contentType = "application/cloudevents+json; charset=utf-8"
 
-// cloudEvent renders an event into e. Every rendering of one event is the same.
-func cloudEvent(e *jx.Encoder, n *ledger.Notice) (id string, event []byte) {
+// cloudEvent renders an event. Every rendering of one event is the same.
+func cloudEvent(n *ledger.Notice) (id string, event []byte) {
 	paymentID := n.PaymentID.String()
 	id = paymentID + "_" + strconv.Itoa(int(n.Seq))
-	e.Reset()
+	var e jx.Encoder
 	text := func(name, value string) {
 		if value != "" {
 			e.FieldStart(name)

@@ -8,10 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-faster/jx"
 	"github.com/google/uuid"
 
-	"safeledger/service/crew"
 	"safeledger/service/ledger"
 	"safeledger/service/metrics"
 )
@@ -26,8 +24,7 @@ const (
 	restMax = 8 * time.Second
 )
 
-// Sink accepts one CloudEvent. Its id is the same each time that it is sent,
-// and its bytes are only lent.
+// Sink accepts one CloudEvent. Its id is the same each time that it is sent.
 type Sink interface {
 	Publish(ctx context.Context, id string, event []byte) error
 	Close()
@@ -39,7 +36,6 @@ type Relay struct {
 	Sink     Sink
 	Instance string
 	Metrics  *metrics.Metrics
-	Senders  *crew.Crew
 
 	rest      time.Duration
 	notBefore time.Time
@@ -86,14 +82,10 @@ func (r *Relay) publish(ctx context.Context, notices []ledger.Notice) (delivered
 	taken, errs := make([]bool, len(notices)), make([]error, len(notices))
 	var sending sync.WaitGroup
 	for lane := range min(lanes, len(chains)) {
-		sending.Add(1)
-		r.Senders.Go(func() {
-			defer sending.Done()
-			e := jx.GetEncoder()
-			defer jx.PutEncoder(e)
+		sending.Go(func() {
 			for at := lane; at < len(chains) && ctx.Err() == nil; at += lanes {
 				for _, i := range chains[at] {
-					id, event := cloudEvent(e, &notices[i])
+					id, event := cloudEvent(&notices[i])
 					if errs[i] = r.Sink.Publish(ctx, id, event); errs[i] != nil {
 						break
 					}

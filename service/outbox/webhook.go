@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 
@@ -18,15 +17,14 @@ import (
 // Webhook posts each event to one URL. Any 2xx accepts it; a redirect does not.
 type Webhook struct {
 	transport http.RoundTripper
-	url       *url.URL
-	header    http.Header
+	endpoint  resilience.Endpoint
 	signer    *webhooks.Webhook
 }
 
 // NewWebhook sends header with each event, and with a secret signs it as Standard Webhooks say.
-func NewWebhook(transport http.RoundTripper, target *url.URL, header http.Header, secret string) (*Webhook, error) {
-	w := &Webhook{transport: transport, url: target, header: header}
-	w.header.Set("Content-Type", contentType)
+func NewWebhook(transport http.RoundTripper, endpoint resilience.Endpoint, secret string) (*Webhook, error) {
+	w := &Webhook{transport: transport, endpoint: endpoint}
+	w.endpoint.Header.Set("Content-Type", contentType)
 	if secret != "" {
 		var err error
 		if w.signer, err = webhooks.NewWebhook(secret); err != nil {
@@ -38,8 +36,7 @@ func NewWebhook(transport http.RoundTripper, target *url.URL, header http.Header
 
 // Publish implements Sink.
 func (w *Webhook) Publish(ctx context.Context, id string, event []byte) error {
-	request := resilience.NewRequest(ctx, w.url, w.header, event)
-	defer request.Free()
+	request := w.endpoint.Request(ctx, "", "", event)
 	if w.signer != nil {
 		now := time.Now()
 		signature, err := w.signer.Sign(id, now, event)
@@ -50,7 +47,7 @@ func (w *Webhook) Publish(ctx context.Context, id string, event []byte) error {
 		request.Header.Set("Webhook-Timestamp", strconv.FormatInt(now.Unix(), 10))
 		request.Header.Set("Webhook-Signature", signature)
 	}
-	reply, err := w.transport.RoundTrip(&request.Request)
+	reply, err := w.transport.RoundTrip(request)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ type Word int32
 const (
 	NoWord Word = iota
 	AccountApproved
-	AccountRefused // blocked or unknown
+	AccountRefused // without funds, blocked or unknown
 )
 
 // stay changes p without changing its state.
@@ -72,9 +72,9 @@ func (c *Change) endExposure(how Exposure) {
 	}
 }
 
-// hear notes a refusal that speaks of the account rather than of the sale.
-func (c *Change) hear(refusal string) {
-	if r := Reason(refusal); r == AccountBlocked || r == AccountNotFound {
+// NoteRefusal notes a refusal that ends the account's standing for stand-in.
+func (c *Change) NoteRefusal(refusal string) {
+	if r := Reason(refusal); r == InsufficientFunds || r == AccountBlocked || r == AccountNotFound {
 		c.Word = AccountRefused
 	}
 }

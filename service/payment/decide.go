@@ -11,6 +11,7 @@ const (
 	AccountBlocked     Reason = "ACCOUNT_BLOCKED"
 	AccountNotFound    Reason = "ACCOUNT_NOT_FOUND"
 	CurrencyMismatch   Reason = "CURRENCY_MISMATCH"
+	WalletRejected     Reason = "WALLET_REJECTED" // The wallet called our request invalid.
 	FraudRejected      Reason = "FRAUD_REJECTED"
 	ReversedBeforeAuth Reason = "REVERSED_BEFORE_AUTH"
 	WalletUnavailable  Reason = "WALLET_UNAVAILABLE"
@@ -19,18 +20,43 @@ const (
 	DeadlineExceeded   Reason = "DEADLINE_EXCEEDED"
 )
 
+// Reasons lists every reason.
+var Reasons = []Reason{
+	InsufficientFunds, AccountBlocked, AccountNotFound, CurrencyMismatch, WalletRejected, FraudRejected, ReversedBeforeAuth,
+	WalletUnavailable, WalletTimeout, FraudUnavailable, DeadlineExceeded,
+}
+
 // Retryable reports whether the same sale may succeed under a new key.
 func (r Reason) Retryable() bool {
 	return r == WalletUnavailable || r == WalletTimeout || r == FraudUnavailable || r == DeadlineExceeded
 }
 
+// HoldLife is how long a hold was asked to last, and how long the wallet says that it will.
+type HoldLife struct{ Asked, Granted time.Duration }
+
+// Short reports whether the wallet granted clearly less than was asked. A
+// smaller gap is taken for the call's own latency, or for clocks that disagree.
+func (l HoldLife) Short() bool { return l.Granted < l.Asked-l.Asked/10 }
+
+// maxHoldLife bounds how long a wallet's expiresAt is believed.
+const maxHoldLife = 365 * 24 * time.Hour
+
+// Believed is the life that the ledger records.
+func (l HoldLife) Believed() time.Duration {
+	if l.Short() {
+		return max(l.Granted, time.Millisecond)
+	}
+	return max(l.Asked, min(l.Granted, maxHoldLife))
+}
+
 // Approve decides a PENDING payment whose debit or hold the wallet has shown.
-func (p *Payment) Approve(walletID string, holdFor time.Duration) Change {
+func (p *Payment) Approve(walletID string, life HoldLife) Change {
 	var c Change
 	if p.Mode == HoldCapture {
 		c = p.to(Held)
-		c.HoldFor = holdFor
-		c.enqueue(QueueWork, Due{})
+		c.HoldFor = life.Believed()
+		// A short hold's capture counts as overdue, which puts it ahead of those that have longer.
+		c.enqueue(QueueWork, Due{After: min(0, c.HoldFor-life.Asked)})
 	} else {
 		c = p.to(Debited)
 	}
@@ -42,7 +68,7 @@ func (p *Payment) Approve(walletID string, holdFor time.Duration) Change {
 func (p *Payment) Decline(reason Reason) Change {
 	c := p.to(Declined)
 	c.Reason = reason
-	c.hear(string(reason))
+	c.NoteRefusal(string(reason))
 	return c
 }
 

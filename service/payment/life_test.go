@@ -33,13 +33,7 @@ func TestEveryChangeFollowsAnEdge(t *testing.T) {
 		live(t, func(before payment.Payment, c payment.Change) {
 			tl.Equal(t, "From", c.From, before.State)
 			tl.Equal(t, "the guard", c.Version, before.Version)
-			edge := payment.Edge{From: c.From, To: c.State, Event: c.Event}
-			if c.State != c.From && (!slices.Contains(payment.Machine, edge) || c.Event == "") {
-				t.Fatalf("%v is not in the machine", edge)
-			}
-			if c.State == c.From && c.Event != "" && c.Event != payment.EventDrift {
-				t.Fatalf("%s was published with no change of state", c.Event)
-			}
+			tl.Must(t, c.Check())
 			tl.Equal(t, "the count of events rose", c.Events == before.Events+1, c.Event != "")
 		})
 	})

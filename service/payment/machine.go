@@ -1,5 +1,11 @@
 package payment
 
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
 // State is where a payment stands. UNKNOWN is not one: ambiguity lives only
 // inside a request, and is stored as REVERSAL_PENDING.
 type State string
@@ -68,6 +74,19 @@ var Machine = []Edge{
 
 	{Reversed, ReversalPending, EventDrift},
 	{StandInUnrecovered, Debited, EventDrift},
+	{ReversalPending, ReversalPending, EventDrift},
+}
+
+// ErrIllegalChange marks a change that the state machine does not allow. It is always a bug.
+var ErrIllegalChange = errors.New("the state machine has no such edge")
+
+// Check is nil if the change follows an edge of the Machine, or keeps its
+// state and publishes nothing. No store applies a change that fails it.
+func (c *Change) Check() error {
+	if c.From == c.State && c.Event == "" || slices.Contains(Machine, Edge{c.From, c.State, c.Event}) {
+		return nil
+	}
+	return fmt.Errorf("%w: %s to %s with the event %q", ErrIllegalChange, c.From, c.State, c.Event)
 }
 
 func eventOf(from, to State) EventType {

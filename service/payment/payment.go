@@ -73,6 +73,8 @@ type Payment struct {
 	Absent   bool  // closed on the wallet's "not found", and not yet proved wrong
 	Drifted  bool  // proved wrong
 	Audits   int32 // done since it was closed
+	// WasCaptured is set when a reversal learns that the hold was captured. Only a credit can undo it then.
+	WasCaptured bool
 
 	Queue     Queue
 	Attempts  int32
@@ -83,7 +85,7 @@ type Payment struct {
 	ChangedAt     time.Time // of the last change of state
 	DueAt         time.Time // of its work, or the end of a claim's lease
 	QuietAt       time.Time // after this, no call of ours can still land
-	HoldExpiresAt time.Time // never before the wallet's own expiry
+	HoldExpiresAt time.Time // a full TTL after the decision, or sooner if the wallet said so
 	ReleasedAt    time.Time // when its exposure stopped counting
 }
 

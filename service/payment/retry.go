@@ -29,9 +29,11 @@ func (r RetryPolicy) Window() time.Duration {
 
 // Failure is a worker's call that settled nothing.
 type Failure struct {
-	Cause     string
-	Sent      bool // a call that was never sent costs no attempt
-	Permanent bool // the wallet refused, so retrying soon is pointless
+	Cause      string
+	Sent       bool          // A call that the wallet never considered costs no attempt.
+	Permanent  bool          // The wallet refused, so retrying soon is pointless.
+	RetryAfter time.Duration // how long the wallet asked us to wait
+	HoldLeft   time.Duration // of a capture: how much longer its hold lasts
 }
 
 // Retry reschedules failed work with full jitter. Work that is out of attempts
@@ -39,13 +41,18 @@ type Failure struct {
 func (p *Payment) Retry(f Failure, policy RetryPolicy, random uint64) Change {
 	c := p.stay()
 	c.LastError = f.Cause
-	c.hear(f.Cause)
+	c.NoteRefusal(f.Cause)
 	if f.Sent {
 		c.Attempts++
 	}
-	c.Due.After = time.Duration(random % uint64(policy.Ceiling(int(c.Attempts))))
+	c.Due.After = f.RetryAfter + time.Duration(random%uint64(policy.Ceiling(int(c.Attempts))))
 	if spent := f.Sent && int(c.Attempts) >= policy.MaxAttempts; p.Queue == QueueWork && (f.Permanent || spent) {
-		c.Queue, c.Due.After = QueueDead, policy.ReviveAfter
+		c.Queue, c.Due.After = QueueDead, max(policy.ReviveAfter, f.RetryAfter)
+	}
+	// A capture is tried ever more often as its hold runs out, so that it never waits through its last chance.
+	if f.HoldLeft > 0 {
+		const triesLeft = 4
+		c.Due.After = min(c.Due.After, max(f.HoldLeft/triesLeft, policy.Base, min(f.RetryAfter, f.HoldLeft/2)))
 	}
 	return c
 }

@@ -1,7 +1,10 @@
 package payment_test
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -73,28 +76,55 @@ func TestAbsenceIsFinalOnlyWhenQuietAndIsThenAudited(t *testing.T) {
 }
 
 func TestTheCohortIsCRC32AndOnlyGrows(t *testing.T) {
-	route := func(account string, percent int64) payment.Mode {
-		return payment.Route(account, switches.Switches{HoldPercent: percent}, 0, time.Hour)
+	in := func(account string, percent int64) bool {
+		return payment.InCohort(account, switches.Switches{HoldPercent: percent})
 	}
 	// The check value of CRC-32 is 3421780262.
-	tl.Equal(t, "at 62%", route("123456789", 62), payment.DirectDebit)
-	tl.Equal(t, "at 63%", route("123456789", 63), payment.HoldCapture)
+	tl.Equal(t, "at 62%", in("123456789", 62), false)
+	tl.Equal(t, "at 63%", in("123456789", 63), true)
 	rapid.Check(t, func(t *rapid.T) {
 		account, percent := rapid.String().Draw(t, "account"), rapid.Int64Range(0, 99).Draw(t, "percent")
-		if route(account, percent) == payment.HoldCapture {
-			tl.Equal(t, "one percent more", route(account, percent+1), payment.HoldCapture)
+		if in(account, percent) {
+			tl.Equal(t, "one percent more", in(account, percent+1), true)
 		}
-		tl.Equal(t, "at 0%", route(account, 0), payment.DirectDebit)
-		tl.Equal(t, "at 100%", route(account, 100), payment.HoldCapture)
+		tl.Equal(t, "at 0%", in(account, 0), false)
+		tl.Equal(t, "at 100%", in(account, 100), true)
 	})
 }
 
-func TestTheKillSwitchAndLaggingCapturesMeanDirectDebit(t *testing.T) {
-	all := switches.Switches{HoldPercent: 100}
-	tl.Equal(t, "just under a quarter", payment.Route("A", all, 15*time.Minute-1, time.Hour), payment.HoldCapture)
-	tl.Equal(t, "a quarter", payment.Route("A", all, 15*time.Minute, time.Hour), payment.DirectDebit)
-	all.KillSwitch = true
-	tl.Equal(t, "killed", payment.Route("A", all, 0, time.Hour), payment.DirectDebit)
+func TestAHoldIsPlacedOnlyIfItWillBeCapturedInTime(t *testing.T) {
+	const backlog, failing = payment.CaptureBacklog, payment.CapturesFailing
+	for name, tc := range map[string]struct {
+		want payment.Diversion
+		bend func(*payment.Captures)
+	}{
+		"no backlog, and no rate":           {"", func(c *payment.Captures) { c.Waiting, c.PerSecond = 8, 0 }},
+		"a backlog, and no rate":            {backlog, func(c *payment.Captures) { c.Waiting, c.PerSecond = 9, 0 }},
+		"a quarter of its life":             {"", func(c *payment.Captures) { c.Waiting = 900 }},
+		"over a quarter":                    {backlog, func(c *payment.Captures) { c.Waiting = 901 }},
+		"room, if calls took their timeout": {"", func(c *payment.Captures) { c.Waiting, c.Added, c.PerSecond = 3000, 599, 1000 }},
+		"none, if they did":                 {backlog, func(c *payment.Captures) { c.Waiting, c.Added, c.PerSecond = 3000, 600, 1000 }},
+		"an open breaker":                   {failing, func(c *payment.Captures) { c.Refused = true }},
+		"its own capture is stuck":          {failing, func(c *payment.Captures) { c.Stuck = []string{"A"} }},
+		"nine others' are":                  {"", func(c *payment.Captures) { c.Stuck = make([]string, 9) }},
+		"ten others' are":                   {failing, func(c *payment.Captures) { c.Stuck = make([]string, 10) }},
+	} {
+		c := payment.Captures{PerSecond: 1, Permits: 8, Timeout: 2 * time.Second, HoldLife: time.Hour}
+		tc.bend(&c)
+		tl.Equal(t, name, c.Obstacle("A"), tc.want)
+	}
+}
+
+func TestOnlyTheMachinesEdgesPassTheCheck(t *testing.T) {
+	for _, edge := range payment.Machine {
+		for _, other := range payment.Machine {
+			c := payment.Change{Payment: payment.Payment{State: other.To}, From: edge.From, Event: edge.Event}
+			legal := slices.Contains(payment.Machine, payment.Edge{From: c.From, To: c.State, Event: c.Event}) || c.From == c.State && c.Event == ""
+			tl.Equal(t, fmt.Sprint(c.From, " to ", c.State, " ", c.Event), errors.Is(c.Check(), payment.ErrIllegalChange), !legal)
+		}
+	}
+	declined := after(payment.DirectDebit, func(p *payment.Payment) payment.Change { return p.Decline(payment.AccountBlocked) })
+	tl.Equal(t, "capturing a decline", errors.Is(new(declined.Capture()).Check(), payment.ErrIllegalChange), true)
 }
 
 func TestStandInNeedsEveryConditionToTheUnit(t *testing.T) {
@@ -110,7 +140,9 @@ func TestStandInNeedsEveryConditionToTheUnit(t *testing.T) {
 		{payment.OverFloor, func(s *payment.Standing) { s.Switches.Floor-- }},
 		{payment.UnknownAccount, func(s *payment.Standing) { s.ApprovedAt = s.ApprovedAt.Add(-1) }},
 		{payment.UnknownAccount, func(s *payment.Standing) { s.ApprovedAt = time.Time{} }},
-		{payment.UnknownAccount, func(s *payment.Standing) { s.RefusedAt = s.ApprovedAt }},
+		{payment.RefusedAccount, func(s *payment.Standing) { s.RefusedAt = s.ApprovedAt }},
+		{"", func(s *payment.Standing) { s.RefusedAt = s.ApprovedAt.Add(-1) }},
+		{payment.UnpaidDebt, func(s *payment.Standing) { s.InDebt = true }},
 		{payment.AccountCap, func(s *payment.Standing) { s.AccountAmount++ }},
 		{payment.AccountCount, func(s *payment.Standing) { s.AccountCount++ }},
 		{payment.GlobalCap, func(s *payment.Standing) { s.GlobalAmount++ }},

@@ -14,6 +14,8 @@ const (
 	SwitchedOff    Limit = "switched-off"
 	OtherCurrency  Limit = "currency"
 	OverFloor      Limit = "floor"
+	UnpaidDebt     Limit = "unpaid-debt"
+	RefusedAccount Limit = "refused-account"
 	UnknownAccount Limit = "unknown-account"
 	AccountCap     Limit = "account-cap"
 	AccountCount   Limit = "account-count"
@@ -27,9 +29,16 @@ type Standing struct {
 	Now      time.Time
 
 	ApprovedAt time.Time // the wallet last approved the account in this currency no earlier than this
-	RefusedAt  time.Time // and last called it blocked or unknown no later than this
+	RefusedAt  time.Time // and last called it short of funds, blocked or unknown no later than this
+	InDebt     bool      // one of its payments is an unpaid stand-in, and no operator has lifted that bar
 
 	AccountAmount, AccountCount, GlobalAmount int64
+}
+
+// UnpaidStandIn reports whether the payment bars its account from stand-in: it
+// is unrecovered or written off, and has been neither collected nor reversed since.
+func (p *Payment) UnpaidStandIn() bool {
+	return (p.State == StandInUnrecovered || p.Exposure == ExposureWrittenOff) && p.State != Debited && p.State != Reversed
 }
 
 // StandIn decides a PENDING payment for which the wallet was certainly unavailable.
@@ -58,7 +67,11 @@ func (s Standing) missed(sale Sale, knownFor time.Duration) Limit {
 		return OtherCurrency
 	case sale.Amount > limits.Floor:
 		return OverFloor
-	case s.ApprovedAt.Before(s.Now.Add(-knownFor)) || !s.ApprovedAt.After(s.RefusedAt):
+	case s.InDebt:
+		return UnpaidDebt
+	case !s.RefusedAt.IsZero() && !s.ApprovedAt.After(s.RefusedAt):
+		return RefusedAccount
+	case s.ApprovedAt.Before(s.Now.Add(-knownFor)):
 		return UnknownAccount
 	case s.AccountAmount+sale.Amount > limits.AccountCap:
 		return AccountCap

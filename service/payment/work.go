@@ -30,6 +30,53 @@ func (p *Payment) Work() string {
 	}
 }
 
+// Lane groups work by the wallet call that it needs, so that work whose call
+// is failing or slow holds up no other.
+type Lane string
+
+// The lanes.
+const (
+	LaneCapture Lane = "capture"
+	LanePost    Lane = "post"    // debits a stand-in
+	LaneResolve Lane = "resolve" // looks for a debit or hold that the ledger has never seen
+	LaneRelease Lane = "release"
+	LaneCredit  Lane = "credit"
+	LaneAudit   Lane = "audit"
+)
+
+// Lanes lists every lane.
+var Lanes = []Lane{LaneCapture, LanePost, LaneResolve, LaneRelease, LaneCredit, LaneAudit}
+
+// Lane is that of a payment in the work or audit queue. The SQL function work_lane says the same.
+func (p *Payment) Lane() Lane {
+	switch {
+	case p.Queue == QueueAudit:
+		return LaneAudit
+	case p.State == Held || p.State == Capturing:
+		return LaneCapture
+	case p.State == StandInApproved:
+		return LanePost
+	case p.WalletID == "":
+		return LaneResolve
+	case p.Mode == HoldCapture && !p.WasCaptured:
+		return LaneRelease
+	default:
+		return LaneCredit
+	}
+}
+
+// Renew keeps the claim for another lease, and stores what its worker has learned so far.
+func (claim *Claim) Renew(lease time.Duration) Change {
+	c := claim.stay()
+	c.Due.After = lease
+	return c
+}
+
+// HoldLife is that of a payment that was approved on a hold.
+func (p *Payment) HoldLife(asked time.Duration) HoldLife {
+	return HoldLife{Asked: asked, Granted: p.HoldExpiresAt.Sub(p.DecidedAt)}
+}
+
 // Capture books a hold that the wallet shows as captured.
 func (p *Payment) Capture() Change { return p.to(Captured) }
 
@@ -46,16 +93,16 @@ func (p *Payment) Recover(debitID string) Change {
 
 // Undo books a reversal whose debit or hold was found and has been returned.
 // creditID is empty for a hold that needed no credit.
-func (p *Payment) Undo(walletID, creditID string) Change {
+func (p *Payment) Undo(creditID string) Change {
 	c := p.to(Reversed)
-	c.WalletID, c.CreditID = walletID, creditID
+	c.CreditID = creditID
 	c.Closures++
 	return c
 }
 
 // NotFound acts on the wallet showing no debit or hold, for a reversal or for
 // a stand-in whose posting it has refused. Until the payment is quiet, that
-// only means "not yet".
+// only means "not yet". It is never for a payment whose WalletID is known.
 func (claim *Claim) NotFound(refusal string, audits []time.Duration) Change {
 	c := claim.stay()
 	if claim.WasQuiet {
@@ -71,7 +118,7 @@ func (claim *Claim) NotFound(refusal string, audits []time.Duration) Change {
 		c.Due = Due{Since: Quiet}
 	}
 	c.LastError = refusal
-	c.hear(refusal)
+	c.NoteRefusal(refusal)
 	return c
 }
 
@@ -103,7 +150,7 @@ func (p *Payment) Drift(walletID string) Change {
 		c.enqueue(QueueWork, Due{})
 	default: // an unrecovered stand-in that its till has since reversed
 		c = p.stay()
-		c.publish(EventDrift)
+		c.publish(eventOf(p.State, p.State))
 	}
 	c.WalletID, c.Absent, c.Drifted = walletID, false, true
 	return c

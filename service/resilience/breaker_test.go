@@ -2,6 +2,7 @@ package resilience_test
 
 import (
 	"log/slog"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,7 +13,7 @@ import (
 	"safeledger/service/resilience"
 )
 
-const closed, halfOpen, open = 0, 1, 2
+const closed, halfOpen, open = resilience.Closed, resilience.HalfOpen, resilience.Open
 
 var (
 	good     = resilience.Result{Took: 500 * ms}
@@ -23,17 +24,31 @@ var (
 
 type breaker struct {
 	*resilience.Breaker
-	t tl.Failer
+	t       tl.Failer
+	account string
+}
+
+// on is the same breaker, called for another account.
+func (b breaker) on(account string) breaker {
+	b.account = account
+	return b
+}
+
+// outage fails so many calls, each on an account of its own.
+func (b breaker) outage(calls int) {
+	for i := range calls {
+		b.on(strconv.Itoa(i)).admit()(failed)
+	}
 }
 
 func newBreaker(t tl.Failer) breaker {
 	return breaker{resilience.NewBreaker(resilience.BreakerPolicy{
 		Window: 100, MinCalls: 20, FailurePercent: 50, SlowPercent: 50, SlowCall: 500 * ms, Open: 5 * time.Second, OpenMax: time.Minute, Probes: 5,
-	}, slog.New(slog.DiscardHandler)), t}
+	}, slog.New(slog.DiscardHandler)), t, "A"}
 }
 
 // after makes calls, all of which must be admitted, and checks the state that they leave.
-func (b breaker) after(calls int, result resilience.Result, want int) {
+func (b breaker) after(calls int, result resilience.Result, want resilience.BreakerState) {
 	b.t.Helper()
 	for range calls {
 		b.admit()(result)
@@ -44,16 +59,16 @@ func (b breaker) after(calls int, result resilience.Result, want int) {
 
 func (b breaker) admit() func(resilience.Result) {
 	b.t.Helper()
-	done, ok := b.Allow()
+	done, ok := b.Allow(b.account)
 	tl.Equal(b.t, "admitted", ok, true)
 	return done
 }
 
 func (b breaker) refuses() {
 	b.t.Helper()
-	_, ok := b.Allow()
+	_, ok := b.Allow(b.account)
 	tl.Equal(b.t, "admitted", ok, false)
-	tl.Equal(b.t, "room", b.Room(8), 0)
+	tl.Equal(b.t, "room", b.Room(8).Admits(b.account), false)
 }
 
 func (b breaker) restsFor(d time.Duration) {
@@ -61,7 +76,7 @@ func (b breaker) restsFor(d time.Duration) {
 	time.Sleep(d - ms)
 	b.refuses()
 	time.Sleep(ms + 1)
-	tl.Equal(b.t, "room", b.Room(8), 5)
+	tl.Equal(b.t, "room", b.Room(8).Calls, 5)
 }
 
 func TestBreaker(t *testing.T) {
@@ -122,6 +137,51 @@ func TestBreaker(t *testing.T) {
 			b.restsFor(5 * time.Second)
 			straggler(failed)
 			b.after(5, good, closed)
+		},
+		"stays closed on one account's failures while another's calls succeed": func(b breaker) {
+			for range 100 {
+				b.on("other").after(1, good, closed)
+				b.after(99, failed, closed)
+				time.Sleep(time.Second)
+			}
+		},
+		"opened by one account, turns only that one away, and closes on another's success": func(b breaker) {
+			b.after(20, failed, open)
+			b.refuses()
+			b.on("other").after(1, good, closed)
+			b.after(50, failed, closed)
+		},
+		"opened by one account, turns all away once a fourth has failed": func(b breaker) {
+			b.after(20, failed, open)
+			b.outage(3)
+			b.on("other").refuses()
+		},
+		"opens for all on the 50th of 100 calls in an outage": func(b breaker) {
+			for i := range 100 {
+				b.on(strconv.Itoa(i)).after(1, good, closed)
+			}
+			b.outage(49)
+			b.after(1, failed, open)
+			b.on("other").refuses()
+		},
+		"is not opened again by one account's probes while others ask": func(b breaker) {
+			b.outage(20)
+			time.Sleep(4 * time.Second)
+			b.on("other").refuses()
+			time.Sleep(time.Second + 1)
+			b.after(1, failed, halfOpen)
+			_, admitted := b.Allow(b.account)
+			tl.Equal(b.t, "its next probe", admitted, false)
+			b.on("other").after(5, good, closed)
+		},
+		"is opened again by two accounts' probes": func(b breaker) {
+			b.outage(20)
+			time.Sleep(5*time.Second + 1)
+			probes := []func(resilience.Result){b.admit(), b.on("other").admit()}
+			for _, done := range probes {
+				done(failed)
+			}
+			b.on("third").restsFor(10 * time.Second)
 		},
 		"is one instance's own": func(b breaker) { b.after(20, failed, open); newBreaker(b.t).after(1, good, closed) },
 	} {

@@ -1,8 +1,9 @@
 // Package resilience keeps a slow or dead dependency from taking the service
-// with it: one deadline, a bulkhead for each dependency, and a breaker.
+// with it: one deadline, a bulkhead for each dependency, and a breaker for each kind of call.
 package resilience
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -25,11 +26,7 @@ func (d Deadline) TimeoutFor(limit time.Duration) time.Duration {
 // Header is the deadline as X-Deadline carries it: Unix seconds, three decimals.
 func (d Deadline) Header() string {
 	millis := d.At.UnixMilli()
-	text := strconv.AppendInt(make([]byte, 0, 16), millis/1000, 10)
-	dot := len(text)
-	text = strconv.AppendInt(text, 1000+millis%1000, 10)
-	text[dot] = '.'
-	return string(text)
+	return fmt.Sprintf("%d.%03d", millis/1000, millis%1000)
 }
 
 // Budget is the time that a request has from now: the least of total and of

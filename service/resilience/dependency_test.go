@@ -21,12 +21,12 @@ func (s silence) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func silentDependency(t *testing.T, permits int) (call func(left time.Duration) resilience.Fate, b breaker, calls chan *http.Request) {
 	b, calls = newBreaker(t), make(chan *http.Request, 1000)
-	d := &resilience.Dependency{Transport: silence{calls}, Bulkhead: resilience.NewBulkhead(permits), Breaker: b.Breaker}
+	d := &resilience.Dependency{Transport: silence{calls}, Bulkhead: resilience.NewBulkhead(permits)}
+	gate := &resilience.Gate{Breaker: b.Breaker}
 	return func(left time.Duration) resilience.Fate {
-		fate, _ := d.Do(t.Context(), &resilience.Call{
-			Limit: 800 * ms, Deadline: resilience.Deadline{At: time.Now().Add(left), Reserve: 100 * ms},
-		}, nil)
-		return fate
+		return d.Do(t.Context(), &resilience.Call{
+			Gate: gate, Limit: 800 * ms, Deadline: resilience.Deadline{At: time.Now().Add(left), Reserve: 100 * ms},
+		}, nil).Fate
 	}, b, calls
 }
 

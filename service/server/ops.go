@@ -9,13 +9,16 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"safeledger/service"
+	"safeledger/service/api"
 	"safeledger/service/ledger/postgres"
+	"safeledger/service/wallet"
 )
 
 // opsHandler serves metrics and probes. Readiness ignores the wallet: in its
 // outage every instance is needed, to decline quickly or to stand in.
 func opsHandler(serving context.Context, instance *service.Service, store *postgres.Store) http.Handler {
 	instance.Metrics.WatchPool("database", store.Connections)
+	instance.Metrics.StartAtZero(wallet.Operations, wallet.Kinds, api.ProblemCodes())
 	registry := instance.Metrics.Registry
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()

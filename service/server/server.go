@@ -31,11 +31,11 @@ func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s se
 	}
 	host, _ := os.Hostname() // only a label
 	wiring.Instance = cmp.Or(wiring.Instance, host+"/"+wiring.Listen)
-	walletTransport, err := resilience.NewTransport(s.DecisionPermits+s.AsyncPermits, wiring.WalletCA)
+	walletTransport, err := resilience.NewSender(s.DecisionPermits+s.AsyncPermits, wiring.WalletCA)
 	if err != nil {
 		return err
 	}
-	neighbours, _ := resilience.NewTransport(s.FraudPermits+s.NotifyPermits+64, "") // only a CA file can fail
+	neighbours, _ := resilience.NewSender(s.FraudPermits+s.NotifyPermits+64, "") // only a CA file can fail
 	store, err := openLedger(ctx, postgres.Config{URL: databaseURL, Pool: s.DatabasePool, Acquire: s.DatabaseAcquire, PgBouncer: wiring.PgBouncer}, log)
 	if err != nil {
 		return err

@@ -33,6 +33,13 @@ type Ring struct {
 	grants sync.Map // of [32]byte to grant
 }
 
+// LastScope is the scope that the key had when it was last checked, or none. It grants nothing.
+func (r *Ring) LastScope(key string) string {
+	known, _ := r.grants.Load(Hash(key))
+	last, _ := known.(grant)
+	return last.scope
+}
+
 // Scope is the key's scope, or ledger.ErrNotFound for an unknown or revoked one.
 func (r *Ring) Scope(ctx context.Context, key string) (string, error) {
 	hash, now := Hash(key), time.Now()

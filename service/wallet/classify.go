@@ -12,6 +12,21 @@ import (
 	"github.com/go-faster/jx"
 )
 
+// The operations, as metrics and logs name them.
+const (
+	OpDebit   = "debit"
+	OpHold    = "hold"
+	OpLookup  = "lookup"
+	OpCredit  = "credit"
+	OpCapture = "capture"
+	OpRelease = "release"
+)
+
+// Operations lists them all.
+var Operations = []string{OpDebit, OpHold, OpLookup, OpCredit, OpCapture, OpRelease}
+
+const holdNotFound = "HOLD_NOT_FOUND"
+
 // operation lists the replies that one call may get. Any other is Ambiguous.
 type operation struct {
 	name     string
@@ -25,22 +40,22 @@ type operation struct {
 var (
 	anyStatus   = []string{Held, Captured, Released, Expired}
 	saleRefused = []string{"INSUFFICIENT_FUNDS", "ACCOUNT_BLOCKED", "ACCOUNT_NOT_FOUND", "CURRENCY_MISMATCH"}
-	holdRefused = []string{"HOLD_NOT_ACTIVE", "HOLD_NOT_FOUND"}
+	holdRefused = []string{"HOLD_NOT_ACTIVE", holdNotFound}
 
-	debit     = operation{name: "debit", success: http.StatusCreated, id: "debitId", refusals: saleRefused}
-	credit    = operation{name: "credit", success: http.StatusCreated, id: "creditId", refusals: saleRefused[1:]}
-	hold      = operation{name: "hold", success: http.StatusCreated, id: "holdId", statuses: []string{Held}, refusals: saleRefused}
-	capture   = operation{name: "capture", success: http.StatusOK, id: "holdId", statuses: []string{Captured}, refusals: holdRefused}
-	release   = operation{name: "release", success: http.StatusOK, id: "holdId", statuses: []string{Released, Expired}, refusals: holdRefused}
-	findDebit = operation{name: "lookup", success: http.StatusOK, list: true, id: "debitId"}
-	findHold  = operation{name: "lookup", success: http.StatusOK, list: true, id: "holdId", statuses: anyStatus}
-	getHold   = operation{name: "lookup", success: http.StatusOK, id: "holdId", statuses: anyStatus, refusals: holdRefused[1:]}
+	debit     = operation{name: OpDebit, success: http.StatusCreated, id: "debitId", refusals: saleRefused}
+	credit    = operation{name: OpCredit, success: http.StatusCreated, id: "creditId", refusals: saleRefused[1:]}
+	hold      = operation{name: OpHold, success: http.StatusCreated, id: "holdId", statuses: []string{Held}, refusals: saleRefused}
+	capture   = operation{name: OpCapture, success: http.StatusOK, id: "holdId", statuses: []string{Captured}, refusals: holdRefused}
+	release   = operation{name: OpRelease, success: http.StatusOK, id: "holdId", statuses: []string{Released, Expired}, refusals: holdRefused}
+	findDebit = operation{name: OpLookup, success: http.StatusOK, list: true, id: "debitId"}
+	findHold  = operation{name: OpLookup, success: http.StatusOK, list: true, id: "holdId", statuses: anyStatus}
+	getHold   = operation{name: OpLookup, success: http.StatusOK, id: "holdId", statuses: anyStatus, refusals: holdRefused[1:]}
 )
 
 // statusOf is the HTTP status that each code comes with.
 var statusOf = map[string]int{
 	"INSUFFICIENT_FUNDS": 409, "DUPLICATE_REFERENCE": 409, "HOLD_NOT_ACTIVE": 409, Mismatch: 422, "CURRENCY_MISMATCH": 422,
-	"ACCOUNT_NOT_FOUND": 404, "HOLD_NOT_FOUND": 404, "ACCOUNT_BLOCKED": 423, "UNAVAILABLE": 503,
+	"ACCOUNT_NOT_FOUND": 404, holdNotFound: 404, "ACCOUNT_BLOCKED": 423, "UNAVAILABLE": 503, InvalidRequest: 400,
 }
 
 // maxID bounds a wallet's id for a movement.
@@ -52,7 +67,7 @@ func (r *request) classify(status int, body []byte) Outcome {
 	var got reply
 	d := jx.GetDecoder()
 	defer jx.PutDecoder(d)
-	if d.ResetBytes(body); !jx.Valid(body) || got.read(d, r.op.id) != nil {
+	if d.ResetBytes(body); !jx.Valid(body) || got.read(d, r.op.id, r.op.list && status == r.op.success) != nil {
 		return unreadable
 	}
 	if status == r.op.success {
@@ -75,7 +90,7 @@ func (r *request) classify(status int, body []byte) Outcome {
 		return Outcome{Kind: Ambiguous, Code: code}
 	case code == "DUPLICATE_REFERENCE" && (r.op == &debit || r.op == &credit) && usable(got.id):
 		return Outcome{Kind: Success, ID: got.id}
-	case slices.Contains(r.op.refusals, code):
+	case code == InvalidRequest || slices.Contains(r.op.refusals, code):
 		return Outcome{Kind: Rejected, Code: code}
 	}
 	return unreadable
@@ -83,7 +98,7 @@ func (r *request) classify(status int, body []byte) Outcome {
 
 // match accepts a movement only if it is this payment's in every respect.
 func (r *request) match(got *reply) Outcome {
-	if !usable(got.id) || got.reference != r.reference || r.holdID != "" && got.id != r.holdID {
+	if !usable(got.id) || !got.hasAmount || got.reference != r.reference || r.holdID != "" && got.id != r.holdID {
 		return unreadable
 	}
 	if got.amount != r.payment.Amount || !strings.EqualFold(got.currency, r.payment.Currency) {
@@ -108,11 +123,13 @@ func usable(id string) bool {
 type reply struct {
 	id, reference, currency, status, expiresAt, code string
 	amount                                           int64
-	hasItems                                         bool
+	hasAmount, hasItems                              bool
 	items                                            []reply
 }
 
-func (r *reply) read(d *jx.Decoder, idField string) error {
+// read skips a field that is unknown or of another type. A refusal may carry
+// any extra fields, and one in the form of RFC 9457 has a number for its "status".
+func (r *reply) read(d *jx.Decoder, idField string, list bool) error {
 	return d.ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
 		var text *string
 		switch string(name) {
@@ -129,29 +146,23 @@ func (r *reply) read(d *jx.Decoder, idField string) error {
 		case "code":
 			text = &r.code
 		case "amount":
-			r.amount, err = readAmount(d)
+			// strconv refuses a number that does not fit, where the decoder could let it wrap round.
+			raw, err := d.Raw()
+			amount, notWhole := strconv.ParseInt(strings.TrimSpace(string(raw)), 10, 64)
+			r.amount, r.hasAmount = amount, notWhole == nil
 			return err
 		case "items":
-			r.hasItems = true
-			return d.Arr(func(d *jx.Decoder) error {
-				r.items = append(r.items, reply{})
-				return r.items[len(r.items)-1].read(d, idField)
-			})
+			if r.hasItems = list && d.Next() == jx.Array; r.hasItems {
+				return d.Arr(func(d *jx.Decoder) error {
+					r.items = append(r.items, reply{})
+					return r.items[len(r.items)-1].read(d, idField, false)
+				})
+			}
 		}
-		// A refusal in the form of RFC 9457 has a number for its "status".
 		if text == nil || d.Next() != jx.String {
 			return d.Skip()
 		}
 		*text, err = d.Str()
 		return err
 	})
-}
-
-// readAmount goes through strconv, which refuses what does not fit.
-func readAmount(d *jx.Decoder) (int64, error) {
-	raw, err := d.Raw()
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(strings.TrimSpace(string(raw)), 10, 64)
 }

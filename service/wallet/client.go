@@ -2,10 +2,10 @@ package wallet
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"log/slog"
 	"net/url"
-	"strconv"
-	"strings"
 	"time"
 
 	"safeledger/service/metrics"
@@ -17,23 +17,36 @@ import (
 // from the payment's id, so a repeat after any crash is the same request.
 type Client struct {
 	Dependency *resilience.Dependency
-	Base       *url.URL
-	Move, Look time.Duration // timeouts of calls that move money, and of lookups
+	Gates      map[string]*resilience.Gate // by operation; one that has none is always tried
+	Move, Look time.Duration               // timeouts of calls that move money, and of lookups
 	HoldTTL    time.Duration
 	Metrics    *metrics.Metrics
 	Log        *slog.Logger
+}
+
+// ParseEndpoint reads --wallet-url and --wallet-header, and checks that --wallet-ca can be used with them.
+func ParseEndpoint(address string, headers []string, caFile string) (resilience.Endpoint, error) {
+	e, err := resilience.ParseEndpoint("--wallet-url", address, headers)
+	switch {
+	case err != nil:
+		return e, err
+	case e.URL.Query().Has("reference"):
+		return e, errors.New("the query of --wallet-url has a parameter named reference, which lookups need for themselves")
+	case caFile != "" && e.URL.Scheme != "https":
+		return e, errors.New("--wallet-ca is given, but --wallet-url does not start with https://, so no certificate would be checked")
+	}
+	return e, nil
 }
 
 // Take debits the amount, or in HOLD_CAPTURE mode holds it.
 func (c *Client) Take(ctx context.Context, by resilience.Deadline, p *payment.Payment) Outcome {
 	id := p.ID.String()
 	if p.Mode == payment.HoldCapture {
-		ttl := `,"ttlSeconds":` + strconv.FormatInt(int64(c.HoldTTL/time.Second), 10)
 		return c.do(ctx, by, &request{op: &hold, payment: p, reference: id, key: "hold:" + id,
-			path: "/v2/accounts/" + p.Account + "/holds", body: movement(id, p.Sale, ttl)})
+			path: "/v2/accounts/" + p.Account + "/holds", body: movement(id, p.Sale, c.HoldTTL)})
 	}
 	return c.do(ctx, by, &request{op: &debit, payment: p, reference: id,
-		path: "/v1/accounts/" + p.Account + "/debits", body: movement(id, p.Sale, "")})
+		path: "/v1/accounts/" + p.Account + "/debits", body: movement(id, p.Sale, 0)})
 }
 
 // Find looks for what Take may have made.
@@ -52,7 +65,7 @@ func (c *Client) Find(ctx context.Context, by resilience.Deadline, p *payment.Pa
 func (c *Client) Credit(ctx context.Context, by resilience.Deadline, p *payment.Payment) Outcome {
 	reference := "rev-" + p.ID.String()
 	return c.do(ctx, by, &request{op: &credit, payment: p, reference: reference,
-		path: "/v1/accounts/" + p.Account + "/credits", body: movement(reference, p.Sale, "")})
+		path: "/v1/accounts/" + p.Account + "/credits", body: movement(reference, p.Sale, 0)})
 }
 
 // Capture posts the payment's hold.
@@ -71,9 +84,15 @@ func (c *Client) endHold(ctx context.Context, by resilience.Deadline, op *operat
 		path: "/v2/holds/" + url.PathEscape(holdID) + "/" + op.name, body: []byte("{}")})
 }
 
-// movement needs no escaping: a reference is a UUID, and a currency three letters.
-func movement(reference string, sale payment.Sale, more string) []byte {
-	return []byte(`{"reference":"` + reference + `","amount":` + strconv.FormatInt(sale.Amount, 10) + `,"currency":"` + sale.Currency + `"` + more + `}`)
+// movement is the body of a debit or a credit, or with a ttl of a hold.
+func movement(reference string, sale payment.Sale, ttl time.Duration) []byte {
+	body, _ := json.Marshal(struct { // Text and numbers always encode.
+		Reference  string `json:"reference"`
+		Amount     int64  `json:"amount"`
+		Currency   string `json:"currency"`
+		TTLSeconds int64  `json:"ttlSeconds,omitzero"`
+	}{reference, sale.Amount, sale.Currency, int64(ttl / time.Second)})
+	return body
 }
 
 type request struct {
@@ -86,31 +105,50 @@ type request struct {
 }
 
 func (c *Client) do(ctx context.Context, by resilience.Deadline, r *request) Outcome {
-	target := *c.Base
-	target.RawPath = strings.TrimSuffix(c.Base.EscapedPath(), "/") + r.path
-	target.Path, _ = url.PathUnescape(target.RawPath) // both parts were escaped by package url
-	if r.op.list {
-		target.RawQuery = "reference=" + r.reference
+	call := resilience.Call{
+		Claimant: resilience.Claimant{Operation: r.op.name, Scope: r.payment.Scope, Account: r.payment.Account},
+		Path:     r.path, Body: r.body, Key: r.key, Deadline: by, Limit: c.Move, Gate: c.Gates[r.op.name],
 	}
-	var out Outcome
-	call := resilience.Call{URL: target, Body: r.body, Key: r.key, Deadline: by, Limit: c.Move}
-	if r.body == nil {
+	if r.op.list {
+		call.Query = "reference=" + r.reference
+	}
+	if r.op.name == OpLookup {
 		call.Limit = c.Look
 	}
-	fate, took := c.Dependency.Do(ctx, &call, func(status int, body []byte) bool {
+	var out Outcome
+	ending := c.Dependency.Do(ctx, &call, func(status int, body []byte) resilience.Health {
 		out = r.classify(status, body)
-		return out.Kind == Success || out.Kind == Rejected || out.Code == Mismatch
+		return out.health()
 	})
-	if fate != resilience.Answered {
-		out = unanswered[fate]
+	if ending.Fate != resilience.Answered {
+		out = withoutBody[ending.Fate]
 	}
-	out.Fate = fate
-	c.Metrics.WalletCall(r.op.name, string(out.Kind), took, out.Sent())
-	if out.Code == Mismatch {
-		c.Metrics.Mismatches.Inc()
-		c.Log.Error("the wallet holds another movement under this payment's reference", "payment", r.payment.ID, "operation", r.op.name)
-	} else if out.Kind != Success && c.Log.Enabled(ctx, slog.LevelDebug) {
-		c.Log.Debug("wallet call", "operation", r.op.name, "outcome", string(out.Kind), "code", out.Code, "payment", r.payment.ID)
+	out.Fate, out.RetryAfter = ending.Fate, ending.RetryAfter
+	if ending.Fate >= resilience.NotConnected && out.health() != resilience.Healthy {
+		out.Cause = ending.Cause()
 	}
+	c.report(ctx, r, out, ending.Took)
 	return out
+}
+
+// report counts a call, and logs what an operator must know of it.
+func (c *Client) report(ctx context.Context, r *request, out Outcome, took time.Duration) {
+	operation := r.op.name
+	c.Metrics.WalletCall(operation, string(out.Kind), took, out.Sent())
+	switch {
+	case out.Code == Mismatch:
+		c.Metrics.Mismatches.Inc()
+		c.Log.Error("the wallet holds another movement under this payment's reference", "payment", r.payment.ID, "operation", operation)
+	case out.Code == InvalidRequest:
+		c.Metrics.InvalidRequests.WithLabelValues(operation).Inc()
+		c.Log.Error("the wallet called a request invalid", "payment", r.payment.ID, "operation", operation)
+	case out.Cause != "":
+		c.Log.Warn("a wallet call failed", "operation", operation, "code", out.Code, "error", out.Cause)
+	}
+	if out.Code == RateLimited {
+		c.Metrics.RateLimited.WithLabelValues(operation).Inc()
+	}
+	if out.Kind != Success && c.Log.Enabled(ctx, slog.LevelDebug) {
+		c.Log.Debug("wallet call", "operation", operation, "outcome", string(out.Kind), "code", out.Code, "payment", r.payment.ID)
+	}
 }

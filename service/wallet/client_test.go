@@ -1,13 +1,13 @@
 package wallet
 
 import (
+	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -63,6 +63,15 @@ var replies = []struct {
 	{"debit", 404, code("ACCOUNT_NOT_FOUND"), Rejected, "ACCOUNT_NOT_FOUND"},
 	{"debit", 422, code("CURRENCY_MISMATCH"), Rejected, "CURRENCY_MISMATCH"},
 	{"debit", 503, code("UNAVAILABLE"), Unavailable, "UNAVAILABLE"},
+	{"debit", 409, `{"code":"INSUFFICIENT_FUNDS","amount":{"short":1},"items":[1],"currency":[],"debitId":null}`, Rejected, "INSUFFICIENT_FUNDS"},
+	{"debit", 409, `{"code":"INSUFFICIENT_FUNDS","amount":12.5}`, Rejected, "INSUFFICIENT_FUNDS"},
+	{"debit", 201, with(aDebit, "{", `{"items":[1],`), Success, "d1"},
+	{"debit", 201, with(aDebit, "2500", `"2500"`), Ambiguous, unreadable.Code},
+	{"debit", 400, code(InvalidRequest), Rejected, InvalidRequest},
+	{"debit", 400, "<h1>Bad Request</h1>", Ambiguous, unreadable.Code},
+	{"debit", 429, "<h1>Slow down</h1>", Unavailable, RateLimited},
+	{"capture", 429, "", Unavailable, RateLimited},
+	{"find debit", 400, `{"code":"INVALID_REQUEST","items":[]}`, Rejected, InvalidRequest},
 	{"debit", 422, code(Mismatch), Ambiguous, Mismatch},
 	{"debit", 201, with(aDebit, "2500", "2501"), Ambiguous, Mismatch},
 	{"debit", 201, with(aDebit, "EUR", "USD"), Ambiguous, Mismatch},
@@ -111,16 +120,21 @@ var replies = []struct {
 func dial(t *testing.T, handler http.HandlerFunc) (*Client, *httptest.Server) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	base, _ := url.Parse(server.URL + "/wallet/")
-	transport, err := resilience.NewTransport(1, "")
+	endpoint, err := ParseEndpoint(server.URL+"/wallet/", nil, "")
+	tl.Must(t, err)
+	transport, err := resilience.NewSender(1, "")
 	tl.Must(t, err)
 	log := slog.New(slog.DiscardHandler)
 	breaker := resilience.NewBreaker(resilience.BreakerPolicy{
 		Window: 1, MinCalls: 1, FailurePercent: 100, SlowPercent: 100, SlowCall: time.Hour, Open: time.Hour, OpenMax: time.Hour, Probes: 1,
 	}, log)
+	gates := map[string]*resilience.Gate{}
+	for _, operation := range Operations {
+		gates[operation] = &resilience.Gate{Breaker: breaker}
+	}
 	return &Client{
-		Dependency: &resilience.Dependency{Transport: transport, Bulkhead: resilience.NewBulkhead(1), Breaker: breaker},
-		Base:       base, Move: time.Minute, Look: time.Minute, HoldTTL: time.Hour, Metrics: metrics.New(time.Hour), Log: log,
+		Dependency: &resilience.Dependency{Endpoint: endpoint, Transport: transport, Bulkhead: resilience.NewBulkhead(1)},
+		Gates:      gates, Move: time.Minute, Look: time.Minute, HoldTTL: time.Hour, Metrics: metrics.New(time.Hour), Log: log,
 	}, server
 }
 
@@ -137,8 +151,8 @@ func TestEachReplyHasOneOutcomeAndOnlyAnswersKeepTheBreakerClosed(t *testing.T) 
 		name := fmt.Sprintf("%s, %d %.200s", r.call, r.status, r.body)
 		tl.Equal(t, name, [2]any{out.Kind, out.ID + out.Code}, [2]any{r.kind, r.detail})
 		tl.Equal(t, name+": requests", requests.Load(), 1)
-		answer := r.kind == Success || r.kind == Rejected || r.detail == Mismatch
-		tl.Equal(t, name+": breaker closed", client.Dependency.Breaker.Room(1) == 1, answer)
+		answer := r.kind == Success || r.kind == Rejected || r.detail == Mismatch || r.detail == RateLimited
+		tl.Equal(t, name+": breaker closed", client.Gates[OpDebit].Room(1).Admits(sale.Account), answer)
 	}
 }
 
@@ -205,4 +219,15 @@ func TestGivingUpAfterSendingIsAmbiguous(t *testing.T) {
 		out := calls["debit"](ctx, client)
 		tl.Equal(t, "outcome", [2]any{out.Kind, out.Sent()}, [2]any{Ambiguous, true})
 	}
+}
+
+func TestAWalletThatAlwaysCompressesIsUnderstood(t *testing.T) {
+	client, _ := dial(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		w.WriteHeader(http.StatusCreated)
+		packed := gzip.NewWriter(w)
+		fmt.Fprint(packed, aDebit)
+		tl.Must(t, packed.Close())
+	})
+	tl.Equal(t, "the debit", calls["debit"](t.Context(), client).ID, "d1")
 }

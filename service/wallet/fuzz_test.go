@@ -31,7 +31,7 @@ func FuzzReply(f *testing.F) {
 			case out.Kind == Unavailable:
 				ok = status == 503 && code == "UNAVAILABLE"
 			case out.Kind == Rejected:
-				ok = status/100 == 4 && code == out.Code && slices.Contains(op.refusals, code)
+				ok = status/100 == 4 && code == out.Code && (code == InvalidRequest || slices.Contains(op.refusals, code))
 			case status == 409:
 				ok = code == "DUPLICATE_REFERENCE" && out.ID != "" && text(fields[op.id]) == out.ID
 			case op.list:

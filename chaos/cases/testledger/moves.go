@@ -3,6 +3,7 @@ package testledger
 import (
 	"time"
 
+	"safeledger/service/ledger"
 	"safeledger/service/payment"
 	"safeledger/service/switches"
 )
@@ -12,6 +13,17 @@ var (
 	Audits  = []time.Duration{5 * time.Minute, time.Hour}
 	Retries = payment.RetryPolicy{Base: time.Second, Max: 5 * time.Minute, MaxAttempts: 2, ReviveAfter: 5 * time.Minute}
 )
+
+var anHour = payment.HoldLife{Asked: time.Hour, Granted: time.Hour}
+
+// EveryLane asks for up to limit items of any kind, in the order of payment.Lanes.
+func EveryLane(limit int, lease time.Duration) ledger.Lease {
+	all := ledger.Lease{Limit: limit, For: lease}
+	for _, lane := range payment.Lanes {
+		all.Lanes = append(all.Lanes, ledger.LaneLimit{Lane: lane, Limit: limit})
+	}
+	return all
+}
 
 // GoodStanding lets any sale in a currency stand in.
 func GoodStanding(currency string) payment.Standing {
@@ -29,7 +41,7 @@ func Moves(p payment.Payment) []payment.Change {
 	quiet, early := &payment.Claim{Payment: p, WasQuiet: true}, &payment.Claim{Payment: p}
 	switch {
 	case p.State == payment.Pending:
-		moves = append(moves, p.Approve("w-1", time.Hour), p.StandIn(GoodStanding(p.Currency), time.Hour), p.Abandon(payment.WalletTimeout),
+		moves = append(moves, p.Approve("w-1", anHour), p.Approve("w-1", payment.HoldLife{Asked: time.Hour, Granted: time.Minute}), p.StandIn(GoodStanding(p.Currency), time.Hour), p.Abandon(payment.WalletTimeout),
 			p.Decline(payment.AccountBlocked), p.Unavailable(payment.OverFloor))
 	case p.Queue == payment.QueueDead:
 		moves = append(moves, p.Revive())
@@ -45,9 +57,11 @@ func Moves(p payment.Payment) []payment.Change {
 	case p.Absent:
 		moves = append(moves, p.Drift("w-late"), quiet.NotFound("", Audits))
 	case p.WalletID == "":
-		moves = append(moves, quiet.NotFound("", Audits), early.NotFound("", Audits), p.Undo("w-3", "c-1"))
+		found := payment.Claim{Payment: p}
+		found.WalletID, found.WasCaptured = "w-3", p.Mode == payment.HoldCapture
+		moves = append(moves, quiet.NotFound("", Audits), early.NotFound("", Audits), found.Undo("c-1"), found.Renew(time.Minute))
 	default:
-		moves = append(moves, p.Undo(p.WalletID, "c-1"))
+		moves = append(moves, p.Undo("c-1"))
 	}
 	if claimable := p.Queue == payment.QueueWork || p.Queue == payment.QueueAudit; claimable && p.State != payment.Held {
 		moves = append(moves, p.Retry(payment.Failure{Cause: "NO_REPLY", Sent: true}, Retries, 1_234_567_890),

@@ -24,7 +24,7 @@ type Step func(*payment.Payment) payment.Change
 
 // The usual steps.
 var (
-	Approve Step = func(p *payment.Payment) payment.Change { return p.Approve("w-"+p.Key, time.Hour) }
+	Approve Step = func(p *payment.Payment) payment.Change { return p.Approve("w-"+p.Key, anHour) }
 	Abandon Step = func(p *payment.Payment) payment.Change { return p.Abandon(payment.WalletTimeout) }
 	StandIn Step = func(p *payment.Payment) payment.Change { return p.StandIn(GoodStanding(p.Currency), time.Hour) }
 	Reverse Step = func(p *payment.Payment) payment.Change { c, _, _ := p.Reverse(); return c }
@@ -67,7 +67,7 @@ func (l *Ledger) Seed() map[string]payment.Payment {
 	seeded := map[string]payment.Payment{}
 	add := func(key string, mode payment.Mode, steps ...Step) { seeded[key] = l.Live(Intent(key, mode), steps...) }
 	const debit, hold = payment.DirectDebit, payment.HoldCapture
-	undo := func(p *payment.Payment) payment.Change { return p.Undo(p.WalletID, "c-"+p.Key) }
+	undo := func(p *payment.Payment) payment.Change { return p.Undo("c-" + p.Key) }
 	add("pending", debit)
 	add("debited", debit, Approve)
 	add("declined", debit, func(p *payment.Payment) payment.Change { return p.Decline(payment.InsufficientFunds) })

@@ -3,5 +3,5 @@ rule: 2
 breaks: drift-honest
 edits:
   - file: service/followup/queue.go
-    old: 'QuietAfter: wait + w.Settings.SettleWindow'
+    old: 'QuietAfter: wait + s.Settings.SettleWindow'
     new: 'QuietAfter: 0'

@@ -3,5 +3,5 @@ rule: 3
 breaks: no-stray-credit
 edits:
   - file: service/followup/compensate.go
-    old: 'return c.NotFound("", w.Settings.AuditAfter)'
-    new: 'return w.refund(ctx, c, "")'
+    old: 'return it.NotFound("", it.Settings.AuditAfter)'
+    new: 'return it.refund(ctx)'

@@ -3,5 +3,5 @@ rule: 5
 breaks: at-most-once
 edits:
   - file: service/followup/work.go
-    old: "\t\treturn c.FailCapture()"
-    new: "\t\tagain := c.Payment\n\t\tagain.Mode = payment.DirectDebit\n\t\tw.Wallet.Take(ctx, armed, &again)\n\t\treturn c.FailCapture()"
+    old: "\t\treturn it.FailCapture()"
+    new: "\t\tagain := it.Payment\n\t\tagain.Mode = payment.DirectDebit\n\t\tit.Wallet.Take(ctx, it.armed, &again)\n\t\treturn it.FailCapture()"

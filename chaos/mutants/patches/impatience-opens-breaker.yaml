@@ -3,5 +3,5 @@ rule: 6
 breaks: outcomes-have-cause
 edits:
   - file: service/resilience/dependency.go
-    old: 'Excluded: cutShort}'
-    new: 'Excluded: false}'
+    old: 'Excluded: cutShort || '
+    new: 'Excluded: '

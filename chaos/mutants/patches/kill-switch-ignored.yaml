@@ -2,6 +2,6 @@ story: Routing does not read the kill switch.
 rule: 8
 breaks: kill-switch
 edits:
-  - file: service/payment/route.go
-    old: 's.KillSwitch || '
-    new: ''
+  - file: service/authorize/router.go
+    old: 'case r.routing.Switches.KillSwitch:'
+    new: 'case false:'

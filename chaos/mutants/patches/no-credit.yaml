@@ -3,5 +3,5 @@ rule: 4
 breaks: declined-is-free
 edits:
   - file: service/followup/compensate.go
-    old: 'credit := w.Wallet.Credit(ctx, w.unarmed(), &c.Payment)'
-    new: 'credit := wallet.Outcome{Kind: wallet.Success}'
+    old: 'return it.Wallet.Credit(ctx, it.unarmed(), &it.Payment)'
+    new: 'return wallet.Outcome{Kind: wallet.Success}'

@@ -3,5 +3,5 @@ rule: 3
 breaks: reversed-is-whole
 edits:
   - file: service/followup/compensate.go
-    old: "\t\t\thold = w.find(ctx, c)\n"
-    new: "\t\t\treturn c.Undo(c.WalletID, \"\")\n"
+    old: 'hold = it.find(ctx)'
+    new: 'return it.Undo("")'

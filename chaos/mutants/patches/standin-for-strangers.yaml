@@ -3,5 +3,5 @@ rule: 9
 breaks: standin-limits
 edits:
   - file: service/payment/standin.go
-    old: 'case s.ApprovedAt.Before(s.Now.Add(-knownFor)) || !s.ApprovedAt.After(s.RefusedAt):'
-    new: 'case s.RefusedAt.After(s.ApprovedAt):'
+    old: 'case s.ApprovedAt.Before(s.Now.Add(-knownFor)):'
+    new: 'case false:'

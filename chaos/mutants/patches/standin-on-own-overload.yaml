@@ -3,5 +3,5 @@ rule: 9
 breaks: standin-limits
 edits:
   - file: service/authorize/decide.go
-    old: 'case fate == resilience.Busy:'
-    new: 'case fate == resilience.Busy && !a.Router.MayStandIn():'
+    old: 'case out.Fate == resilience.Busy:'
+    new: 'case out.Fate == resilience.Busy && !a.Router.MayStandIn():'

@@ -4,4 +4,4 @@ breaks: outcomes-have-cause
 edits:
   - file: service/service.go
     old: "\tfraud, fraudErr :="
-    new: "\tasync.Dependency = decisions.Dependency\n\tfraud, fraudErr :="
+    new: "\tasync.Dependency = s.tills.Dependency\n\tfraud, fraudErr :="

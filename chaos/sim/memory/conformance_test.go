@@ -51,6 +51,11 @@ func TestBothStoresBehaveAlike(t *testing.T) {
 				c := pick(t, "change", w.old...)
 				tl.Equal(t, "a late commit", w.act(t, func(s store) error { return s.Commit(ctx, c) }), ledger.ErrGuardLost)
 			},
+			"commit off the machine": func(t *rapid.T) {
+				p := w.load(t, pick(t, "payment", w.refs...))
+				c := payment.Change{Payment: p, From: p.State, Event: payment.EventApproved}
+				tl.Equal(t, "refused", errors.Is(w.act(t, func(s store) error { return s.Commit(ctx, c) }), payment.ErrIllegalChange), true)
+			},
 			"export": func(t *rapid.T) {
 				edge := func(label string) time.Time { return pick(t, label, time.Time{}, start, w.now) }
 				w.export(t, ledger.Range{From: edge("from"), To: edge("to"), StandInOnly: rapid.Bool().Draw(t, "stand-in only")})

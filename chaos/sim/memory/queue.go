@@ -58,12 +58,12 @@ func (x *index) first() (entry, bool) {
 	return entry{}, false
 }
 
-// scan lists up to limit rows that are due by now and, if state is given, in it.
-func (x *index) scan(now time.Time, limit int, state payment.State) (rows []*row) {
+// scan lists up to limit rows that are due by now and, if wanted is given, meet it.
+func (x *index) scan(now time.Time, limit int, wanted func(*payment.Payment) bool) (rows []*row) {
 	var seen []entry
 	for e, ok := x.first(); ok && e.at <= now.UnixMicro() && len(rows) < limit; e, ok = x.first() {
 		heap.Pop(x)
-		if seen = append(seen, e); state == "" || e.row.open.State == state {
+		if seen = append(seen, e); wanted == nil || wanted(e.row.open) {
 			rows = append(rows, e.row)
 		}
 	}
@@ -77,8 +77,11 @@ func (x *index) scan(now time.Time, limit int, state payment.State) (rows []*row
 func (s *Store) Claim(_ context.Context, lease ledger.Lease) (iter.Seq[payment.Claim], error) {
 	now := s.begin()
 	defer s.mu.Unlock()
-	rows := s.queues[payment.QueueWork].scan(now, lease.Limit, "")
-	rows = append(rows, s.queues[payment.QueueAudit].scan(now, lease.Limit-len(rows), "")...)
+	var rows []*row
+	for _, lane := range lease.Lanes {
+		notSkipped := func(p *payment.Payment) bool { return !slices.Contains(lane.Skip, p.Account) }
+		rows = append(rows, s.lanes[lane.Lane].scan(now, min(lane.Limit, lease.Limit-len(rows)), notSkipped)...)
+	}
 	claims := make([]payment.Claim, len(rows))
 	for i, r := range rows {
 		p := r.open
@@ -110,11 +113,11 @@ func (s *Store) Overdue(_ context.Context, which ledger.Overdue, limit int) (fou
 	var rows []*row
 	switch which {
 	case ledger.StaleRequests:
-		rows = s.queues[payment.QueuePending].scan(now, limit, "")
+		rows = s.queues[payment.QueuePending].scan(now, limit, nil)
 	case ledger.DeadWork:
-		rows = s.queues[payment.QueueDead].scan(now, limit, "")
+		rows = s.queues[payment.QueueDead].scan(now, limit, nil)
 	case ledger.ExpiredHolds:
-		rows = s.holds.scan(now, limit, payment.Held)
+		rows = s.holds.scan(now, limit, func(p *payment.Payment) bool { return p.State == payment.Held })
 	}
 	for _, r := range rows {
 		found = append(found, r.read())
@@ -124,18 +127,50 @@ func (s *Store) Overdue(_ context.Context, which ledger.Overdue, limit int) (fou
 
 // open counts a queue's payments by state.
 func (s *Store) open(queue payment.Queue, now time.Time) (open []ledger.Open) {
-	x := s.queues[queue]
-	for _, e := range x.entries {
-		if !x.live(e) {
-			continue
+	indexes := []*index{s.queues[queue]}
+	if queue == payment.QueueWork {
+		indexes = nil
+		for lane, x := range s.lanes {
+			if lane != payment.LaneAudit {
+				indexes = append(indexes, x)
+			}
 		}
-		at := slices.IndexFunc(open, func(o ledger.Open) bool { return o.State == e.row.open.State })
-		if at < 0 {
-			at, open = len(open), append(open, ledger.Open{Queue: queue, State: e.row.open.State})
+	}
+	for _, x := range indexes {
+		for _, e := range x.entries {
+			if !x.live(e) {
+				continue
+			}
+			at := slices.IndexFunc(open, func(o ledger.Open) bool { return o.State == e.row.open.State })
+			if at < 0 {
+				at, open = len(open), append(open, ledger.Open{Queue: queue, State: e.row.open.State})
+			}
+			open[at].Count++
+			open[at].Oldest = max(open[at].Oldest, now.Sub(e.row.open.ChangedAt))
 		}
-		open[at].Count++
-		open[at].Oldest = max(open[at].Oldest, now.Sub(e.row.open.ChangedAt))
 	}
 	slices.SortFunc(open, func(a, b ledger.Open) int { return cmp.Compare(a.State, b.State) })
 	return open
+}
+
+// backlog counts the open holds.
+func (s *Store) backlog(now time.Time) (b payment.Backlog) {
+	if len(s.openHolds) >= payment.MaxBacklog {
+		return payment.Backlog{Waiting: payment.MaxBacklog}
+	}
+	for r := range s.openHolds {
+		p := r.open
+		if p.Queue == payment.QueueDead || p.Attempts >= ledger.StuckAttempts || p.Attempts > 0 && now.Sub(p.ChangedAt) > ledger.StuckAfter {
+			b.Stuck = append(b.Stuck, p.Account)
+		}
+	}
+	slices.Sort(b.Stuck)
+	b.Stuck = slices.Compact(b.Stuck)
+	b.Stuck = b.Stuck[:min(len(b.Stuck), payment.MaxStuckAccounts)]
+	for r := range s.openHolds {
+		if p := r.open; (p.State == payment.Held || p.LastError != "") && !slices.Contains(b.Stuck, p.Account) {
+			b.Waiting++
+		}
+	}
+	return b
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"safeledger/service/ledger"
@@ -60,6 +61,7 @@ func (s *Store) CommitStandIn(_ context.Context, p payment.Payment, decide func(
 			read.ApprovedAt = known.approvedAt
 		}
 	}
+	read.InDebt = slices.ContainsFunc(s.debts[p.Account], func(r *row) bool { return new(r.read()).UnpaidStandIn() })
 	if own := s.exposure[counterKey{p.Account, p.Currency}]; own != nil {
 		read.AccountAmount, read.AccountCount = own.Amount, own.Count
 	}
@@ -82,7 +84,7 @@ func (s *Store) Sync(context.Context, string, int64) (ledger.Routing, error) {
 	now := s.begin()
 	defer s.mu.Unlock()
 	current := s.current()
-	routing := ledger.Routing{Switches: current.Switches, Version: current.Version}
+	routing := ledger.Routing{Switches: current.Switches, Version: current.Version, Backlog: s.backlog(now)}
 	if oldest, ok := s.holds.first(); ok {
 		routing.CaptureLag = now.Sub(oldest.row.open.DecidedAt)
 	}

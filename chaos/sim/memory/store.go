@@ -5,6 +5,7 @@ package memory
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,8 +23,11 @@ type Store struct {
 	rows      []*row // in order of insertion
 	byID      map[uuid.UUID]*row
 	byKey     map[scopedKey]*row
-	queues    map[payment.Queue]*index
+	queues    map[payment.Queue]*index // of pending and of DEAD payments
+	lanes     map[payment.Lane]*index  // of those in the other queues
 	holds     index
+	openHolds map[*row]bool
+	debts     map[string][]*row // by account: its stand-ins that have ever been unpaid
 	reversals map[scopedKey]*payment.Reversal
 	reversed  map[uuid.UUID]*payment.Reversal
 	standings map[string]*standing
@@ -43,13 +47,16 @@ func New(now func() time.Time) *Store {
 		clock: now, byID: map[uuid.UUID]*row{}, byKey: map[scopedKey]*row{}, queues: map[payment.Queue]*index{},
 		reversals: map[scopedKey]*payment.Reversal{}, reversed: map[uuid.UUID]*payment.Reversal{},
 		standings: map[string]*standing{}, exposure: map[counterKey]*ledger.Exposure{}, scopes: map[[32]byte]string{},
+		lanes: map[payment.Lane]*index{}, openHolds: map[*row]bool{}, debts: map[string][]*row{},
 	}
-	for _, queue := range []payment.Queue{payment.QueuePending, payment.QueueWork, payment.QueueDead, payment.QueueAudit} {
-		s.queues[queue] = &index{live: func(e entry) bool { return e.row.open != nil && e.row.open.Version == e.version }}
+	unchanged := func(e entry) bool { return e.row.open != nil && e.row.open.Version == e.version }
+	for _, queue := range []payment.Queue{payment.QueuePending, payment.QueueDead} {
+		s.queues[queue] = &index{live: unchanged}
 	}
-	s.holds.live = func(e entry) bool {
-		return e.row.open != nil && (e.row.open.State == payment.Held || e.row.open.State == payment.Capturing)
+	for _, lane := range payment.Lanes {
+		s.lanes[lane] = &index{live: unchanged}
 	}
+	s.holds.live = func(e entry) bool { return s.openHolds[e.row] }
 	return s
 }
 
@@ -84,7 +91,19 @@ func (s *Store) Begin(_ context.Context, in ledger.Intent) error {
 func (s *Store) write(r *row, p *payment.Payment, due time.Time) {
 	if p.DueAt = (time.Time{}); p.Queue != payment.NoQueue {
 		p.DueAt = due
-		s.queues[p.Queue].put(entry{due.UnixMicro(), r, p.Version})
+		x := s.queues[p.Queue]
+		if x == nil {
+			x = s.lanes[p.Lane()]
+		}
+		x.put(entry{due.UnixMicro(), r, p.Version})
+	}
+	if p.State == payment.Held || p.State == payment.Capturing {
+		s.openHolds[r] = true
+	} else if p.Mode == payment.HoldCapture {
+		delete(s.openHolds, r)
+	}
+	if p.UnpaidStandIn() && !slices.Contains(s.debts[p.Account], r) {
+		s.debts[p.Account] = append(s.debts[p.Account], r)
 	}
 	r.write(p)
 }
@@ -111,6 +130,9 @@ func (s *Store) Commit(_ context.Context, c payment.Change) error {
 }
 
 func (s *Store) apply(c *payment.Change, now time.Time) error {
+	if err := c.Check(); err != nil {
+		return err
+	}
 	r := s.byID[c.ID]
 	if r == nil {
 		return ledger.ErrGuardLost
@@ -132,7 +154,7 @@ func (s *Store) apply(c *payment.Change, now time.Time) error {
 	p.Version++
 	p.State, p.Mode, p.Reason, p.Limit, p.WalletID, p.CreditID = c.State, c.Mode, c.Reason, c.Limit, c.WalletID, c.CreditID
 	p.Exposure, p.Events, p.Closures, p.Absent, p.Drifted, p.Audits = c.Exposure, c.Events, c.Closures, c.Absent, c.Drifted, c.Audits
-	p.Queue, p.Attempts, p.LastError = c.Queue, c.Attempts, c.LastError
+	p.WasCaptured, p.Queue, p.Attempts, p.LastError = c.WasCaptured, c.Queue, c.Attempts, c.LastError
 	s.flag(p, 1)
 	if c.HoldFor > 0 {
 		p.HoldExpiresAt = after(now, c.HoldFor)

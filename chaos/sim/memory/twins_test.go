@@ -130,6 +130,10 @@ func (w *twins) standIn(t *rapid.T) {
 
 func (w *twins) claim(t *rapid.T) {
 	lease := ledger.Lease{Limit: pick(t, "limit", 2, 1, 9), For: span(t, "lease"), QuietAfter: span(t, "quiet")}
+	for _, lane := range rapid.Permutation(payment.Lanes).Draw(t, "lanes") {
+		skip := pick(t, "skip", nil, nil, []string{"A"}, []string{"B", "C"})
+		lease.Lanes = append(lease.Lanes, ledger.LaneLimit{Lane: lane, Limit: pick(t, "lane limit", 9, 1), Skip: skip})
+	}
 	claims, err := both(t, w, func(s store) ([]payment.Claim, error) {
 		claims, err := s.Claim(w.ctx, lease)
 		if err != nil {

@@ -25,7 +25,7 @@ paths:
           schema: {type: string}
         - name: traceparent
           in: header
-          description: W3C trace context, passed on to the wallet. A malformed one is dropped.
+          description: W3C trace context, passed on to the wallet with its tracestate header. A malformed one is dropped.
           schema: {type: string}
       requestBody:
         required: true
@@ -141,17 +141,17 @@ components:
         status: {type: string, enum: [APPROVED, DECLINED, REVERSAL_PENDING, REVERSED]}
         declineReason:
           type: string
-          enum: [INSUFFICIENT_FUNDS, ACCOUNT_BLOCKED, ACCOUNT_NOT_FOUND, CURRENCY_MISMATCH, FRAUD_REJECTED,
+          enum: [INSUFFICIENT_FUNDS, ACCOUNT_BLOCKED, ACCOUNT_NOT_FOUND, CURRENCY_MISMATCH, WALLET_REJECTED, FRAUD_REJECTED,
             REVERSED_BEFORE_AUTH, WALLET_UNAVAILABLE, WALLET_TIMEOUT, FRAUD_UNAVAILABLE, DEADLINE_EXCEEDED]
         retryable: {type: boolean, description: "On every decline, whether the sale may succeed under a new key."}
         standIn: {type: boolean, description: True if approved at our own risk while the wallet was unavailable.}
     ReversalTarget:
       type: object
-      description: Exactly one of the two.
+      description: Exactly one of the two. A null is the same as a field that is left out.
       additionalProperties: false
       properties:
-        originalIdempotencyKey: {type: string}
-        paymentId: {type: string}
+        originalIdempotencyKey: {type: string, nullable: true}
+        paymentId: {type: string, nullable: true}
     Reversal:
       type: object
       required: [reversalId, status]

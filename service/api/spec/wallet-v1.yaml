@@ -21,6 +21,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Account"}
         "404": {$ref: "#/components/responses/AccountNotFound"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/accounts/{accountNo}/debits:
     parameters:
@@ -45,6 +46,7 @@ paths:
         "409": {$ref: "#/components/responses/DebitConflict"}
         "422": {$ref: "#/components/responses/Mismatch"}
         "423": {$ref: "#/components/responses/Blocked"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
     get:
       operationId: findDebits
@@ -58,6 +60,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Debits"}
         "400": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/accounts/{accountNo}/credits:
     parameters:
@@ -82,6 +85,7 @@ paths:
         "409": {$ref: "#/components/responses/CreditConflict"}
         "422": {$ref: "#/components/responses/Mismatch"}
         "423": {$ref: "#/components/responses/Blocked"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
 components:
   parameters:
@@ -198,6 +202,10 @@ components:
             required: [code]
             properties:
               code: {type: string, enum: [ACCOUNT_BLOCKED]}
+    RateLimited:
+      description: Too many requests. Nothing moved, and nothing will. The body, if any, is not read.
+      headers:
+        Retry-After: {schema: {type: string}, description: "How long to wait, in seconds or as an HTTP date."}
     Unavailable:
       description: The wallet itself turned the request away. Nothing moved, and nothing will.
       content:

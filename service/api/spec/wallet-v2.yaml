@@ -32,6 +32,7 @@ paths:
         "409": {$ref: "#/components/responses/InsufficientFunds"}
         "422": {$ref: "#/components/responses/Mismatch"}
         "423": {$ref: "#/components/responses/Blocked"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
     get:
       operationId: findHolds
@@ -45,6 +46,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Holds"}
         "400": {$ref: "#/components/responses/Invalid"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v2/holds/{holdId}:
     parameters:
@@ -60,6 +62,7 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Hold"}
         "404": {$ref: "#/components/responses/HoldNotFound"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v2/holds/{holdId}/capture:
     parameters:
@@ -85,6 +88,7 @@ paths:
         "404": {$ref: "#/components/responses/HoldNotFound"}
         "409": {$ref: "#/components/responses/HoldNotActive"}
         "422": {$ref: "#/components/responses/Mismatch"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v2/holds/{holdId}/release:
     parameters:
@@ -110,6 +114,7 @@ paths:
         "404": {$ref: "#/components/responses/HoldNotFound"}
         "409": {$ref: "#/components/responses/HoldNotActive"}
         "422": {$ref: "#/components/responses/Mismatch"}
+        "429": {$ref: "#/components/responses/RateLimited"}
         "503": {$ref: "#/components/responses/Unavailable"}
 components:
   parameters:
@@ -239,6 +244,10 @@ components:
             required: [code]
             properties:
               code: {type: string, enum: [ACCOUNT_BLOCKED]}
+    RateLimited:
+      description: Too many requests. Nothing moved, and nothing will. The body, if any, is not read.
+      headers:
+        Retry-After: {schema: {type: string}, description: "How long to wait, in seconds or as an HTTP date."}
     Unavailable:
       description: The wallet itself turned the request away. Nothing moved, and nothing will.
       content:

@@ -210,7 +210,7 @@ type PayParams struct {
 	RequestDeadlineMs OptString `json:",omitempty,omitzero"`
 	// The same as Unix seconds with three decimals. The earliest deadline wins.
 	XDeadline OptString `json:",omitempty,omitzero"`
-	// W3C trace context, passed on to the wallet. A malformed one is dropped.
+	// W3C trace context, passed on to the wallet with its tracestate header. A malformed one is dropped.
 	Traceparent OptString `json:",omitempty,omitzero"`
 }
 

@@ -105,6 +105,74 @@ func (o OptInt) Or(d int) int {
 	return d
 }
 
+// NewOptNilString returns new OptNilString with value set to v.
+func NewOptNilString(v string) OptNilString {
+	return OptNilString{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptNilString is optional nullable string.
+type OptNilString struct {
+	Value string
+	Set   bool
+	Null  bool
+}
+
+// IsSet returns true if OptNilString was set.
+func (o OptNilString) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptNilString) Reset() {
+	var v string
+	o.Value = v
+	o.Set = false
+	o.Null = false
+}
+
+// SetTo sets value to v.
+func (o *OptNilString) SetTo(v string) {
+	o.Set = true
+	o.Null = false
+	o.Value = v
+}
+
+// IsNull returns true if value is Null.
+func (o OptNilString) IsNull() bool { return o.Null }
+
+// SetToNull sets value to null.
+func (o *OptNilString) SetToNull() {
+	o.Set = true
+	o.Null = true
+	var v string
+	o.Value = v
+}
+
+// IsEmpty returns true if the field was omitted from the payload (not Set and not Null).
+func (o OptNilString) IsEmpty() bool {
+	return !o.Set && !o.Null
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptNilString) Get() (v string, ok bool) {
+	if o.Null {
+		return v, false
+	}
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptNilString) Or(d string) string {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
 // NewOptPaymentDeclineReason returns new OptPaymentDeclineReason with value set to v.
 func NewOptPaymentDeclineReason(v PaymentDeclineReason) OptPaymentDeclineReason {
 	return OptPaymentDeclineReason{
@@ -265,6 +333,7 @@ const (
 	PaymentDeclineReasonACCOUNTBLOCKED     PaymentDeclineReason = "ACCOUNT_BLOCKED"
 	PaymentDeclineReasonACCOUNTNOTFOUND    PaymentDeclineReason = "ACCOUNT_NOT_FOUND"
 	PaymentDeclineReasonCURRENCYMISMATCH   PaymentDeclineReason = "CURRENCY_MISMATCH"
+	PaymentDeclineReasonWALLETREJECTED     PaymentDeclineReason = "WALLET_REJECTED"
 	PaymentDeclineReasonFRAUDREJECTED      PaymentDeclineReason = "FRAUD_REJECTED"
 	PaymentDeclineReasonREVERSEDBEFOREAUTH PaymentDeclineReason = "REVERSED_BEFORE_AUTH"
 	PaymentDeclineReasonWALLETUNAVAILABLE  PaymentDeclineReason = "WALLET_UNAVAILABLE"
@@ -280,6 +349,7 @@ func (PaymentDeclineReason) AllValues() []PaymentDeclineReason {
 		PaymentDeclineReasonACCOUNTBLOCKED,
 		PaymentDeclineReasonACCOUNTNOTFOUND,
 		PaymentDeclineReasonCURRENCYMISMATCH,
+		PaymentDeclineReasonWALLETREJECTED,
 		PaymentDeclineReasonFRAUDREJECTED,
 		PaymentDeclineReasonREVERSEDBEFOREAUTH,
 		PaymentDeclineReasonWALLETUNAVAILABLE,
@@ -299,6 +369,8 @@ func (s PaymentDeclineReason) MarshalText() ([]byte, error) {
 	case PaymentDeclineReasonACCOUNTNOTFOUND:
 		return []byte(s), nil
 	case PaymentDeclineReasonCURRENCYMISMATCH:
+		return []byte(s), nil
+	case PaymentDeclineReasonWALLETREJECTED:
 		return []byte(s), nil
 	case PaymentDeclineReasonFRAUDREJECTED:
 		return []byte(s), nil
@@ -331,6 +403,9 @@ func (s *PaymentDeclineReason) UnmarshalText(data []byte) error {
 		return nil
 	case PaymentDeclineReasonCURRENCYMISMATCH:
 		*s = PaymentDeclineReasonCURRENCYMISMATCH
+		return nil
+	case PaymentDeclineReasonWALLETREJECTED:
+		*s = PaymentDeclineReasonWALLETREJECTED
 		return nil
 	case PaymentDeclineReasonFRAUDREJECTED:
 		*s = PaymentDeclineReasonFRAUDREJECTED
@@ -726,30 +801,30 @@ func (s *ReversalStatus) UnmarshalText(data []byte) error {
 	}
 }
 
-// Exactly one of the two.
+// Exactly one of the two. A null is the same as a field that is left out.
 // Ref: #/components/schemas/ReversalTarget
 type ReversalTarget struct {
-	OriginalIdempotencyKey OptString `json:"originalIdempotencyKey"`
-	PaymentId              OptString `json:"paymentId"`
+	OriginalIdempotencyKey OptNilString `json:"originalIdempotencyKey"`
+	PaymentId              OptNilString `json:"paymentId"`
 }
 
 // GetOriginalIdempotencyKey returns the value of OriginalIdempotencyKey.
-func (s *ReversalTarget) GetOriginalIdempotencyKey() OptString {
+func (s *ReversalTarget) GetOriginalIdempotencyKey() OptNilString {
 	return s.OriginalIdempotencyKey
 }
 
 // GetPaymentId returns the value of PaymentId.
-func (s *ReversalTarget) GetPaymentId() OptString {
+func (s *ReversalTarget) GetPaymentId() OptNilString {
 	return s.PaymentId
 }
 
 // SetOriginalIdempotencyKey sets the value of OriginalIdempotencyKey.
-func (s *ReversalTarget) SetOriginalIdempotencyKey(val OptString) {
+func (s *ReversalTarget) SetOriginalIdempotencyKey(val OptNilString) {
 	s.OriginalIdempotencyKey = val
 }
 
 // SetPaymentId sets the value of PaymentId.
-func (s *ReversalTarget) SetPaymentId(val OptString) {
+func (s *ReversalTarget) SetPaymentId(val OptNilString) {
 	s.PaymentId = val
 }
 

@@ -58,6 +58,8 @@ func (s PaymentDeclineReason) Validate() error {
 		return nil
 	case "CURRENCY_MISMATCH":
 		return nil
+	case "WALLET_REJECTED":
+		return nil
 	case "FRAUD_REJECTED":
 		return nil
 	case "REVERSED_BEFORE_AUTH":

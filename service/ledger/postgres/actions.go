@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -57,6 +58,24 @@ func (s *Store) RevokeKey(ctx context.Context, id int64, who, why string) error 
 		return err
 	}
 	return found
+}
+
+// barring picks the payments that bar their accounts from stand-in.
+const barring = unpaidStandIn + ` AND NOT EXISTS (SELECT FROM standing s WHERE s.account = p.account AND s.lifted_at >= p.changed_at)`
+
+// LiftBar forgives an account the stand-ins that are unpaid now, and records
+// that under each of them. It returns ledger.ErrNotFound if none bars the account.
+func (s *Store) LiftBar(ctx context.Context, account, who, why string) error {
+	found := ledger.ErrNotFound
+	err := s.send(ctx, query(`
+		WITH debts AS (SELECT id FROM payment p WHERE account = $4 AND `+barring+`),
+		lifted AS (
+			INSERT INTO standing (account, lifted_at) SELECT $4, ledger_now() WHERE EXISTS (SELECT FROM debts)
+			ON CONFLICT (account) DO UPDATE SET lifted_at = excluded.lifted_at
+		)
+		`+recordAction+`id::text FROM debts RETURNING id`,
+		[]any{who, why, "lift-bar", account}, []any{nil}, func() { found = nil }))
+	return cmp.Or(err, found)
 }
 
 // Actions lists the latest changes by operators, newest first. A subject keeps

@@ -3,29 +3,38 @@ package postgres
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"safeledger/service/ledger"
 	"safeledger/service/payment"
 )
 
+var changeArrays = paymentArrays(byChange, func(c *payment.Change) *payment.Payment { return &c.Payment },
+	arrayOf("id", "uuid", func(c *payment.Change) [16]byte { return c.ID }),
+	arrayOf("version", "integer", func(c *payment.Change) int32 { return c.Version }),
+	arrayOf("from_state", "text", func(c *payment.Change) string { return string(c.From) }),
+	arrayOf("event", "text", func(c *payment.Change) string { return string(c.Event) }),
+	arrayOf("due_since", "integer", func(c *payment.Change) int32 { return int32(c.Due.Since) }),
+	arrayOf("due", "interval", func(c *payment.Change) time.Duration { return c.Due.After }),
+	arrayOf("hold", "interval", func(c *payment.Change) time.Duration { return c.HoldFor }),
+	arrayOf("exposure_delta", "integer", func(c *payment.Change) int32 { return c.ExposureDelta }),
+	arrayOf("word", "integer", func(c *payment.Change) int32 { return int32(c.Word) }))
+
 // commitSQL is the one statement that changes a payment. All else in it reads
 // from moved, so it happens only for the rows that passed the guard.
-const commitSQL = `
+var commitSQL = `
 WITH moved AS (
 	UPDATE payment p SET
-		version = p.version + 1, state = c.state, mode = c.mode, reason = c.reason, missed_limit = c.missed_limit,
-		wallet_id = c.wallet_id, credit_id = c.credit_id, exposure = c.exposure, events = c.events, closures = c.closures,
-		absent = c.absent, drifted = c.drifted, audits = c.audits, queue = c.queue, attempts = c.attempts, last_error = c.last_error,
+		version = p.version + 1, ` + listFields("NAME = c.NAME", byChange) + `,
 		decided_at = coalesce(p.decided_at, ledger_now()),
 		changed_at = CASE WHEN p.state = c.state THEN p.changed_at ELSE ledger_now() END,
 		released_at = CASE WHEN c.exposure_delta < 0 THEN ledger_now() ELSE p.released_at END,
 		hold_expires_at = CASE WHEN c.hold > '0' THEN ledger_now() + c.hold ELSE p.hold_expires_at END,
 		due_at = CASE WHEN c.queue <> '' THEN c.due +
 			CASE WHEN c.due_since = 1 THEN p.quiet_at WHEN c.due_since = 2 AND p.state = c.state THEN p.changed_at ELSE ledger_now() END END
-	FROM unnest($1::payment_change[]) c
+	FROM ` + changeArrays.table() + `
 	WHERE p.id = c.id AND p.version = c.version
 	RETURNING c.n, p.id, p.account, p.amount, p.currency, p.created_at, p.events, p.state, c.from_state, c.event, c.exposure_delta, c.word
 ), published AS (
@@ -54,15 +63,20 @@ SELECT n, CASE
 		FROM standing WHERE account = m.account) IS NOT TRUE THEN note_standing(account, currency, created_at, NULL) END
 FROM moved m ORDER BY account`
 
-const (
+var (
 	commitPlain    = commitSQL + hearSQL
 	commitCounting = commitSQL + countSQL + hearSQL
 )
 
 type changeCall = call[payment.Change, struct{}]
 
-// commitStatement applies calls, and leaves ErrGuardLost in those that lost.
+// commitStatement applies calls, and leaves ErrGuardLost in those that lost. A
+// change that the state machine forbids is not sent, and its call gets that error.
 func commitStatement(calls []*changeCall) *pgx.QueuedQuery {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c *changeCall) bool {
+		c.err = c.in.Check()
+		return c.err != nil
+	})
 	// Every instance locks payments in one order, so shared statements cannot deadlock.
 	slices.SortFunc(calls, func(a, b *changeCall) int { return bytes.Compare(a.in.ID[:], b.in.ID[:]) })
 	presume(calls, ledger.ErrGuardLost)
@@ -70,20 +84,6 @@ func commitStatement(calls []*changeCall) *pgx.QueuedQuery {
 	if slices.ContainsFunc(calls, func(c *changeCall) bool { return c.in.ExposureDelta != 0 }) {
 		sql = commitCounting
 	}
-	rows := make([]pgtype.CompositeFields, len(calls))
-	for i, call := range calls {
-		rows[i] = changeRow(i, &call.in)
-	}
 	var n int
-	return query(sql, []any{rows}, []any{&n, nil}, func() { calls[n].err = nil })
-}
-
-// changeRow is a payment_change.
-func changeRow(n int, c *payment.Change) pgtype.CompositeFields {
-	return pgtype.CompositeFields{
-		int32(n), [16]byte(c.ID), c.Version, string(c.State), string(c.Mode), string(c.Reason), string(c.Limit), c.WalletID, c.CreditID,
-		string(c.Exposure), c.Events, c.Closures, c.Absent, c.Drifted, c.Audits, string(c.Queue),
-		c.Attempts, c.LastError, string(c.From), string(c.Event), int32(c.Due.Since), c.Due.After, c.HoldFor,
-		c.ExposureDelta, int32(c.Word),
-	}
+	return query(sql, changeArrays.arguments(inputs(calls)), []any{&n, nil}, func() { calls[n-1].err = nil })
 }

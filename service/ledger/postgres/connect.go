@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // tuning bounds every statement on the server, and pins the plans: each one
@@ -18,35 +17,17 @@ const tuning = `SELECT set_config('statement_timeout', '2s', $1), set_config('lo
 	set_config('jit', 'off', $1), set_config('enable_seqscan', 'off', $1), set_config('enable_bitmapscan', 'off', $1),
 	set_config('enable_hashjoin', 'off', $1), set_config('enable_mergejoin', 'off', $1)`
 
-// rowTypesSQL stands in for pgx's LoadTypes, which reads the whole catalogue and
-// would add 30 ms to each connection. A schema that lacks the types is for checkFit to report.
-const rowTypesSQL = `
-SELECT typname, oid, typarray, ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid ORDER BY attnum)
-FROM pg_type WHERE oid IN (to_regtype('payment_intent'), to_regtype('payment_change'))`
-
 // roomSQL frees one large block. From then on glibc keeps twice as much for the
 // session, where it would return each statement's memory to the kernel and fault it in again.
 const roomSQL = `SELECT octet_length(repeat(' ', $1))`
 
-// setUp tunes a new connection, and teaches it the rows that shared statements take.
+// setUp tunes a new connection.
 func (c Config) setUp(ctx context.Context, conn *pgx.Conn) error {
 	ctx, cancel := context.WithTimeout(ctx, roundTripLimit)
 	defer cancel()
-	var name string
-	var oid, arrayOID uint32
-	var fieldOIDs []uint32
-	known := conn.TypeMap()
 	return conn.SendBatch(ctx, &pgx.Batch{QueuedQueries: []*pgx.QueuedQuery{
 		statement(tuning, c.PgBouncer), // behind a pooler, for this transaction only
 		statement(roomSQL, 1<<20),
-		query(rowTypesSQL, nil, []any{&name, &oid, &arrayOID, &fieldOIDs}, func() {
-			fields := make([]pgtype.CompositeCodecField, len(fieldOIDs))
-			for i := range fields {
-				fields[i].Type, _ = known.TypeForOID(fieldOIDs[i]) // all are built in
-			}
-			row := &pgtype.Type{Name: name, OID: oid, Codec: &pgtype.CompositeCodec{Fields: fields}}
-			known.RegisterTypes([]*pgtype.Type{row, {Name: "_" + name, OID: arrayOID, Codec: &pgtype.ArrayCodec{ElementType: row}}})
-		}),
 	}}).Close()
 }
 

@@ -12,7 +12,7 @@ var Statements = map[string]string{
 	"sweeper":    `SELECT ` + paymentColumns + ` FROM payment p WHERE ` + overdueSQL[0] + ` LIMIT $1`,
 	"reconciler": `SELECT ` + paymentColumns + ` FROM payment p WHERE ` + overdueSQL[1] + ` LIMIT $1`,
 	"reaper":     `SELECT ` + paymentColumns + ` FROM payment p WHERE ` + overdueSQL[2] + ` LIMIT $1`,
-	"claim":      claimSQL, "sync": syncSQL, "open": openSQL, "flagged": flaggedSQL, "backlog": backlogSQL,
+	"claim":      claimSQL, "sync": syncSQL, "holds": backlogOfHoldsSQL, "open": openSQL, "flagged": flaggedSQL, "backlog": backlogSQL,
 	"undelivered": undeliveredSQL, "prune": pruneSQL,
 }
 

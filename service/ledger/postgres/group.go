@@ -119,13 +119,14 @@ func oneRowsFault(err error) bool {
 	})
 }
 
+// inputs is what the calls ask for.
+func inputs[In, Out any](calls []*call[In, Out]) []*In {
+	return mapSlice(calls, func(c *call[In, Out]) *In { return &c.in })
+}
+
 // column is one array argument of a shared statement.
 func column[In, Out, V any](calls []*call[In, Out], field func(*In) V) []V {
-	values := make([]V, len(calls))
-	for i, c := range calls {
-		values[i] = field(&c.in)
-	}
-	return values
+	return mapSlice(inputs(calls), field)
 }
 
 // presume sets the error of every call that the statement will not return a row for.

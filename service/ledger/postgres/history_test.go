@@ -42,7 +42,8 @@ func withHistory(t testing.TB, settled int) *tl.Ledger {
 }
 
 var arguments = map[string]string{
-	"sweeper": "(256)", "reconciler": "(256)", "reaper": "(256)", "claim": "(8, 0, 0)", "sync": "('one', 0)",
+	"sweeper": "(256)", "reconciler": "(256)", "reaper": "(256)", "claim": "(8, 0, 0, '{capture,audit,resolve}', '{8,8,8}', '{A,A,A}')",
+	"holds": "(50000, 3, '30 s', 10)", "sync": "('one', 0)",
 	"backlog": "(10000)", "undelivered": "('one', 0, 512)", "prune": "(604800000000, 256)",
 }
 
@@ -101,7 +102,7 @@ func BenchmarkHistory(b *testing.B) {
 			measure("stats", func() (any, error) { return l.Store.Stats(ctx) })
 			measure("sync", func() (any, error) { return l.Store.Sync(ctx, "one", 0) })
 			// Last, since it leaves dead row versions. With no lease, the same work is due again at once.
-			measure("claim", func() (any, error) { return l.Store.Claim(ctx, ledger.Lease{Limit: 8}) })
+			measure("claim", func() (any, error) { return l.Store.Claim(ctx, tl.EveryLane(8, 0)) })
 		})
 	}
 }

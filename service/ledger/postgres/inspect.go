@@ -36,13 +36,14 @@ const (
 	Drifted    Listing = `drifted`
 	Uncaptured Listing = `state = 'CAPTURE_FAILED'`
 	Exposed    Listing = `exposure = 'OPEN'`
+	Barring    Listing = barring
 )
 
 // List shows visit each payment of a listing.
 func (s *Store) List(ctx context.Context, which Listing, visit func(*payment.Payment)) error {
 	var p payment.Payment
 	// The subquery keeps the order from tempting the planner into walking the primary key.
-	return s.read(ctx, query(`SELECT `+paymentColumns+` FROM (SELECT * FROM payment WHERE `+string(which)+` OFFSET 0) p ORDER BY id`,
+	return s.read(ctx, query(`SELECT `+paymentColumns+` FROM (SELECT * FROM payment p WHERE `+string(which)+` OFFSET 0) p ORDER BY id`,
 		nil, paymentTargets(&p), func() { visit(&p) }))
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -40,12 +41,37 @@ func Migrate(ctx context.Context, url string) error {
 	}
 	// Status creates the version table under the lock; Up would race to create it.
 	if _, err = provider.Status(ctx); err == nil {
-		_, err = provider.Up(ctx)
+		err = migrateBetweenLocks(ctx, provider)
 	}
 	if err != nil {
 		return fmt.Errorf("migrating the ledger: %w", err)
 	}
 	return nil
+}
+
+// migrateBetweenLocks tries for a minute. A migration soon gives up on a table
+// that is locked, since payments would queue behind it.
+func migrateBetweenLocks(ctx context.Context, provider *goose.Provider) error {
+	const tries, pause = 30, 2 * time.Second
+	for try := 1; ; try++ {
+		_, err := provider.Up(ctx)
+		if sqlState(err) != lockNotAvailable {
+			return err
+		} else if try == tries {
+			return fmt.Errorf("%w; end the long transaction that holds the table, and run migrate again", err)
+		}
+		time.Sleep(pause)
+	}
+}
+
+const lockNotAvailable = "55P03"
+
+// sqlState is the code of an error from the server, and empty for any other.
+func sqlState(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
 }
 
 // checkFit refuses a schema that this release does not know, and server

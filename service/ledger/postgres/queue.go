@@ -4,20 +4,23 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 
 	"safeledger/service/ledger"
 	"safeledger/service/payment"
 )
 
 // A claim moves due_at to the end of its lease, so abandoned work falls due
-// again by itself. It skips locked rows, so it waits for nobody.
-const claimSQL = `
-WITH money AS (
-	SELECT id, quiet_at FROM payment WHERE queue = 'work' AND due_at <= ledger_now()
-	ORDER BY due_at, id LIMIT $1 FOR NO KEY UPDATE SKIP LOCKED
-), audits AS (
-	SELECT id, quiet_at FROM payment WHERE queue = 'audit' AND due_at <= ledger_now()
-	ORDER BY due_at, id LIMIT $1 - (SELECT count(*) FROM money) FOR NO KEY UPDATE SKIP LOCKED
+// again by itself. It skips locked rows, so it waits for nobody. The lanes are
+// read in the order given, and no further than the limit needs.
+var claimSQL = `
+WITH before AS MATERIALIZED (
+	SELECT due.* FROM unnest($4::text[], $5::integer[], $6::text[]) AS lane(name, most, skip), LATERAL (
+		SELECT id, quiet_at FROM payment
+		WHERE queue IN ('work', 'audit') AND work_lane(queue, state, mode, wallet_id, was_captured) = lane.name
+			AND due_at <= ledger_now() AND account <> ALL (string_to_array(lane.skip, ' '))
+		ORDER BY due_at, id LIMIT lane.most FOR NO KEY UPDATE SKIP LOCKED
+	) due LIMIT $1
 )
 UPDATE payment p SET
 	version = p.version + 1,
@@ -26,7 +29,7 @@ UPDATE payment p SET
 	changed_at = CASE WHEN p.state = 'HELD' THEN ledger_now() ELSE p.changed_at END,
 	quiet_at = CASE WHEN p.state IN ('HELD', 'CAPTURING', 'STANDIN_APPROVED')
 		THEN greatest(p.quiet_at, ledger_now() + $3::bigint * interval '1 microsecond') ELSE p.quiet_at END
-FROM (SELECT * FROM money UNION ALL SELECT * FROM audits) before
+FROM before
 WHERE p.id = before.id
 RETURNING ` + paymentColumns + `, before.quiet_at <= ledger_now()`
 
@@ -34,8 +37,12 @@ RETURNING ` + paymentColumns + `, before.quiet_at <= ledger_now()`
 func (s *Store) Claim(ctx context.Context, lease ledger.Lease) (iter.Seq[payment.Claim], error) {
 	var claims []payment.Claim
 	var row payment.Claim
-	err := s.send(ctx, query(claimSQL, []any{lease.Limit, lease.For.Microseconds(), lease.QuietAfter.Microseconds()},
-		paymentTargets(&row.Payment, &row.WasQuiet), func() { claims = append(claims, row) }))
+	err := s.send(ctx, query(claimSQL, []any{
+		lease.Limit, lease.For.Microseconds(), lease.QuietAfter.Microseconds(),
+		mapSlice(lease.Lanes, func(l ledger.LaneLimit) string { return string(l.Lane) }),
+		mapSlice(lease.Lanes, func(l ledger.LaneLimit) int { return l.Limit }),
+		mapSlice(lease.Lanes, func(l ledger.LaneLimit) string { return strings.Join(l.Skip, " ") }), // No account has a space.
+	}, paymentTargets(&row.Payment, &row.WasQuiet), func() { claims = append(claims, row) }))
 	if err != nil {
 		return nil, err
 	}

@@ -82,7 +82,7 @@ func TestSeveralStoresRaceWithoutDeadlockOrADoubleWin(t *testing.T) {
 	for i := range 3 * len(stores) {
 		workers.Go(func() {
 			for store, found := stores[i%len(stores)], true; found; {
-				claims, err := store.Claim(t.Context(), ledger.Lease{Limit: 5, For: time.Hour})
+				claims, err := store.Claim(t.Context(), tl.EveryLane(5, time.Hour))
 				if found = false; err != nil {
 					t.Error(err)
 					return
@@ -191,7 +191,7 @@ func TestLoadWaitsForACommitInProgressAndClaimDoesNot(t *testing.T) {
 	l.Live(tl.Intent("k", payment.HoldCapture), tl.Approve)
 	l.Live(tl.Intent("free", payment.HoldCapture), tl.Approve)
 	tx := lock(t, l, `UPDATE payment SET last_error = 'landed' WHERE idem_key = 'k'`)
-	claims, err := l.Store.Claim(t.Context(), ledger.Lease{Limit: 5, For: time.Hour})
+	claims, err := l.Store.Claim(t.Context(), tl.EveryLane(5, time.Hour))
 	tl.Must(t, err)
 	keys := ""
 	for c := range claims {

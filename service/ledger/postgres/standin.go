@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
@@ -23,8 +22,12 @@ func (s *Store) CommitStandIn(ctx context.Context, p payment.Payment, decide fun
 	return s.standIns.do(ctx, standIn{p.Sale, decide})
 }
 
+// unpaidStandIn is Payment.UnpaidStandIn.
+const unpaidStandIn = `(p.state = 'STANDIN_UNRECOVERED' OR p.exposure = 'WRITTEN_OFF') AND p.state NOT IN ('DEBITED', 'REVERSED')`
+
 const standingSQL = `
 SELECT ledger_now(), ` + currentSwitches + `, CASE WHEN s.currency = sale.currency THEN s.approved_at END, s.refused_at,
+	EXISTS (SELECT FROM payment p WHERE p.account = sale.account AND ` + unpaidStandIn + ` AND p.changed_at > coalesce(s.lifted_at, '-infinity')),
 	coalesce(own.amount, 0), coalesce(own.count, 0), coalesce(total.amount, 0)
 FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS sale(account, currency, n)
 LEFT JOIN standing s ON s.account = sale.account
@@ -42,7 +45,7 @@ func (s *Store) standInAll(ctx context.Context, calls []*call[standIn, payment.C
 			column(calls, func(in *standIn) string { return in.Account }),
 			column(calls, func(in *standIn) string { return in.Currency }),
 		}, []any{
-			&row.Now, &row.Switches, (*zeronull.Timestamptz)(&row.ApprovedAt), (*zeronull.Timestamptz)(&row.RefusedAt),
+			&row.Now, &row.Switches, (*zeronull.Timestamptz)(&row.ApprovedAt), (*zeronull.Timestamptz)(&row.RefusedAt), &row.InDebt,
 			&row.AccountAmount, &row.AccountCount, &row.GlobalAmount,
 		}, func() { standings = append(standings, row) }))
 		if err != nil {
@@ -56,7 +59,7 @@ func (s *Store) standInAll(ctx context.Context, calls []*call[standIn, payment.C
 				reserve(&standings[later], calls[later].in.Sale, sale.in.Sale)
 			}
 		}
-		err = c.send(commitStatement(slices.Clone(changes)), statement("COMMIT"))
+		err = c.send(commitStatement(changes), statement("COMMIT"))
 		for i, sale := range calls {
 			sale.err = changes[i].err
 		}

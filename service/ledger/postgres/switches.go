@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"safeledger/service/ledger"
+	"safeledger/service/payment"
 	"safeledger/service/switches"
 )
 
@@ -18,10 +19,26 @@ SELECT ` + currentSwitches + `, (SELECT coalesce(max(version), 0) FROM switch_ch
 	coalesce((SELECT ledger_now() - decided_at FROM payment WHERE state IN ('HELD', 'CAPTURING')
 		ORDER BY hold_expires_at, id LIMIT 1), '0')`
 
+// backlogOfHoldsSQL reads no more than $1 holds. If there are that many, they all count as waiting.
+const backlogOfHoldsSQL = `
+WITH open AS MATERIALIZED (
+	SELECT account, state = 'HELD' OR last_error <> '' AS waiting,
+		queue = 'dead' OR attempts >= $2 OR attempts > 0 AND changed_at < ledger_now() - $3::interval AS stuck
+	FROM payment WHERE state IN ('HELD', 'CAPTURING') ORDER BY hold_expires_at LIMIT $1
+), stuck AS (
+	SELECT ARRAY(SELECT DISTINCT account FROM open WHERE stuck ORDER BY account LIMIT $4) AS accounts
+)
+SELECT CASE WHEN count(*) < $1 THEN nullif((SELECT accounts FROM stuck), '{}') END,
+	count(*) FILTER (WHERE (SELECT count(*) FROM open) = $1 OR waiting AND account <> ALL ((SELECT accounts FROM stuck)::text[]))
+FROM open`
+
 // Sync implements ledger.Store.
 func (s *Store) Sync(ctx context.Context, instance string, applied int64) (ledger.Routing, error) {
 	var r ledger.Routing
-	err := s.send(ctx, query(syncSQL, []any{instance, applied}, []any{&r.Switches, &r.Version, &r.CaptureLag}, once))
+	err := s.send(ctx,
+		query(syncSQL, []any{instance, applied}, []any{&r.Switches, &r.Version, &r.CaptureLag}, once),
+		query(backlogOfHoldsSQL, []any{payment.MaxBacklog, ledger.StuckAttempts, ledger.StuckAfter, payment.MaxStuckAccounts},
+			[]any{&r.Backlog.Stuck, &r.Backlog.Waiting}, once))
 	return r, err
 }
 
