@@ -2,6 +2,7 @@ package history
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,6 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/sync/errgroup"
 )
@@ -157,11 +156,8 @@ func (r *reader) decode(into any) error {
 	return decodeLine(r.line, text, into)
 }
 
-// This decoder takes half the time of encoding/json, but has to be told how durations are written.
-var nanoseconds = jsonv1.FormatDurationAsNano(true)
-
 func decodeLine(line int, text []byte, into any) error {
-	if err := json.Unmarshal(text, into, nanoseconds); err != nil {
+	if err := json.Unmarshal(text, into); err != nil {
 		return fmt.Errorf("it is damaged at line %d: %w", line, err)
 	}
 	return nil
