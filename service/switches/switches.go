@@ -56,22 +56,36 @@ func Names() []string {
 	return names
 }
 
-// Set reads one switch from text.
+// boolWords are the ways to write a switch that is on or off, in lower case.
+var boolWords = map[string]bool{
+	"true": true, "t": true, "yes": true, "y": true, "on": true, "1": true,
+	"false": false, "f": false, "no": false, "n": false, "off": false, "0": false,
+}
+
+// Set reads one switch from text, as people type it: 150_000, 50% or yes, with or without spaces around it.
 func (s *Switches) Set(name, text string) error {
 	at := slices.Index(Names(), name)
 	if at < 0 {
 		return fmt.Errorf("there is no switch %q; the switches are %s", name, strings.Join(Names(), ", "))
 	}
 	f := s.fields()[at]
+	text = strings.TrimSpace(text)
 	switch value := f.value.(type) {
 	case *bool:
-		on, err := strconv.ParseBool(text)
-		if err != nil {
-			return fmt.Errorf("%s must be true or false, not %q", name, text)
+		on, known := boolWords[strings.ToLower(text)]
+		if !known {
+			return fmt.Errorf("%s must be true or false (or yes, no, on, off), not %q", name, text)
 		}
 		*value = on
 	case *int64:
-		n, err := strconv.ParseInt(text, 10, 64)
+		digits := strings.ReplaceAll(text, "_", "")
+		if strings.HasSuffix(name, "-percent") {
+			digits = strings.TrimSpace(strings.TrimSuffix(digits, "%"))
+		}
+		n, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil && strings.ContainsAny(text, ",.") {
+			return fmt.Errorf("%s must be a whole number, and %q is ambiguous; write it with no comma or point, as in 2500 or 2_500", name, text)
+		}
 		if err != nil || n < 0 || n > f.limit {
 			return fmt.Errorf("%s must be a whole number from 0 to %d, not %q", name, f.limit, text)
 		}
@@ -105,7 +119,7 @@ func (s Switches) With(changes map[string]string) (Switches, error) {
 func Pairs(changes map[string]string) string {
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		pairs = append(pairs, name+"="+changes[name])
+		pairs = append(pairs, name+"="+strings.TrimSpace(changes[name]))
 	}
 	return strings.Join(pairs, " ")
 }
