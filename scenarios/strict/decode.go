@@ -33,9 +33,7 @@ func decode(f Field, node *yaml.Node, into reflect.Value) {
 	case !nested && node.Kind != yaml.ScalarNode:
 		f.unreadable("must be a single value, not a list or a mapping")
 	case !nested:
-		if err := readScalar(node.Value, into); err != nil {
-			f.unreadable("%v", err)
-		}
+		decodeScalar(f, node, into)
 	case kind == reflect.Slice:
 		decodeList(f, node, into)
 	case node.Kind != yaml.MappingNode:
@@ -47,9 +45,26 @@ func decode(f Field, node *yaml.Node, into reflect.Value) {
 	}
 }
 
+func decodeScalar(f Field, node *yaml.Node, into reflect.Value) {
+	text := node.Value
+	if isUnquoted(node) {
+		text = trimSpaces(text)
+		if hiddenComment.MatchString(node.Value) {
+			f.unreadable("has a special space before its comment; replace it with an ordinary space")
+			return
+		}
+	}
+	if err := readScalar(text, into); err != nil {
+		f.unreadable("%v", err)
+	}
+}
+
 func decodeList(f Field, node *yaml.Node, into reflect.Value) {
 	if node.Kind != yaml.SequenceNode {
 		f.unreadable("must be a list, written [a, b] or as lines that start with a dash")
+		return
+	}
+	if refuseSplitItems(f, node.Content, into.Type().Elem()) {
 		return
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
@@ -62,7 +77,7 @@ func decodeMap(f Field, node *yaml.Node, into reflect.Value) {
 	if into.IsNil() {
 		into.Set(reflect.MakeMap(into.Type()))
 	}
-	for pair := range slices.Chunk(node.Content, 2) {
+	for pair := range slices.Chunk(entries(f, node), 2) {
 		name := resolve(pair[0]).Value
 		if field := f.Key(name); field.claim(pair[0].Line) {
 			value := reflect.New(into.Type().Elem()).Elem()
@@ -74,7 +89,7 @@ func decodeMap(f Field, node *yaml.Node, into reflect.Value) {
 
 func decodeStruct(f Field, node *yaml.Node, into reflect.Value) {
 	names, values := fieldsOf(into)
-	for pair := range slices.Chunk(node.Content, 2) {
+	for pair := range slices.Chunk(entries(f, node), 2) {
 		name := resolve(pair[0]).Value
 		at := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
 		if at < 0 {

@@ -61,24 +61,43 @@ func (f Field) Written() bool {
 }
 
 // Errorf records a problem at the field's line or, if the file leaves the field
-// out, at its parent's. Only a field's first problem is kept, and none within a
-// field that could not be read: the rest would be echoes.
-func (f Field) Errorf(format string, args ...any) { f.record(false, format, args) }
-
-func (f Field) unreadable(format string, args ...any) { f.record(true, format, args) }
-
-func (f Field) record(unreadable bool, format string, args []any) {
-	echo := func(p problem) bool {
-		return p.path == f.path || p.unreadable && (p.path == "" || strings.HasPrefix(f.path, p.path+"."))
+// out, at its parent's. Only a field's first problem is kept, and none within or
+// around a field that could not be read: those would only repeat it.
+func (f Field) Errorf(format string, args ...any) {
+	unreadablePart := func(p problem) bool { return p.unreadable && within(p.path, f.path) }
+	if !slices.ContainsFunc(f.file.problems, unreadablePart) {
+		f.record(f.line(), false, format, args)
 	}
-	if f.file.full() || slices.ContainsFunc(f.file.problems, echo) {
-		return
+}
+
+// Failed reports whether the field, or anything within it, has a problem.
+func (f Field) Failed() bool {
+	return slices.ContainsFunc(f.file.problems, func(p problem) bool { return within(p.path, f.path) })
+}
+
+func (f Field) unreadable(format string, args ...any) { f.record(f.line(), true, format, args) }
+
+func (f Field) unreadableAt(line int, format string, args ...any) { f.record(line, true, format, args) }
+
+func (f Field) record(line int, unreadable bool, format string, args []any) {
+	echo := func(p problem) bool { return p.path == f.path || p.unreadable && within(f.path, p.path) }
+	if !f.file.full() && !slices.ContainsFunc(f.file.problems, echo) {
+		f.file.problems = append(f.file.problems, problem{f.path, fmt.Sprintf(format, args...), line, unreadable})
 	}
-	line := 0
+}
+
+// line is where the file gives the field or its nearest parent, or 0.
+func (f Field) line() (line int) {
 	for path := f.path; line == 0 && path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
 		line = f.file.lines[path]
 	}
-	f.file.problems = append(f.file.problems, problem{f.path, fmt.Sprintf(format, args...), line, unreadable})
+	return line
+}
+
+// within reports whether path is the field outer, or a part of it.
+func within(path, outer string) bool {
+	rest, found := strings.CutPrefix(path, outer)
+	return found && (outer == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
 // claim notes the line of a key, and reports whether the key is new.

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"go.yaml.in/yaml/v4"
 )
 
 // Share is a fraction from 0 to 1, written 30% or 0.3.
@@ -51,22 +54,53 @@ func Duration(d time.Duration) string {
 	return text
 }
 
+// Respell reads text as a field of type t would, and gives the value as a
+// command-line flag takes it: 150000 for 150_000, and true for yes. A slice's
+// items are separated by commas.
+func Respell(text string, t reflect.Type) (string, error) {
+	if t.Kind() == reflect.Slice {
+		items := strings.Split(text, ",")
+		for i, item := range items {
+			var err error
+			if items[i], err = Respell(item, t.Elem()); err != nil {
+				return "", err
+			}
+		}
+		return strings.Join(items, ","), nil
+	}
+	value := reflect.New(t).Elem()
+	if err := readScalar(text, value); err != nil {
+		return "", err
+	}
+	if t == reflect.TypeFor[time.Duration]() {
+		return plainDuration(text), nil // This keeps the writer's units: 90s does not become 1m30s.
+	}
+	return fmt.Sprint(value), nil
+}
+
 func readScalar(text string, into reflect.Value) error {
-	switch target := into.Addr().Interface().(type) {
-	case encoding.TextUnmarshaler:
-		return target.UnmarshalText([]byte(text))
-	case *time.Duration:
-		return readDuration(text, target)
+	target, isText := into.Addr().Interface().(encoding.TextUnmarshaler)
+	if into.Kind() == reflect.String && !isText {
+		into.SetString(text)
+		return nil
+	}
+	text = trimSpaces(text)
+	whole := into.Type() != reflect.TypeFor[time.Duration]() && (into.CanInt() || into.CanUint())
+	if err := checkSeparators(text, whole); err != nil {
+		return err
 	}
 	digits := strings.ReplaceAll(text, "_", "")
 	switch {
-	case into.Kind() == reflect.String:
-		into.SetString(text)
+	case isText:
+		return target.UnmarshalText([]byte(text))
 	case into.Kind() == reflect.Bool:
-		if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
-			return fmt.Errorf("must be true or false, not %s", quote(text))
+		return readBool(text, into)
+	case into.Type() == reflect.TypeFor[time.Duration]():
+		d, err := readDuration(text)
+		if err != nil {
+			return err
 		}
-		into.SetBool(strings.EqualFold(text, "true"))
+		into.SetInt(int64(d))
 	case into.CanInt():
 		n, err := strconv.ParseInt(digits, 10, into.Type().Bits())
 		if err != nil {
@@ -74,7 +108,7 @@ func readScalar(text string, into reflect.Value) error {
 		}
 		into.SetInt(n)
 	case into.CanUint():
-		n, err := strconv.ParseUint(digits, 10, into.Type().Bits())
+		n, err := strconv.ParseUint(strings.TrimPrefix(digits, "+"), 10, into.Type().Bits())
 		if err != nil {
 			return fmt.Errorf("must be a whole number without a sign, not %s", quote(text))
 		}
@@ -89,14 +123,55 @@ func readScalar(text string, into reflect.Value) error {
 	return nil
 }
 
-func readDuration(text string, into *time.Duration) error {
-	d, err := time.ParseDuration(strings.ToLower(text))
+var (
+	groupedDigits  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:[,.' ’]|` + specialSpace + `)\d{3})+$`)
+	groupSeparator = regexp.MustCompile(`[^-+\d]`)
+	innerComma     = regexp.MustCompile(`^[-+]?\d+,\d+[^,.]*$`)
+	spacedUnit     = regexp.MustCompile(`(\d)(?:\s|` + specialSpace + `)+([a-zµ])|([hms])(?:\s|` + specialSpace + `)+(\d)`)
+)
+
+// checkSeparators refuses a number such as 2,500, which means 2500 in some
+// countries and 2.5 in others. In a whole number, so does 2.500.
+func checkSeparators(text string, whole bool) error {
+	short := clip(text, 40)
+	switch {
+	case !whole && innerComma.MatchString(text):
+		fix := asOneValue(strings.Split(short, ","))
+		if withPoint := strings.Replace(short, ",", ".", 1); fix != withPoint {
+			fix += " or " + withPoint
+		}
+		return fmt.Errorf("the comma in %s is ambiguous; write %s", short, fix)
+	case groupedDigits.MatchString(text) && (whole || !strings.Contains(text, ".")):
+		return fmt.Errorf("%s is ambiguous; write %s or %s", short,
+			groupSeparator.ReplaceAllString(short, ""), groupSeparator.ReplaceAllString(short, "_"))
+	}
+	return nil
+}
+
+// readBool leaves the words for true and false to the library, which also knows yes, no, on and off.
+func readBool(text string, into reflect.Value) error {
+	word := yaml.Node{Kind: yaml.ScalarNode, Value: strings.ToLower(text)}
+	var meaning any // It stays nil for YAML's null, which the library would let pass for a bool.
+	if word.Decode(&meaning) != nil || meaning == nil || word.Decode(into.Addr().Interface()) != nil {
+		return fmt.Errorf("must be true or false (or yes, no, on, off), not %s", quote(text))
+	}
+	return nil
+}
+
+// plainDuration is text as package time reads it: 1h30m for "1H 30M", and 1500ms for "1_500 ms".
+func plainDuration(text string) string {
+	text = strings.ToLower(strings.ReplaceAll(trimSpaces(text), "_", ""))
+	return spacedUnit.ReplaceAllString(text, "$1$2$3$4")
+}
+
+func readDuration(text string) (time.Duration, error) {
+	plain := plainDuration(text)
+	d, err := time.ParseDuration(plain)
 	if err == nil {
-		*into = d
-		return nil
+		return d, nil
 	}
-	if _, err := time.ParseDuration(text + "s"); err == nil && strings.Trim(text, "-.0123456789") == "" {
-		return fmt.Errorf("a bare %s is ambiguous; give a unit, as in %[1]ss or %[1]sms", clip(text, 40))
+	if _, err := time.ParseDuration(plain + "s"); err == nil && strings.Trim(plain, "-.0123456789") == "" {
+		return 0, fmt.Errorf("a bare %s is ambiguous; give a unit, as in %[1]ss or %[1]sms", clip(text, 40))
 	}
-	return fmt.Errorf("must be a duration such as 500ms, 1.5s, 10m or 2h, not %s", quote(text))
+	return 0, fmt.Errorf("must be a duration such as 500ms, 1.5s, 10m or 2h, not %s", quote(text))
 }

@@ -5,6 +5,7 @@ package strict
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -57,20 +58,27 @@ func Decode(name string, data []byte, into any) error {
 	if err := checkSize(name, data); err != nil {
 		return err
 	}
+	err := read(name, data, into)
+	if err == nil {
+		return nil
+	}
+	// A special space changes the file's structure, so the other problems would mislead.
+	return cmp.Or(specialSpaceError(name, data), err)
+}
+
+func read(name string, data []byte, into any) error {
 	document, err := parse(data)
-	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-		return fmt.Errorf("%s:%d: not valid YAML: %s", name, max(syntax.Mark.Line, 1), clip(syntax.Message, 200))
-	} else if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	if err != nil {
+		return syntaxError(name, data, err)
 	}
 	root := Root(name)
-	if len(document.Content) > 0 {
+	if document != nil {
 		left := allowance{values: MaxValues, bytes: MaxBytes}
-		if !left.covers(document.Content[0], 0) {
+		if !left.covers(document, 0) {
 			return fmt.Errorf("%s: with its aliases expanded, the file is over the limit of %d values, %d MiB or %d levels",
 				name, MaxValues, MaxBytes>>20, MaxDepth)
 		}
-		decode(root, document.Content[0], reflect.ValueOf(into).Elem())
+		decode(root, document, reflect.ValueOf(into).Elem())
 	}
 	if v, ok := into.(Validator); ok {
 		v.Validate(root)
@@ -78,21 +86,31 @@ func Decode(name string, data []byte, into any) error {
 	return root.Err()
 }
 
-func parse(data []byte) (*yaml.Node, error) {
+// parse gives the file's one document, or nil if it has none. It skips empty
+// documents, such as the one that a trailing --- starts.
+func parse(data []byte) (document *yaml.Node, err error) {
 	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
 	if err != nil {
 		return nil, err
 	}
-	var document, next yaml.Node
-	for _, node := range []*yaml.Node{&document, &next} {
-		if err := loader.Load(node); errors.Is(err, io.EOF) {
-			return &document, nil
-		} else if err != nil {
+	for {
+		var next yaml.Node
+		switch err := loader.Load(&next); {
+		case errors.Is(err, io.EOF):
+			return document, nil
+		case err != nil:
 			return nil, err
+		case len(next.Content) == 0 || isEmpty(next.Content[0]):
+		case document != nil:
+			return nil, fmt.Errorf("a second document starts at line %d; a file holds one", next.Line)
+		default:
+			document = next.Content[0]
 		}
 	}
-	return nil, fmt.Errorf("a second document starts at line %d; a file holds one", next.Line)
 }
+
+// isEmpty reports whether nothing at all is written for a node.
+func isEmpty(node *yaml.Node) bool { return isUnquoted(node) && node.Value == "" }
 
 // allowance is what is left of the limits while aliases are expanded.
 type allowance struct{ values, bytes int }
