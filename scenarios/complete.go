@@ -71,6 +71,13 @@ func (s *Scenario) Validate(root strict.Field) {
 	strict.Between(root.Key("duration"), s.Duration, 1, MaxDuration)
 	number(root.Key("instances"), &s.Instances, 1, 1, MaxInstances)
 	s.Accounts.Validate(root.Key("accounts"))
+	// A bad count must not also be blamed on each sale and fault that names an instance or an account.
+	if root.Key("instances").Failed() {
+		s.Instances = MaxInstances
+	}
+	if root.Key("accounts").Key("count").Failed() {
+		s.Accounts.Count = MaxAccounts
+	}
 	s.completeTraffic(root)
 	disconnect := root.Key("wallet").Key("disconnect")
 	strict.Default(disconnect, &s.Wallet.Disconnect, "complete")
@@ -191,20 +198,20 @@ func subset(f strict.Field, names, valid []string) []string {
 	return chosen
 }
 
-// respell gives the keys of values the spelling of valid, and has check judge each entry.
-func respell(f strict.Field, values map[string]string, valid []string, check func(name, value string) error) map[string]string {
+// respell gives the keys of values the spelling of valid, and each value the spelling that read returns.
+func respell(f strict.Field, values map[string]string, valid []string, read func(name, text string) (string, error)) map[string]string {
 	if len(values) == 0 {
 		return nil
 	}
 	known := make(map[string]string, len(values))
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		entry, value := f.Key(name), values[name]
+		entry, text := f.Key(name), values[name]
 		if !strict.OneOf(entry, &name, valid...) {
 			continue
 		}
 		if _, twice := known[name]; twice {
 			entry.Errorf("is given twice")
-		} else if err := check(name, value); err != nil {
+		} else if value, err := read(name, text); err != nil {
 			entry.Errorf("%.300s", err)
 		} else {
 			known[name] = value

@@ -2,7 +2,9 @@ package scenarios
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -13,10 +15,38 @@ import (
 
 var settingNames = sync.OnceValue(settings.Names)
 
+// settingTypes is the Go type of each of the service's flags, by name.
+var settingTypes = sync.OnceValue(func() map[string]reflect.Type {
+	types := map[string]reflect.Type{}
+	for _, name := range settingNames() {
+		sameName := func(field string) bool { return strings.EqualFold(field, strings.ReplaceAll(name, "-", "")) }
+		types[name] = reflect.TypeFor[string]() // A flag that is named unlike its field is passed on as written.
+		if field, found := reflect.TypeFor[settings.Settings]().FieldByNameFunc(sameName); found {
+			types[name] = field.Type
+		}
+	}
+	return types
+})
+
+// settingValue reads a setting as any other field is read, and spells it as the service's flag needs.
+func settingValue(name, text string) (string, error) {
+	if strings.HasSuffix(name, "-percent") {
+		text = strings.TrimSuffix(text, "%")
+	}
+	value, err := strict.Respell(text, settingTypes()[name])
+	if _, flagErr := strconv.ParseInt(text, 0, 64); err != nil && flagErr == nil && settingTypes()[name].Kind() == reflect.Int {
+		return text, nil // The flags also take forms such as 0x100.
+	}
+	if name == "log-level" {
+		value = strings.ToLower(value)
+	}
+	return value, err
+}
+
 // completeService holds the scenario's flags to the service's own rules.
 func (s *Scenario) completeService(f strict.Field) {
 	written := s.Service
-	s.Service = respell(f, written, settingNames(), func(_, _ string) error { return nil })
+	s.Service = respell(f, written, settingNames(), settingValue)
 	if len(s.Service) == 0 {
 		return
 	}
@@ -28,26 +58,35 @@ func (s *Scenario) completeService(f strict.Field) {
 		return
 	}
 	// Parsing is slow, so flags are tried one by one only to find the guilty lines.
-	readable := respell(f, written, settingNames(), func(name, value string) error {
-		_, alone := settings.Parse(map[string]string{name: value})
+	respell(f, written, settingNames(), func(name, _ string) (string, error) {
+		_, alone := settings.Parse(map[string]string{name: s.Service[name]})
 		if alone != nil && strings.HasPrefix(alone.Error(), "--"+name+":") {
-			return alone
+			return "", alone
 		}
-		return nil
+		return s.Service[name], nil
 	})
-	if len(readable) == len(s.Service) {
+	if !f.Failed() {
 		f.Errorf("%s", strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
+}
+
+// switchValue checks a switch's value. The switches take every spelling that a field does.
+func switchValue(name, text string) (string, error) {
+	return text, new(switches.Switches).Set(name, text)
 }
 
 // completeSwitches plays the changes in order, since one may rely on an earlier one.
 func (s *Scenario) completeSwitches(root strict.Field) {
 	var state switches.Switches
+	stateKnown := true // After a bad change, later ones can be checked only one value at a time.
 	apply := func(f strict.Field, changes map[string]string) map[string]string {
-		known := respell(f, changes, switches.Names(), new(switches.Switches).Set)
-		var err error
-		if state, err = state.With(known); err != nil && len(known) == len(changes) {
-			f.Errorf("%v", err)
+		known := respell(f, changes, switches.Names(), switchValue)
+		if stateKnown = stateKnown && !f.Failed(); stateKnown {
+			var err error
+			if state, err = state.With(known); err != nil {
+				f.Errorf("%v", err)
+				stateKnown = false
+			}
 		}
 		return known
 	}
