@@ -26,7 +26,7 @@ func (r *run) restBound() time.Duration {
 	for _, f := range r.scenario.Faults {
 		longest = max(longest, f.Delay)
 	}
-	const relay, perSale = 30 * time.Second, 20 * time.Millisecond
+	const relay, perSale = time.Minute, 20 * time.Millisecond
 	return s.ServerTotal + s.StaleAfter + 2*round + longest + relay + perSale*time.Duration(len(r.history.Sales))
 }
 

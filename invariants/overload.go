@@ -10,7 +10,7 @@ import (
 // request is one till's payment request, for as long as an instance had it in hand.
 type request struct {
 	history.Window
-	account string
+	account, mode string
 }
 
 // load is each instance's payment requests, in order of their start.
@@ -24,11 +24,11 @@ func (e *evidence) loadIndex() *load {
 		return e.load
 	}
 	e.load = &load{byInstance: map[int][]request{}}
-	for i := range e.Sales {
-		sale := &e.Sales[i]
+	for i := range e.cases {
+		sale := e.cases[i].sale
 		for j := range sale.Exchanges {
 			if sent := &sale.Exchanges[j]; sent.Kind == history.Pay {
-				r := request{history.Window{From: sent.SentAt, To: sent.DoneAt}, sale.Account}
+				r := request{history.Window{From: sent.SentAt, To: sent.DoneAt}, sale.Account, e.cases[i].Mode}
 				if sent.Code == 0 { // it outlives its till
 					r.To += e.Settings.ServerTotal
 				}
@@ -43,8 +43,8 @@ func (e *evidence) loadIndex() *load {
 }
 
 // overloaded reports whether an instance that the sale tried had more payments in
-// hand than permits. It is no excuse if one other account had nearly all of
-// them, since the sale was then owed its share, unless it had no time to wait for that.
+// hand than permits. It is no excuse if one other account, or the other kind of
+// call, had nearly all of them. The sale was then owed its share, unless it had no time to wait for that.
 func (e *evidence) overloaded(c *caseFile, permits int) bool {
 	x := e.loadIndex()
 	from, to := c.CreatedAt-slack, c.DecidedAt
@@ -54,16 +54,22 @@ func (e *evidence) overloaded(c *caseFile, permits int) bool {
 		}
 		requests := x.byInstance[sent.Instance]
 		end, _ := slices.BinarySearchFunc(requests, to+1, func(r request, t history.Time) int { return cmp.Compare(r.From, t) })
-		inHand, busiestOther, byAccount := 0, 0, map[string]int{}
+		inHand, alike, busiestOther, byAccount := 0, 0, 0, map[string]int{}
 		for i := end - 1; i >= 0 && requests[i].From >= from-x.longest; i-- {
-			if r := requests[i]; r.To > from {
-				if inHand++; r.account != c.Account {
-					byAccount[r.account]++
-					busiestOther = max(busiestOther, byAccount[r.account])
-				}
-				if inHand > permits && inHand-busiestOther > permits/4 {
-					return true
-				}
+			r := requests[i]
+			if r.To <= from {
+				continue
+			}
+			inHand++
+			if r.account == c.Account || r.mode == c.Mode || r.mode == "STAND_IN" {
+				alike++
+			}
+			if r.account != c.Account {
+				byAccount[r.account]++
+				busiestOther = max(busiestOther, byAccount[r.account])
+			}
+			if inHand > permits && min(alike, inHand-busiestOther) > permits/4 {
+				return true
 			}
 		}
 		return inHand > permits && e.shortOfTime(c)

@@ -11,9 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/bojanz/currency"
-
 	"safeledger/scenarios/strict"
+	"safeledger/service/money"
 )
 
 // The limits on a scenario.
@@ -109,7 +108,7 @@ func (a *Accounts) Validate(f strict.Field) {
 
 // Currency requires *code to be an ISO 4217 code, and puts it in upper case.
 func Currency(f strict.Field, code *string) {
-	if *code = strings.ToUpper(*code); *code == "" || !currency.IsValid(*code) {
+	if *code = strings.ToUpper(*code); !money.InUse(*code) {
 		f.Errorf("must be an ISO 4217 code such as EUR, not %.20q", *code)
 	}
 }

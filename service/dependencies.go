@@ -1,13 +1,10 @@
 package service
 
 import (
-	"fmt"
 	"math"
-	"net/url"
 	"time"
 
 	"safeledger/service/authorize"
-	"safeledger/service/outbox"
 	"safeledger/service/resilience"
 	"safeledger/service/wallet"
 )
@@ -77,16 +74,4 @@ func (s *Service) neighbour(name, address string, permits int, limit time.Durati
 	endpoint, err := resilience.ParseEndpoint("--"+name+"-url", address, nil)
 	dependency := &resilience.Dependency{Endpoint: endpoint, Transport: s.config.Transport, Bulkhead: s.bulkhead(name, permits)}
 	return &authorize.Neighbour{Dependency: dependency, Limit: limit, Log: s.config.Log}, err
-}
-
-func (s *Service) sink() (outbox.Sink, error) {
-	c := &s.config
-	if target, err := url.Parse(c.OutboxURL); err == nil && (target.Scheme == "nats" || target.Scheme == "tls") && target.Host != "" {
-		return outbox.NewJetStream(target)
-	}
-	endpoint, err := resilience.ParseEndpoint("--outbox-url", c.OutboxURL, nil)
-	if err != nil {
-		return nil, fmt.Errorf("%w, or nats://HOST:PORT/SUBJECT", err)
-	}
-	return outbox.NewWebhook(c.Transport, endpoint, c.OutboxSecret)
 }

@@ -83,9 +83,9 @@ func New(c Config) (*Service, error) {
 	if s.Handler, err = tills.Handler(); err != nil {
 		return nil, err
 	}
-	if c.OutboxURL != "" {
-		s.relay = &outbox.Relay{Store: c.Store, Instance: c.Instance, Metrics: s.Metrics}
-		s.relay.Sink, err = s.sink()
+	sink, err := outbox.NewSink(c.OutboxURL, c.OutboxSecret, c.Transport)
+	if sink != nil {
+		s.relay = &outbox.Relay{Store: c.Store, Sink: sink, Instance: c.Instance, Random: c.Random, Metrics: s.Metrics}
 	}
 	return s, err
 }

@@ -132,6 +132,7 @@ func TestEachKindOfAnswerHasFixedBytes(t *testing.T) {
 		golden(in.post("blocked", sale("B", 1, "EUR")), 201, "", final("ACCOUNT_BLOCKED"))
 		golden(in.post("unknown", sale("C", 1, "EUR")), 201, "", final("ACCOUNT_NOT_FOUND"))
 		golden(in.post("dollars", sale("A", 1, "USD")), 201, "", final("CURRENCY_MISMATCH"))
+		golden(in.pay("able to pay again", 1), 201, "", `{PID,"status":"APPROVED"}`)
 		golden(in.pay("hasty", 1, "Request-Deadline-Ms", "0"), 201, "1", retryable("DEADLINE_EXCEEDED"))
 		golden(in.reverse("r1", "early"), 202, "", `{RID,"status":"COMPLETED"}`)
 		golden(in.pay("early", 1), 201, "", final("REVERSED_BEFORE_AUTH"))

@@ -106,8 +106,8 @@ func TestJetStreamGetsEachEventOnceAndInOrderThroughAnOutage(t *testing.T) {
 
 func TestWebhooksAreSignedAndARefusedEventHoldsBackOnlyItsOwnPayment(t *testing.T) {
 	s := newShop(t)
-	s.wiring.OutboxSecret = "whsec_c2FmZWxlZGdlci10ZXN0LXNlY3JldC0wMTIzNDU2Nzg5"
-	verifier, err := webhooks.NewWebhook(s.wiring.OutboxSecret)
+	const secret = "whsec_c2FmZWxlZGdlci10ZXN0LXNlY3JldC0wMTIzNDU2Nzg5"
+	verifier, err := webhooks.NewWebhook(secret)
 	tl.Must(t, err)
 	at := time.Date(2030, 1, 2, 3, 4, 5, 6000, time.UTC)
 	s.Freeze(at)
@@ -116,6 +116,7 @@ func TestWebhooksAreSignedAndARefusedEventHoldsBackOnlyItsOwnPayment(t *testing.
 	var mu sync.Mutex
 	var events [][]byte
 	byID, refusing := map[string]string{}, true
+	s.wiring.OutboxSecret = secret
 	s.wiring.OutboxURL = serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // a short one fails its signature
 		if err := verifier.Verify(body, r.Header); err != nil {
@@ -135,6 +136,7 @@ func TestWebhooksAreSignedAndARefusedEventHoldsBackOnlyItsOwnPayment(t *testing.
 	checkOrder(t, 3, events)
 	refusing = false
 	mu.Unlock()
+	s.Advance(time.Minute)
 	s.awaitDelivered(12)
 	mu.Lock()
 	defer mu.Unlock()

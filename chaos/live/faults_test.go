@@ -128,7 +128,7 @@ func TestAFailoverLosesOnlyWhatTheStalledStandbyNeverAcknowledged(t *testing.T) 
 
 func TestAFaultThatCannotBeDoneIsAnError(t *testing.T) {
 	t.Parallel()
-	build := processes(t, live.Options{DatabaseURL: scratchtest.Database(t)})
+	build := processes(t, live.Options{DatabaseURL: scratchtest.DurableDatabase(t)})
 	if _, err := build(t.Context(), stage("", fault{Kind: scenarios.LedgerRestart})); !errors.Is(err, scratch.ErrNotOurs) {
 		t.Errorf("building for a restart of someone else's server: %v", err)
 	}
@@ -144,7 +144,7 @@ func TestAServiceThatWillNotStartSaysWhy(t *testing.T) {
 	t.Parallel()
 	broken := stage("")
 	broken.Scenario.Service["hold-ttl"] = "1s"
-	_, err := processes(t, live.Options{DatabaseURL: scratchtest.Database(t)})(t.Context(), broken)
+	_, err := processes(t, live.Options{DatabaseURL: scratchtest.DurableDatabase(t)})(t.Context(), broken)
 	if err == nil || !strings.Contains(err.Error(), "--hold-ttl 1s must exceed") {
 		t.Errorf("build = %v", err)
 	}

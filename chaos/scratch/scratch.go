@@ -25,7 +25,7 @@ type Options struct {
 	// ServerURL names a server to use rather than starting one. Its user must
 	// be allowed to create databases.
 	ServerURL string
-	// Durable turns fsync on. Off is for tests and the simulator.
+	// Durable turns fsync on. Off is for tests and the simulator; `safeledger serve` refuses it.
 	Durable bool
 	// LogDir receives postgres.log. Empty: the log goes with the server.
 	LogDir string

@@ -147,14 +147,14 @@ func (b bridge) Sync(_ context.Context, instance string, applied int64) (ledger.
 	})
 }
 
-func (b bridge) Undelivered(_ context.Context, holder string, lease time.Duration, limit int) ([]ledger.Notice, error) {
+func (b bridge) Undelivered(_ context.Context, lease ledger.RelayLease) ([]ledger.Notice, error) {
 	return outside(b, func(ctx context.Context, s *postgres.Store) ([]ledger.Notice, error) {
-		return s.Undelivered(ctx, holder, lease, limit)
+		return s.Undelivered(ctx, lease)
 	})
 }
 
-func (b bridge) Delivered(_ context.Context, events []ledger.Event) error {
-	return b.do(func(ctx context.Context, s *postgres.Store) error { return s.Delivered(ctx, events) })
+func (b bridge) Relayed(_ context.Context, report ledger.RelayReport) error {
+	return b.do(func(ctx context.Context, s *postgres.Store) error { return s.Relayed(ctx, report) })
 }
 
 func (b bridge) Prune(_ context.Context, keep time.Duration, limit int) (int, error) {

@@ -107,12 +107,12 @@ func (s store) Sync(ctx context.Context, instance string, applied int64) (ledger
 	return ask(ctx, s.process, query{name: "sync"}, func() (ledger.Routing, error) { return s.database.Sync(ctx, instance, applied) })
 }
 
-func (s store) Undelivered(ctx context.Context, holder string, lease time.Duration, limit int) ([]ledger.Notice, error) {
-	return ask(ctx, s.process, query{name: "undelivered"}, func() ([]ledger.Notice, error) { return s.database.Undelivered(ctx, holder, lease, limit) })
+func (s store) Undelivered(ctx context.Context, lease ledger.RelayLease) ([]ledger.Notice, error) {
+	return ask(ctx, s.process, query{name: "undelivered"}, func() ([]ledger.Notice, error) { return s.database.Undelivered(ctx, lease) })
 }
 
-func (s store) Delivered(ctx context.Context, events []ledger.Event) error {
-	_, err := ask(ctx, s.process, query{name: "delivered"}, func() (nothing, error) { return nothing{}, s.database.Delivered(ctx, events) })
+func (s store) Relayed(ctx context.Context, report ledger.RelayReport) error {
+	_, err := ask(ctx, s.process, query{name: "delivered"}, func() (nothing, error) { return nothing{}, s.database.Relayed(ctx, report) })
 	return err
 }
 

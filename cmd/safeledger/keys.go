@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"safeledger/service/operate"
 )
@@ -16,7 +17,7 @@ type keysCommand struct {
 func (keysCommand) Help() string { return examples("keys create --scope shop-12", "keys list") }
 
 type createKeyCommand struct {
-	database
+	viewer
 	signer
 	Scope  string `required:"" placeholder:"NAME" help:"The merchant or shop. Its keys share idempotency keys and payments."`
 	Reason string `default:"none given" help:"Why, for the audit trail."`
@@ -27,9 +28,13 @@ func (createKeyCommand) Help() string { return examples("keys create --scope sho
 func (c *createKeyCommand) Run(ctx context.Context) error {
 	return c.atDesk(ctx, func(desk operate.Desk) error {
 		key, err := desk.CreateKey(ctx, c.Scope, c.because(c.Reason))
-		if err == nil {
-			_, err = fmt.Println(key)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			return operate.Print(os.Stdout, key, true)
 		}
+		_, err = fmt.Println(key.Key)
 		return err
 	})
 }

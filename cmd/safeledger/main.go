@@ -24,6 +24,7 @@ type cli struct {
 	Switches switchesCommand `cmd:"" help:"Change routing and stand-in limits without a deploy."`
 	Payments paymentsCommand `cmd:"" help:"Look at payments."`
 	Work     workCommand     `cmd:"" help:"List, redrive and close follow-up work."`
+	Events   eventsCommand   `cmd:"" help:"List, park and redrive the events that the sink has refused."`
 	Exposure exposureCommand `cmd:"" help:"Show and write off stand-in exposure."`
 	Drift    driftCommand    `cmd:"" help:"List payments whose debit or hold landed after the settle window."`
 	Audit    auditCommand    `cmd:"" help:"List what operators have changed, newest first."`
@@ -42,9 +43,9 @@ func (d database) open(ctx context.Context) (*postgres.Store, error) {
 func newParser(ctx context.Context) *kong.Kong {
 	return kong.Must(&cli{},
 		kong.Name("safeledger"),
-		kong.Description("A payment service that never loses, doubles or strands money. Each flag can also be given as SAFELEDGER_<FLAG>."),
+		kong.Description("A payment service that never loses, doubles or strands money. Each flag can also be given as SAFELEDGER_<FLAG>, or in a file that SAFELEDGER_<FLAG>_FILE names."),
 		kong.Vars{"version": "safeledger " + version, "who": osUser()},
-		kong.DefaultEnvars("SAFELEDGER"),
+		kong.DefaultEnvars(envPrefix),
 		kong.BindTo(ctx, (*context.Context)(nil)))
 }
 
@@ -52,6 +53,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends a drain
 	parser := newParser(ctx)
+	parser.FatalIfErrorf(tidyEnvironment(flagVariables(parser.Model.Node)))
 	command, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
 	parser.FatalIfErrorf(command.Run())

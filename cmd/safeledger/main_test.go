@@ -33,7 +33,7 @@ type operator struct {
 
 func newOperator(t *testing.T) operator {
 	t.Parallel()
-	return operator{tl.New(t), t}
+	return operator{tl.At(t, scratchtest.DurableDatabase(t)), t}
 }
 
 func (o operator) command(env []string, args ...string) *exec.Cmd {

@@ -97,7 +97,7 @@ func TestAPaymentIsShownBesideTheWalletsView(t *testing.T) {
 	wantLines(t, o.run("payments", "show", "--key", "k", "--wallet-url", wallet.URL, "--wallet-header", "X-Key: secret"),
 		"id "+p.ID.String(), "amount 25.00 EUR", "work RESOLVE_UNKNOWN", "shows debit id d-7", "PaymentDeclined PENDING REVERSAL_PENDING")
 	h := view[operate.History](o, "payments", "show", p.ID.String(), "--wallet-url", wallet.URL)
-	tl.Equal(t, "when the wallet will not say", h.Wallet, operate.WalletView{Shows: "unknown", Error: "UNREADABLE_REPLY"})
+	tl.Equal(t, "when the wallet will not say", h.Wallet, operate.WalletView{Shows: "unknown", Error: "UNREADABLE_REPLY: it answered 200 OK"})
 
 	rival := tl.Intent("k", payment.DirectDebit)
 	rival.Scope = "rival"

@@ -2,11 +2,18 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
 	"log/slog"
 	"os"
+	"os/signal"
 	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
 
 	"safeledger/service/ledger/postgres"
+	"safeledger/service/logs"
 	"safeledger/service/server"
 	"safeledger/service/settings"
 )
@@ -29,7 +36,7 @@ func (*serveCommand) Help() string {
 	return "Example:\n\n\tsafeledger serve --database-url postgres://ledger@127.0.0.1/ledger --wallet-url http://127.0.0.1:8081"
 }
 
-func (c *serveCommand) Run(ctx context.Context) error {
+func (c *serveCommand) Run(ctx context.Context, parser *kong.Kong) error {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(c.LogLevel)); err != nil {
 		return err
@@ -38,6 +45,16 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
 	}
-	log := slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-	return server.Serve(ctx, c.DatabaseURL, c.Wiring, c.Settings, log)
+	signal.Ignore(syscall.SIGPIPE) // By default a process ends when its standard error has lost its reader.
+	log.SetOutput(io.Discard)      // net/http would write there what a peer sent unasked, and wait for the reader.
+	lines := logs.NewQueue(os.Stderr)
+	logger := slog.New(logs.Calm(slog.NewJSONHandler(lines, &slog.HandlerOptions{Level: level})))
+	if stray := strayVariables(flagVariables(parser.Model.Node)); len(stray) > 0 {
+		logger.Warn("these environment variables set nothing; check their spelling", "variables", stray)
+	}
+	err := server.Serve(ctx, c.DatabaseURL, c.Wiring, c.Settings, server.Log{Logger: logger, Lost: lines.Lost})
+	if written := lines.Flush(); !written && err != nil {
+		os.Exit(1) // Printing the error would wait for a reader that is stuck.
+	}
+	return err
 }

@@ -62,7 +62,7 @@ func TestReadinessFollowsTheDatabaseAndNotTheWallet(t *testing.T) {
 		`safeledger_payments_open{state="REVERSAL_PENDING"} 1`, `reason="WALLET_TIMEOUT",status="DECLINED"`)
 
 	// A database cannot be closed to connections from inside itself.
-	name, neighbour := o.Text(`SELECT current_database()`), scratchtest.Database(t)
+	name, neighbour := o.Text(`SELECT current_database()`), scratchtest.DurableDatabase(t)
 	alter := func(how string) {
 		tl.Must(t, scratch.Exec(t.Context(), neighbour, `ALTER DATABASE `+name+` `+how))
 		tl.Must(t, scratch.Exec(t.Context(), neighbour, `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '`+name+`'`))

@@ -11,7 +11,7 @@ import (
 )
 
 type workCommand struct {
-	List    listWorkCommand  `cmd:"" help:"List open and DEAD work, with the money owed in each currency."`
+	List    listWorkCommand  `cmd:"" help:"List open and DEAD work and closed refunds, with the money owed in each currency."`
 	Redrive redriveCommand   `cmd:"" help:"Give DEAD work a fresh run of attempts now, at a steady pace."`
 	Close   closeWorkCommand `cmd:"" help:"End a DEAD item for good. It moves no money."`
 }

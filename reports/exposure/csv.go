@@ -5,6 +5,7 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/reports/page"
+	"safeledger/service/money"
 )
 
 // sheet has a row for each stand-in and each sale that a limit declined.
@@ -19,7 +20,7 @@ func (r *Report) sheet() *page.Sheet {
 			} else if l.fate != Unrecovered && l.fate != Outstanding {
 				ended = stamp(l.endedAt())
 			}
-			sheet.Row(l.ID, mask(l.Account), b.Currency, page.Decimal(l.Amount, b.Currency), strconv.FormatInt(l.Amount, 10), stamp(l.DecidedAt),
+			sheet.Row(l.ID, mask(l.Account), b.Currency, money.Decimal(l.Amount, b.Currency), strconv.FormatInt(l.Amount, 10), stamp(l.DecidedAt),
 				outcome, ended, l.Limit, strconv.FormatBool(l.DecidedAt < r.Period.From), strconv.FormatBool(!r.Production()))
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/bojanz/currency"
+	"safeledger/service/money"
+
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
@@ -33,7 +34,7 @@ func Money(minor int64, code string) string { return code + "\u00a0" + Amount(mi
 
 // Amount is Money without the code.
 func Amount(minor int64, code string) string {
-	whole, fraction, point := strings.Cut(Decimal(minor, code), ".")
+	whole, fraction, point := strings.Cut(money.Decimal(minor, code), ".")
 	units, _ := strconv.ParseUint(strings.TrimPrefix(whole, "-"), 10, 64)
 	text := english.Sprint(units)
 	if minor < 0 {
@@ -45,19 +46,9 @@ func Amount(minor int64, code string) string {
 	return text
 }
 
-// Decimal is minor units as an exact number of major ones, for a spreadsheet.
-func Decimal(minor int64, code string) string {
-	amount, err := currency.NewAmountFromInt64(minor, code)
-	if err != nil {
-		return strconv.FormatInt(minor, 10) // a withdrawn currency
-	}
-	return amount.Number()
-}
-
 // Major is minor units as major ones, for a plot.
 func Major(minor float64, code string) float64 {
-	digits, _ := currency.GetDigits(code)
-	return minor / math.Pow10(int(digits))
+	return minor / math.Pow10(money.Digits(code))
 }
 
 // Percent never rounds to 0% or 100% a share that is not exactly that.

@@ -9,6 +9,7 @@ import (
 
 	"safeledger/reports/chart"
 	"safeledger/reports/page"
+	"safeledger/service/money"
 	"safeledger/service/switches"
 )
 
@@ -24,7 +25,7 @@ var tradeoffPage = page.New(tradeoffHTML)
 func (r *Report) Write(dir string) error {
 	sheet := page.NewSheet("currency", "floor", "account_cap", "account_count", "global_cap", "seed",
 		"simulated_at_stake", "simulated_saved", "simulated_saved_sales", "simulated_lost")
-	decimal := func(minor int64) string { return page.Decimal(minor, r.Currency) }
+	decimal := func(minor int64) string { return money.Decimal(minor, r.Currency) }
 	for _, t := range r.Trials {
 		for i, o := range t.Outcomes {
 			sheet.Row(r.Currency, decimal(t.Floor), decimal(t.AccountCap), strconv.FormatInt(t.AccountCount, 10), decimal(t.GlobalCap), strconv.Itoa(i+1),

@@ -4,7 +4,7 @@ duration: 30s
 worlds: [sim]
 accounts: {count: 500, balance: 200000}
 traffic: {rate: 100}
-switches: {rollout.hold-capture-percent: 80}
+switches: {rollout.hold-capture-percent: 90}
 faults:
   - {at: 5s, fault: wallet.latency, operation: hold, delay: 5s}
 expect: {deadline-sli: 100%, drift: none, exercises: [outcomes-have-cause]}

@@ -12,13 +12,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bojanz/currency"
 	"github.com/google/uuid"
 
 	"safeledger/service/api/till"
 	"safeledger/service/authorize"
 	"safeledger/service/ledger"
 	"safeledger/service/metrics"
+	"safeledger/service/money"
 	"safeledger/service/payment"
 	"safeledger/service/resilience"
 	"safeledger/service/settings"
@@ -65,14 +65,11 @@ func (a *API) Pay(ctx context.Context, sale *till.Sale, params till.PayParams) (
 		return nil, err
 	}
 	code := strings.ToUpper(sale.Currency)
-	if !currency.IsValid(code) {
-		return nil, badRequest("currency %s is not an ISO 4217 code", code)
-	}
 	if trace := params.Traceparent; trace.Set && traceparent.MatchString(trace.Value) {
 		ctx = resilience.WithTrace(ctx, resilience.Trace{Parent: trace.Value, State: visitOf(ctx).traceState})
 	}
 	v := visitOf(ctx)
-	result, err := a.Authorizer.Pay(ctx, authorize.Request{
+	result, err := a.pay(ctx, authorize.Request{
 		Scope: v.scope, Key: key, Sale: payment.Sale{Account: sale.AccountNo, Amount: sale.Amount, Currency: code},
 		Arrived: v.arrived,
 		Budget:  resilience.Budget(v.arrived, a.Settings.ServerTotal, params.RequestDeadlineMs.Value, params.XDeadline.Value),
@@ -88,6 +85,18 @@ func (a *API) Pay(ctx context.Context, sale *till.Sale, params till.PayParams) (
 		answer.Notified.SetTo(*result.Notified)
 	}
 	return answer, nil
+}
+
+// pay takes no new sale in a withdrawn currency, but still replays one that was stored.
+func (a *API) pay(ctx context.Context, r authorize.Request) (authorize.Result, error) {
+	if money.InUse(r.Currency) {
+		return a.Authorizer.Pay(ctx, r)
+	}
+	result, err := a.Authorizer.Replay(ctx, r)
+	if errors.Is(err, ledger.ErrNotFound) || errors.Is(err, authorize.ErrKeyReused) || err == nil && result.Sale != r.Sale {
+		err = badRequest("currency %s is not an ISO 4217 code that is in use", r.Currency)
+	}
+	return result, err
 }
 
 // render must give the same bytes in every release: replays are rebuilt with it.

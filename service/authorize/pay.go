@@ -82,7 +82,10 @@ func (a *Authorizer) Pay(ctx context.Context, r Request) (Result, error) {
 	wait := by.Remaining()
 	err := a.Store.Begin(ctx, ledger.Intent{Payment: p, QuietAfter: wait + a.Settings.SettleWindow, DueAfter: wait + a.Settings.StaleAfter})
 	if errors.Is(err, ledger.ErrGuardLost) {
-		return a.replay(ctx, r)
+		if result, err := a.Replay(ctx, r); !errors.Is(err, ledger.ErrNotFound) {
+			return result, err
+		}
+		return Result{}, errors.New("the key was taken and is now free again") // Only a failover can take a key back.
 	} else if err != nil {
 		return Result{}, fmt.Errorf("storing the intent: %w", err)
 	}
@@ -107,11 +110,12 @@ func (a *Authorizer) detach(ctx context.Context, arrived time.Time) (context.Con
 	return context.WithDeadline(context.WithoutCancel(ctx), arrived.Add(a.Settings.ServerTotal+commitGrace))
 }
 
-func (a *Authorizer) replay(ctx context.Context, r Request) (Result, error) {
+// Replay answers with the decision stored under the request's key, or with ledger.ErrNotFound.
+func (a *Authorizer) Replay(ctx context.Context, r Request) (Result, error) {
+	ctx, cancel := a.detach(ctx, r.Arrived)
+	defer cancel()
 	p, err := a.Store.Load(ctx, ledger.Ref{Scope: r.Scope, Key: r.Key})
 	switch {
-	case errors.Is(err, ledger.ErrNotFound): // only a failover can take a key back
-		return Result{}, errors.New("the key was taken and is now free again")
 	case err != nil:
 		return Result{}, fmt.Errorf("reading the key's payment: %w", err)
 	case p.Sale != r.Sale && !p.Tombstone():

@@ -25,12 +25,21 @@ const UndeliveredCap = 10_000
 
 // Stats is what is open now. Its cost follows open work, not history.
 type Stats struct {
-	Open              []Open     // in order of queue, then state; audits are left out
-	Exposure          []Exposure // each currency's total
-	Drifted           int
-	CaptureFailed     int
-	Undelivered       int
-	OldestUndelivered time.Duration
+	Open                      []Open     // in order of queue, then state; audits are left out
+	Exposure                  []Exposure // each currency's total
+	Drifted                   int
+	CaptureFailed             int
+	ClosedRefunds             []Owed // in order of currency
+	Undelivered               int    // but for those that are parked
+	OldestUndelivered         time.Duration
+	StuckEvents, ParkedEvents int // refused and still being tried; set aside by an operator
+}
+
+// Owed adds up payments of one currency.
+type Owed struct {
+	Currency string
+	Count    int
+	Amount   int64
 }
 
 // Open counts the payments in one state and queue.

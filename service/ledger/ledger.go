@@ -55,11 +55,12 @@ type Store interface {
 	// Sync records the switch version that an instance has applied, and reads the current routing.
 	Sync(ctx context.Context, instance string, applied int64) (Routing, error)
 
-	// Undelivered takes or renews the relay's lease and lists events to send,
-	// in an order that keeps each payment's. While another holds the lease it lists none.
-	Undelivered(ctx context.Context, holder string, lease time.Duration, limit int) ([]Notice, error)
-	// Delivered marks events as accepted by the sink.
-	Delivered(context.Context, []Event) error
+	// Undelivered takes or renews the relay's lease, picks events that are due,
+	// and lists all the undelivered events of their payments, in an order that keeps
+	// each payment's. While another holds the lease, or the relay is paused, it lists none.
+	Undelivered(context.Context, RelayLease) ([]Notice, error)
+	// Relayed records what became of some events.
+	Relayed(context.Context, RelayReport) error
 	// Prune deletes up to limit events, of payments with no open work, that
 	// were delivered longer ago than keep, and returns how many.
 	Prune(ctx context.Context, keep time.Duration, limit int) (int, error)
@@ -136,4 +137,31 @@ type Notice struct {
 	Scope, Key string
 	Mode       payment.Mode
 	Reason     payment.Reason
+
+	Attempts int32         // that have failed
+	Wait     time.Duration // until it is due, up to an hour
+}
+
+// RelayLease asks for events to send.
+type RelayLease struct {
+	Holder string
+	For    time.Duration
+	// Fresh and Retries are the most events to pick of those never deferred, and of those due again.
+	Fresh, Retries int
+}
+
+// RelayReport is what a relay has to record.
+type RelayReport struct {
+	Holder    string
+	Delivered []Event
+	Deferred  []Deferral
+	Yield     bool          // gives up the lease, so that another instance may try
+	Pause     time.Duration // with Yield: how long no instance is to send
+}
+
+// Deferral puts an event off.
+type Deferral struct {
+	Event
+	Wait    time.Duration
+	Failure string // why an attempt failed; empty if none did
 }

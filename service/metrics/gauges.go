@@ -71,16 +71,35 @@ func (m *Metrics) WatchRouting(read func() (ledger.Routing, time.Duration), dive
 		report("capture_backlog", "Holds that are waiting for a worker.", float64(routing.Backlog.Waiting))
 		now := diversion()
 		for _, why := range payment.Diversions {
-			var paused float64
-			if why == now {
-				paused = 1
-			}
-			report("holds_paused", "1 for the reason why the whole cohort goes to direct debit now.", paused, "reason", string(why))
+			report("holds_paused", "1 for the reason why the whole cohort goes to direct debit now.", oneIf(why == now), "reason", string(why))
 		}
 		if limits.StandIn {
 			report("standin_global_cap", "The global cap in minor units, while stand-in is on.", float64(limits.GlobalCap), "currency", limits.Currency)
 		}
 	})
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// WatchDatabase reports whether payments can commit, and the checks of the database that do not stop sales.
+func (m *Metrics) WatchDatabase(refusal func() error, failing func() map[string]bool) {
+	m.watch(func(report gauge) {
+		report("ledger_unfit", "1 while the database answers but no payment can safely commit.", oneIf(refusal() != nil))
+		for check, fails := range failing() {
+			report("ledger_check_failing", "1 while this check of the database fails.", oneIf(fails), "check", check)
+		}
+	})
+}
+
+// WatchLog reports how many lines the log has lost.
+func (m *Metrics) WatchLog(lost func() int64) {
+	m.make.NewCounterFunc(prometheus.CounterOpts{Namespace: "safeledger", Name: "log_lines_lost_total", Help: "Lines that the log's reader did not take."},
+		func() float64 { return float64(lost()) })
 }
 
 // scrapeLimit keeps a stalled database from holding up the other readings.
@@ -104,6 +123,12 @@ func (m *Metrics) WatchLedger(read func(context.Context) (ledger.Stats, error)) 
 		report("capture_failed_payments", "Approved payments whose hold ended uncaptured.", float64(stats.CaptureFailed))
 		report("outbox_undelivered", "Events not yet delivered, counted up to 10,000.", float64(stats.Undelivered))
 		report("outbox_oldest_seconds", "Age of the oldest undelivered event.", stats.OldestUndelivered.Seconds())
+		report("outbox_stuck", "Events that the sink has refused and that are still being tried, counted up to 10,000.", float64(stats.StuckEvents))
+		report("outbox_parked", "Events that an operator has set aside, counted up to 10,000.", float64(stats.ParkedEvents))
+		for _, owed := range stats.ClosedRefunds {
+			report("closed_refunds", "Refunds that an operator has closed unpaid.", float64(owed.Count), "currency", owed.Currency)
+			report("closed_refunds_amount", "Their sum, in minor units.", float64(owed.Amount), "currency", owed.Currency)
+		}
 		for _, total := range stats.Exposure {
 			report("standin_exposure", "Outstanding plus unrecovered stand-ins, in minor units.", float64(total.Amount), "currency", total.Currency)
 			report("standin_approved", "Stand-ins ever approved, in minor units.", float64(total.Approved), "currency", total.Currency)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"safeledger/service/ledger"
 	"safeledger/service/ledger/postgres"
@@ -16,16 +17,27 @@ import (
 
 var scopeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
-// CreateKey returns a new till key. It cannot be read again.
-func (d Desk) CreateKey(ctx context.Context, scope string, by Signature) (string, error) {
+// NewKey is a till key that has just been made. It cannot be read again.
+type NewKey struct {
+	ID    int64  `json:"id"`
+	Scope string `json:"scope"`
+	Key   string `json:"key"`
+}
+
+// CreateKey makes a till key.
+func (d Desk) CreateKey(ctx context.Context, scope string, by Signature) (NewKey, error) {
 	if !scopeName.MatchString(scope) {
-		return "", fmt.Errorf("--scope %q must be 1 to 64 of A-Z a-z 0-9 . _ -, starting with a letter or digit", scope)
+		return NewKey{}, fmt.Errorf("--scope %q must be 1 to 64 of A-Z a-z 0-9 . _ -, starting with a letter or digit", scope)
 	}
 	if err := by.check(); err != nil {
-		return "", err
+		return NewKey{}, err
 	}
 	key := tillkey.New()
-	return key, d.Store.IssueKey(ctx, scope, tillkey.Hash(key), by.Who, by.Why)
+	if err := d.Store.IssueKey(ctx, scope, tillkey.Hash(key), by.Who, by.Why); err != nil {
+		return NewKey{}, err
+	}
+	stored, err := d.findKey(ctx, key)
+	return NewKey{stored.ID, scope, key}, err
 }
 
 // RevokeKey revokes the key that has this id, or is this text, and returns its
@@ -49,6 +61,7 @@ func (d Desk) findKey(ctx context.Context, idOrKey string) (postgres.Key, error)
 	if err != nil {
 		return postgres.Key{}, err
 	}
+	idOrKey = strings.TrimSpace(idOrKey)
 	hash := tillkey.Hash(idOrKey)
 	digest := hex.EncodeToString(hash[:])
 	at := slices.IndexFunc(keys, func(k postgres.Key) bool { return k.Hash == digest || strconv.FormatInt(k.ID, 10) == idOrKey })

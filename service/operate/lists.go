@@ -112,7 +112,7 @@ type Counter struct {
 // Exposure reads the counters, and the stand-ins behind them.
 func (d Desk) Exposure(ctx context.Context, limit int) (Exposure, error) {
 	e := Exposure{Counters: []Counter{}}
-	now, err := d.Switches(ctx)
+	now, err := d.switchValues(ctx)
 	if err != nil {
 		return e, err
 	}

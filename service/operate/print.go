@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/bojanz/currency"
+	"safeledger/service/money"
 )
 
 // Money is an amount in minor units. Tables show it in major ones.
@@ -21,11 +21,7 @@ type Money struct {
 }
 
 func (m Money) String() string {
-	amount, err := currency.NewAmountFromInt64(m.Minor, m.Currency)
-	if err != nil || m.Currency == "" { // a tombstone, or a withdrawn currency
-		return strings.TrimSpace(strconv.FormatInt(m.Minor, 10) + " " + m.Currency)
-	}
-	return amount.String()
+	return strings.TrimSpace(money.Decimal(m.Minor, m.Currency) + " " + m.Currency) // A tombstone has no currency.
 }
 
 // Print writes a view as JSON or as tables, which share their names. A list is
@@ -48,7 +44,9 @@ func printSection(out io.Writer, v reflect.Value) {
 	}
 	gap := ""
 	for field, value := range v.Fields() {
-		if isSection(value) {
+		if field.Anonymous {
+			printSection(out, value)
+		} else if isSection(value) {
 			fmt.Fprintf(out, "%s[%s]\n", gap, nameOf(field))
 			printSection(out, value)
 		} else {

@@ -19,13 +19,20 @@ type Switches struct {
 }
 
 // Switches reads the switches.
-func (d Desk) Switches(ctx context.Context) (now Switches, err error) {
-	changes, instances, err := d.Store.SwitchLog(ctx)
+func (d Desk) Switches(ctx context.Context) (Switches, error) {
+	now, err := d.switchValues(ctx)
+	if err == nil {
+		now.Instances, err = d.Store.Instances(ctx)
+	}
+	return now, err
+}
+
+func (d Desk) switchValues(ctx context.Context) (now Switches, err error) {
+	changes, err := d.Store.SwitchLog(ctx)
 	if len(changes) > 0 {
 		latest := changes[len(changes)-1]
 		now.Version, now.Switches = latest.Version, latest.Switches
 	}
-	now.Instances = instances
 	return now, err
 }
 
@@ -48,7 +55,12 @@ func (d Desk) SetSwitches(ctx context.Context, pairs []string, by Signature) (Sw
 	if err := d.Store.SetSwitches(ctx, changes, by.Who, by.Why); err != nil {
 		return Switches{}, err
 	}
-	return d.Switches(ctx)
+	now, err := d.switchValues(ctx)
+	if err != nil {
+		return now, fmt.Errorf("the change was made, but could not be read back: %w", err)
+	}
+	now.Instances, _ = d.Store.Instances(ctx) // A lock on the instances' reports must not make the change look failed.
+	return now, nil
 }
 
 // SwitchChange is one audited change.
@@ -62,7 +74,7 @@ type SwitchChange struct {
 
 // SwitchHistory lists the latest changes, newest first.
 func (d Desk) SwitchHistory(ctx context.Context, limit int) ([]SwitchChange, error) {
-	changes, _, err := d.Store.SwitchLog(ctx)
+	changes, err := d.Store.SwitchLog(ctx)
 	history := []SwitchChange{}
 	for _, c := range slices.Backward(changes[max(0, len(changes)-limit):]) {
 		history = append(history, SwitchChange{c.Version, c.At, c.Who, c.Changed, c.Why})

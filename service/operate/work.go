@@ -56,12 +56,27 @@ func debt(p *payment.Payment) string {
 	}
 }
 
-// Work lists open work, DEAD or not, with the money owed in each currency.
-func (d Desk) Work(ctx context.Context, f Filter, limit int) (List, error) {
+// Work is the open work, and the refunds that an operator has closed. The ledger has never seen those paid.
+type Work struct {
+	List
+	ClosedRefunds List `json:"closedRefunds"`
+}
+
+// Work lists work, DEAD or not, with the money owed in each currency.
+func (d Desk) Work(ctx context.Context, f Filter, limit int) (work Work, err error) {
+	if work.List, err = d.owed(ctx, postgres.OpenWork, f, limit); err != nil {
+		return work, err
+	}
+	f.Dead = false
+	work.ClosedRefunds, err = d.owed(ctx, postgres.ClosedRefunds, f, limit)
+	return work, err
+}
+
+func (d Desk) owed(ctx context.Context, which postgres.Listing, f Filter, limit int) (List, error) {
 	if err := f.check(); err != nil {
 		return List{}, err
 	}
-	return d.list(ctx, postgres.OpenWork, limit, func(p *payment.Payment) string {
+	return d.list(ctx, which, limit, func(p *payment.Payment) string {
 		if !f.picks(p) {
 			return ""
 		}
@@ -98,7 +113,7 @@ func (d Desk) Redrive(ctx context.Context, r Redrive, by Signature) (Redriven, e
 		}
 	}
 	r.Dead = true
-	dead, err := d.Work(ctx, r.Filter, r.Limit)
+	dead, err := d.owed(ctx, postgres.OpenWork, r.Filter, r.Limit)
 	if err != nil {
 		return result, err
 	}

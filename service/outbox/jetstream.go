@@ -3,41 +3,81 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"safeledger/service/resilience"
 )
 
-// JetStream publishes to one NATS subject, which a stream must capture. An
+// jetStream publishes to one NATS subject, which a stream must capture. An
 // event counts as delivered once the stream has stored it.
-type JetStream struct {
+type jetStream struct {
 	conn    *nats.Conn
 	stream  jetstream.JetStream
 	subject string
+	trouble atomic.Pointer[error] // what the client has last complained of since it connected
 }
 
-// NewJetStream takes nats://HOST:PORT/SUBJECT, or tls:// likewise. It connects
-// in the background: a dead sink must not keep the service from starting.
-func NewJetStream(target *url.URL) (*JetStream, error) {
+// plainSubject is words joined by dots, with no wildcard.
+var plainSubject = regexp.MustCompile(`^[^\s.*>]+(\.[^\s.*>]+)*$`)
+
+// newJetStream takes nats://HOST:PORT/SUBJECT, or tls:// likewise. It connects
+// in the background and never gives up: a dead sink must not keep the service from starting.
+func newJetStream(target *url.URL) (Sink, error) {
+	j := &jetStream{subject: cmp.Or(strings.Trim(target.Path, "/"), "safeledger.events")}
+	switch err := resilience.CheckURL("--outbox-url", target); {
+	case err != nil:
+		return nil, err
+	case target.RawQuery != "":
+		return nil, errors.New("--outbox-url has a query, which means nothing to NATS")
+	case !plainSubject.MatchString(j.subject):
+		return nil, errors.New("the subject in --outbox-url must be words joined by dots, with no space, * or >")
+	}
 	server := url.URL{Scheme: target.Scheme, User: target.User, Host: target.Host}
-	// Without a reconnect buffer, nothing that the relay gave up on is sent later.
-	conn, err := nats.Connect(server.String(), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectBufSize(-1))
+	complain := func(_ *nats.Conn, err error) { j.trouble.Store(&err) }
+	var err error
+	j.conn, err = nats.Connect(strings.ReplaceAll(server.String(), ",", "%2C"), // The client splits its argument at commas.
+		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectBufSize(-1), // Without a buffer, nothing that the relay gave up on is sent later.
+		nats.PingInterval(publishWait), nats.FlusherTimeout(publishWait), nats.ReconnectOnFlusherError(),
+		nats.ErrorHandler(func(conn *nats.Conn, _ *nats.Subscription, err error) { complain(conn, err) }),
+		nats.ReconnectErrHandler(complain), nats.ReconnectHandler(func(conn *nats.Conn) { complain(conn, nil) }))
 	if err != nil {
 		return nil, fmt.Errorf("connecting to NATS at %s: %w", target.Host, err)
 	}
-	stream, err := jetstream.New(conn)
-	return &JetStream{conn, stream, cmp.Or(strings.Trim(target.Path, "/"), "safeledger.events")}, err
+	j.stream, err = jetstream.New(j.conn)
+	return j, err
 }
 
 // Publish implements Sink. The id lets the stream drop a repeat.
-func (j *JetStream) Publish(ctx context.Context, id string, event []byte) error {
+func (j *jetStream) Publish(ctx context.Context, id string, event []byte) error {
+	if !j.conn.IsConnected() {
+		return fmt.Errorf("%w to NATS: %w", resilience.ErrNotSent, cmp.Or(j.complaint(), j.conn.LastError(), nats.ErrNoServers))
+	}
 	message := &nats.Msg{Subject: j.subject, Data: event, Header: nats.Header{"Content-Type": {contentType}}}
 	_, err := j.stream.PublishMsg(ctx, message, jetstream.WithMsgID(id))
+	switch {
+	case errors.Is(err, jetstream.ErrNoStreamResponse):
+		return fmt.Errorf("%w to a NATS stream that captures %s", resilience.ErrNotSent, j.subject)
+	case errors.Is(err, context.DeadlineExceeded) && j.complaint() != nil: // A publish that is forbidden gets no answer of its own.
+		return j.complaint()
+	}
 	return err
 }
 
+func (j *jetStream) complaint() error {
+	if err := j.trouble.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 // Close implements Sink.
-func (j *JetStream) Close() { j.conn.Close() }
+func (j *jetStream) Close() { j.conn.Close() }

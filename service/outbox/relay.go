@@ -3,107 +3,71 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"sync"
 	"time"
-
-	"github.com/google/uuid"
 
 	"safeledger/service/ledger"
 	"safeledger/service/metrics"
 )
 
 const (
-	batchSize = 512
-	lanes     = 32 // payments published at once
-	// One instance relays at a time. Should two overlap, an event is only sent twice.
-	lease       = 10 * time.Second
-	publishWait = 5 * time.Second
-	// restMax is the longest pause between tries of a dead sink.
-	restMax = 8 * time.Second
+	// freshBatch and retryBatch are the most events that one round picks, of those never tried and of those due again.
+	freshBatch, retryBatch = 512, 64
+	// lease makes one instance relay at a time. Should two overlap, an event is only sent twice.
+	lease = 10 * time.Second
+	// restMin and restMax bound the pause after a round in which the sink took nothing.
+	restMin, restMax = time.Second, 4 * time.Second
 )
-
-// Sink accepts one CloudEvent. Its id is the same each time that it is sent.
-type Sink interface {
-	Publish(ctx context.Context, id string, event []byte) error
-	Close()
-}
 
 // Relay moves events from the ledger to a sink. It shares no permit with tills.
 type Relay struct {
 	Store    ledger.Store
 	Sink     Sink
 	Instance string
+	Random   func() uint64
 	Metrics  *metrics.Metrics
 
-	rest      time.Duration
-	notBefore time.Time
+	finished   chan *delivery     // Each delivery arrives here when the sink has answered.
+	unrecorded ledger.RelayReport // what the ledger has not been told yet
+	throttled  bool               // The sink's last answer said that it is overloaded.
+	rest       time.Duration
+	notBefore  time.Time // when the latest rest ends
+	lastWell   time.Time // when a round last ended with no reason to rest
 }
 
-// Flush sends what is waiting, until nothing is or the sink takes nothing.
-func (r *Relay) Flush(ctx context.Context) error {
-	for ctx.Err() == nil && !time.Now().Before(r.notBefore) {
-		notices, err := r.Store.Undelivered(ctx, r.Instance, lease, batchSize)
-		if err != nil || len(notices) == 0 {
-			return err
+// Flush sends what is due, until nothing is or the sink takes nothing. It returns the last failure.
+func (r *Relay) Flush(ctx context.Context) (failure error) {
+	if r.finished == nil {
+		r.finished = make(chan *delivery, maxDeliveries)
+	}
+	for ctx.Err() == nil {
+		this := round{Relay: r}
+		this.collectLate()
+		if err := r.record(ctx); err != nil || time.Now().Before(r.notBefore) {
+			return cmp.Or(err, this.failure, failure)
 		}
-		delivered, err := r.publish(ctx, notices)
-		if len(delivered) == 0 {
-			r.rest = min(max(2*r.rest, time.Second), restMax)
-			r.notBefore = time.Now().Add(r.rest)
-			return err
-		}
-		r.rest = 0
-		if err := r.Store.Delivered(context.WithoutCancel(ctx), delivered); err != nil {
-			return err
-		}
-		if len(notices) < batchSize {
-			return err
+		notices, err := r.Store.Undelivered(ctx, ledger.RelayLease{Holder: r.Instance, For: lease, Fresh: freshBatch, Retries: retryBatch})
+		this.send(ctx, notices)
+		more := this.conclude(notices)
+		failure = cmp.Or(err, r.record(ctx), this.failure, failure)
+		if !more {
+			break
 		}
 	}
-	return nil
+	return failure
 }
 
-// publish sends different payments' events side by side, and each payment's
-// in order, stopping that payment at its first failure.
-func (r *Relay) publish(ctx context.Context, notices []ledger.Notice) (delivered []ledger.Event, failure error) {
-	var chains [][]int
-	chainOf := make(map[uuid.UUID]int, len(notices))
-	for i, n := range notices {
-		at, ok := chainOf[n.PaymentID]
-		if !ok {
-			at, chainOf[n.PaymentID], chains = len(chains), len(chains), append(chains, nil)
-		}
-		chains[at] = append(chains[at], i)
+// record tells the ledger what has become of events. What it cannot record now, it records before it sends any more.
+func (r *Relay) record(ctx context.Context) error {
+	report := r.unrecorded
+	if len(report.Delivered)+len(report.Deferred) == 0 && !report.Yield {
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, publishWait)
-	defer cancel()
-	taken, errs := make([]bool, len(notices)), make([]error, len(notices))
-	var sending sync.WaitGroup
-	for lane := range min(lanes, len(chains)) {
-		sending.Go(func() {
-			for at := lane; at < len(chains) && ctx.Err() == nil; at += lanes {
-				for _, i := range chains[at] {
-					id, event := cloudEvent(&notices[i])
-					if errs[i] = r.Sink.Publish(ctx, id, event); errs[i] != nil {
-						break
-					}
-					taken[i] = true
-				}
-			}
-		})
+	report.Holder = r.Instance
+	err := r.Store.Relayed(context.WithoutCancel(ctx), report)
+	if err == nil {
+		r.unrecorded = ledger.RelayReport{}
 	}
-	sending.Wait()
-	delivered = make([]ledger.Event, 0, len(notices))
-	for i, n := range notices {
-		if taken[i] {
-			delivered = append(delivered, n.Event)
-			r.Metrics.Relayed.Inc()
-		} else if errs[i] != nil {
-			failure = fmt.Errorf("publishing an event: %w", errs[i])
-			r.Metrics.Unrelayed.Inc()
-		}
-	}
-	return delivered, failure
+	return err
 }

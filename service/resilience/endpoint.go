@@ -30,7 +30,7 @@ var ownHeaders = []string{
 // "NAME: VALUE". Credentials move from the URL into a header. No error repeats
 // what was given, since that may be a secret.
 func ParseEndpoint(flag, address string, headers []string) (Endpoint, error) {
-	target, err := url.Parse(address)
+	target, err := url.Parse(strings.TrimSpace(address))
 	if err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https" {
 		return Endpoint{}, fmt.Errorf("%s must be a URL that starts with http:// or https://", flag)
 	}
@@ -73,7 +73,9 @@ func CheckURL(flag string, target *url.URL) error {
 
 func parseHeaders(flag string, lines []string) (http.Header, error) {
 	header := http.Header{}
-	for i, line := range lines {
+	// An environment variable or a file gives several headers as several lines.
+	lines = strings.Split(strings.Join(lines, "\n"), "\n")
+	for i, line := range slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }) {
 		name, value, found := strings.Cut(line, ":")
 		name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
 		once := name == "Host" || name == "User-Agent" || name == "Authorization"

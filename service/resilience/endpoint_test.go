@@ -12,7 +12,7 @@ import (
 
 func TestEveryPartOfAURLAndEveryHeaderReachesTheRequest(t *testing.T) {
 	e, err := resilience.ParseEndpoint("--url", "HTTPS://user:p%40ss@host:8443/a%2Fb/?code=k1",
-		[]string{"X-Tag: one", " x-tag :two\t", "Host: inside", "User-Agent: ours"})
+		[]string{"X-Tag: one\r\n\r\n x-tag :two\t\n", "Host: inside", "User-Agent: ours"})
 	tl.Must(t, err)
 	r := e.Request(t.Context(), "/debits", "reference=r", nil)
 	user, password, _ := r.BasicAuth()
@@ -29,7 +29,7 @@ func TestWhatCouldNotBeHonouredIsRefusedWithoutBeingRepeated(t *testing.T) {
 		"sets itself":    {"http://host", "idempotency-key: secret"},
 		"no value":       {"http://host", "X-Key: "},
 		"only one":       {"http://host", "Authorization: secret", "authorization: secret"},
-		"'NAME: VALUE'":  {"http://host", "X-Key: secret\nX-Other: 1"},
+		"'NAME: VALUE'":  {"http://host", "X-Key: a secret that was\nwrapped"},
 		"starts with ht": {"http://:80/secret"},
 	} {
 		if _, err := resilience.ParseEndpoint("--url", given[0], given[1:]); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "secret") {

@@ -16,7 +16,9 @@ import (
 
 // opsHandler serves metrics and probes. Readiness ignores the wallet: in its
 // outage every instance is needed, to decline quickly or to stand in.
-func opsHandler(serving context.Context, instance *service.Service, store *postgres.Store) http.Handler {
+func opsHandler(serving context.Context, instance *service.Service, store *postgres.Store, log Log) http.Handler {
+	instance.Metrics.WatchLog(log.Lost)
+	instance.Metrics.WatchDatabase(store.Unfit, store.Checks)
 	instance.Metrics.WatchPool("database", store.Connections)
 	instance.Metrics.StartAtZero(wallet.Operations, wallet.Kinds, api.ProblemCodes())
 	registry := instance.Metrics.Registry
@@ -24,13 +26,13 @@ func opsHandler(serving context.Context, instance *service.Service, store *postg
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case serving.Err() != nil:
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if serving.Err() != nil {
 			http.Error(w, "draining", http.StatusServiceUnavailable)
-		case !store.Ready(r.Context()):
-			http.Error(w, "the ledger is unreachable or read-only", http.StatusServiceUnavailable)
-		default:
+		} else if err := store.Ready(); err != nil {
+			log.Warn("not ready", "error", err)
+			http.Error(w, "no payment could commit now; the log says why", http.StatusServiceUnavailable)
+		} else {
 			fmt.Fprintln(w, "ready")
 		}
 	})

@@ -24,8 +24,14 @@ import (
 // ledgerPatience is how long a starting instance waits for its database.
 const ledgerPatience = 30 * time.Second
 
+// Log is where an instance reports. It must never wait, and so may lose lines.
+type Log struct {
+	*slog.Logger
+	Lost func() int64
+}
+
 // Serve runs until ctx ends, then answers the requests in hand and returns.
-func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s settings.Settings, log *slog.Logger) error {
+func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s settings.Settings, log Log) error {
 	if err := s.Validate(); err != nil {
 		return err
 	}
@@ -36,23 +42,29 @@ func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s se
 		return err
 	}
 	neighbours, _ := resilience.NewSender(s.FraudPermits+s.NotifyPermits+64, "") // only a CA file can fail
-	store, err := openLedger(ctx, postgres.Config{URL: databaseURL, Pool: s.DatabasePool, Acquire: s.DatabaseAcquire, PgBouncer: wiring.PgBouncer}, log)
+	tillTLS, err := tlsConfig(wiring.TLSCert, wiring.TLSKey, log.Logger)
+	if err != nil {
+		return err
+	}
+	store, err := openLedger(ctx, postgres.Config{
+		URL: databaseURL, Pool: s.DatabasePool, Acquire: s.DatabaseAcquire, PgBouncer: wiring.PgBouncer, Serving: true, Log: log.Logger,
+	})
 	if err != nil {
 		return err
 	}
 	defer store.Close()
 	instance, err := service.New(service.Config{
-		Settings: s, Wiring: wiring, Store: store, WalletTransport: walletTransport, Transport: neighbours, Random: rand.Uint64, Log: log,
+		Settings: s, Wiring: wiring, Store: store, WalletTransport: walletTransport, Transport: neighbours, Random: rand.Uint64, Log: log.Logger,
 	})
 	if err != nil {
 		return err
 	}
-	tillPort, err := listen(ctx, "--listen", wiring.Listen, wiring.TLSCert, wiring.TLSKey)
+	tillPort, err := listen(ctx, "--listen", wiring.Listen, tillTLS)
 	if err != nil {
 		return err
 	}
 	defer tillPort.Close()
-	opsPort, err := listen(ctx, "--ops-listen", wiring.OpsListen, "", "")
+	opsPort, err := listen(ctx, "--ops-listen", wiring.OpsListen, nil)
 	if err != nil {
 		return err
 	}
@@ -61,7 +73,7 @@ func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s se
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	defer instance.Start(working)()
 	defer stopWork()
-	tills, ops := httpServer(instance.Handler, s, log), httpServer(opsHandler(ctx, instance, store), s, log)
+	tills, ops := httpServer(instance.Handler, s, log), httpServer(opsHandler(ctx, instance, store, log), s, log)
 	failed := make(chan error, 2)
 	go func() { failed <- tills.Serve(tillPort) }()
 	go func() { failed <- ops.Serve(opsPort) }()
@@ -78,40 +90,31 @@ func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s se
 	return errors.Join(err, tills.Shutdown(drain))
 }
 
-func openLedger(ctx context.Context, config postgres.Config, log *slog.Logger) (*postgres.Store, error) {
+func openLedger(ctx context.Context, config postgres.Config) (*postgres.Store, error) {
 	giveUp := time.Now().Add(ledgerPatience)
-	for try := 0; ; try++ {
+	for {
 		store, err := postgres.Open(ctx, config)
 		if err == nil || errors.Is(err, postgres.ErrUnfit) || time.Now().After(giveUp) || ctx.Err() != nil {
 			return store, err
 		}
-		if try == 0 {
-			log.Warn("waiting for the ledger", "for", ledgerPatience, "error", err)
-		}
+		config.Log.Warn("waiting for the ledger", "for", ledgerPatience.String(), "error", err)
 		time.Sleep(200 * time.Millisecond)
 	}
 }
 
-func listen(ctx context.Context, flag, address, certFile, keyFile string) (net.Listener, error) {
-	var certificate tls.Certificate
-	if certFile != "" {
-		var err error
-		if certificate, err = tls.LoadX509KeyPair(certFile, keyFile); err != nil {
-			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
-		}
-	}
+func listen(ctx context.Context, flag, address string, secure *tls.Config) (net.Listener, error) {
 	port, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}
-	if certFile != "" {
-		port = tls.NewListener(port, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+	if secure != nil {
+		port = tls.NewListener(port, secure)
 	}
 	return port, nil
 }
 
 // httpServer has timeouts that stop a slow client from holding a connection.
-func httpServer(handler http.Handler, s settings.Settings, log *slog.Logger) *http.Server {
+func httpServer(handler http.Handler, s settings.Settings, log Log) *http.Server {
 	const readLimit = 3 * time.Second
 	return &http.Server{
 		Handler: handler, ReadTimeout: readLimit, WriteTimeout: readLimit + s.ServerTotal + time.Second,

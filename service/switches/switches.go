@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bojanz/currency"
+	"safeledger/service/money"
 )
 
 // MaxCap bounds the stand-in limits, so that sums of them cannot overflow.
@@ -92,7 +92,7 @@ func (s *Switches) Set(name, text string) error {
 		*value = n
 	case *string:
 		code := strings.ToUpper(text)
-		if code == "" || !currency.IsValid(code) {
+		if !money.InUse(code) {
 			return fmt.Errorf("%s must be an ISO 4217 code such as EUR, not %q", name, text)
 		}
 		*value = code

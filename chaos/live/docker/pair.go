@@ -45,8 +45,7 @@ func (h harbour) startPair(ctx context.Context) (rig.Database, error) {
 		}
 		database.Addrs = append(database.Addrs, addr)
 	}
-	// "read-write" would turn ledger.read-only into an outage.
-	database.URL = p.url(strings.Join(database.Addrs, ",")) + "&target_session_attrs=primary"
+	database.URL = p.url(strings.Join(database.Addrs, ","))
 	if err := p.create(ctx, p.primary, ""); err != nil {
 		return database, err
 	}

@@ -20,7 +20,8 @@ type Harm struct {
 	// Refuse closes every connection and refuses new ones.
 	Refuse bool
 	// BlackHole drops every byte, and every close, in both directions. A
-	// connection that lost any is closed when the link heals.
+	// connection that lost any stays silent after the link heals, as one does
+	// that a firewall has forgotten. Neither end is ever told.
 	BlackHole bool
 	// LoseAcks closes a connection instead of passing on PostgreSQL's word that
 	// a write has committed. Logging in and reading still work.

@@ -81,7 +81,7 @@ func TestALinkRefusesUntilItsLastOutageHeals(t *testing.T) {
 	must(t, echo(dial(t, l), time.Minute))
 }
 
-func TestABlackHoleIsSilentAndThenClosesWhatItDamaged(t *testing.T) {
+func TestABlackHoleLeavesWhatItDamagedSilentForGood(t *testing.T) {
 	l := toEcho(t)
 	used, idle := dial(t, l), dial(t, l)
 	heal := l.Hurt(link.Harm{BlackHole: true})
@@ -89,7 +89,7 @@ func TestABlackHoleIsSilentAndThenClosesWhatItDamaged(t *testing.T) {
 		t.Errorf("echo in a black hole = %v", err)
 	}
 	must(t, heal())
-	if err := echo(used, time.Minute); err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+	if err := echo(used, 500*time.Millisecond); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("echo on a connection that lost a byte = %v", err)
 	}
 	must(t, echo(idle, time.Minute))

@@ -14,22 +14,13 @@ func init() { toxics.Register(toxicType, new(toxic)) }
 
 // valve holds the harm in force.
 type valve struct {
-	now    atomic.Pointer[setting]
+	now    atomic.Pointer[Harm]
 	newest *dialogue // only the proxy's accept loop touches it
 }
 
-type setting struct {
-	Harm
-	replaced chan struct{}
-}
+func (v *valve) get() *Harm { return v.now.Load() }
 
-func (v *valve) get() *setting { return v.now.Load() }
-
-func (v *valve) set(h Harm) {
-	if old := v.now.Swap(&setting{h, make(chan struct{})}); old != nil {
-		close(old.replaced)
-	}
-}
+func (v *valve) set(h Harm) { v.now.Store(&h) }
 
 // toxic is one direction of a link. It is added once and steered by the valve,
 // because toxiproxy blocks on removing a toxic that holds data, and races on
@@ -54,8 +45,9 @@ func (t *toxic) NewState() any {
 
 // Pipe carries one connection.
 func (t *toxic) Pipe(stub *toxics.ToxicStub) {
-	t.carry(stub)
-	t.outlastBlackHole()
+	if swallowed := t.carry(stub); swallowed {
+		<-t.closed
+	}
 	stub.Close()
 	for range stub.Input {
 		// The reader ends only once its last chunks are taken.
@@ -63,19 +55,21 @@ func (t *toxic) Pipe(stub *toxics.ToxicStub) {
 }
 
 // carry returns when the connection has ended, or can no longer be whole.
-func (t *toxic) carry(stub *toxics.ToxicStub) {
+// It reports whether a black hole has swallowed some of it, or its end.
+func (t *toxic) carry(stub *toxics.ToxicStub) (swallowed bool) {
 	talk := stub.State.(*dialogue)
 	for chunk := range stub.Input {
 		harm := t.valve.get()
 		if !t.replies {
 			talk.request(chunk.Data)
 		} else if talk.acknowledges(chunk.Data) && harm.LoseAcks {
-			return
+			return harm.BlackHole
 		}
 		if harm.BlackHole || !t.deliver(stub, chunk, harm.Delay/2) {
-			return
+			return harm.BlackHole
 		}
 	}
+	return t.valve.get().BlackHole
 }
 
 func (t *toxic) deliver(stub *toxics.ToxicStub, chunk *stream.StreamChunk, delay time.Duration) bool {
@@ -91,15 +85,5 @@ func (t *toxic) deliver(stub *toxics.ToxicStub, chunk *stream.StreamChunk, delay
 		return true
 	case <-t.closed:
 		return false
-	}
-}
-
-func (t *toxic) outlastBlackHole() {
-	for now := t.valve.get(); now.BlackHole; now = t.valve.get() {
-		select {
-		case <-now.replaced:
-		case <-t.closed:
-			return
-		}
 	}
 }

@@ -46,6 +46,7 @@ func (l *ledgerSide) open(ctx context.Context, stage chaos.Stage, site *Site) (e
 	l.harnessURL, err = editURL(l.URL, func(_ *url.URL, query url.Values) {
 		query.Set("application_name", "ledgerlab")
 		query.Set("default_transaction_read_only", "off")
+		query.Set("target_session_attrs", "primary")
 	})
 	if err != nil {
 		return err
@@ -98,9 +99,9 @@ func (l *ledgerSide) hold(ctx context.Context, count *int) (heal, error) {
 	}, change(ctx, 1)
 }
 
-// A database's default reaches only new sessions, so the service's are ended,
-// as they would be by a switch to a replica. The commit is local because the
-// standby may be stalled.
+// A database's default reaches only new sessions, so the service's are ended when
+// the fault begins, as they would be by a switch to a replica. Nobody ends them when
+// it is over. The commit is local because the standby may be stalled.
 const (
 	setReadOnly = `SET synchronous_commit = local;
 DO $$ BEGIN EXECUTE format('ALTER DATABASE %%I SET default_transaction_read_only = %t', current_database()); END $$`
@@ -112,7 +113,7 @@ func (l *ledgerSide) applyReadOnly(ctx context.Context) error {
 	l.refusesWrites, l.everReadOnly = l.readOnly > 0, true
 	// A failover may be under way.
 	return child.Await(ctx, nil, func(ctx context.Context) error {
-		if err := scratch.Exec(ctx, l.harnessURL, fmt.Sprintf(setReadOnly, l.refusesWrites)); err != nil {
+		if err := scratch.Exec(ctx, l.harnessURL, fmt.Sprintf(setReadOnly, l.refusesWrites)); err != nil || !l.refusesWrites {
 			return err
 		}
 		return scratch.Exec(ctx, l.harnessURL, endSessions)

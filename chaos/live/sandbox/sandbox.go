@@ -81,7 +81,7 @@ func (s *Sandbox) openLedger(ctx context.Context, o Options) (err error) {
 	if s.ledger.Bin, err = child.Program(o.ServiceBin, "safeledger"); err != nil {
 		return err
 	}
-	server, err := scratch.Start(ctx, scratch.Options{ServerURL: o.DatabaseURL})
+	server, err := scratch.Start(ctx, scratch.Options{ServerURL: o.DatabaseURL, Durable: true})
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ func TestMain(m *testing.M) { scratchtest.Main(m) }
 
 func TestTheSandboxDoesWhatItPrints(t *testing.T) {
 	service, _ := livetest.Binaries(t)
-	s, err := sandbox.Start(t.Context(), sandbox.Options{ServiceBin: service, DatabaseURL: scratchtest.Database(t)})
+	s, err := sandbox.Start(t.Context(), sandbox.Options{ServiceBin: service, DatabaseURL: scratchtest.DurableDatabase(t)})
 	if err != nil {
 		t.Fatal(err)
 	}

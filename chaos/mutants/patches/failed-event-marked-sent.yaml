@@ -1,6 +1,6 @@
 story: The relay marks an event delivered though the sink refused it.
 breaks: outbox-complete
 edits:
-  - file: service/outbox/relay.go
-    old: "errs[i] != nil {\n\t\t\t\t\t\tbreak"
-    new: "errs[i] != nil && ctx.Err() != nil {\n\t\t\t\t\t\tbreak"
+  - file: service/outbox/round.go
+    old: "if d.err != nil {"
+    new: "if errors.Is(d.err, context.Canceled) {"

@@ -15,15 +15,19 @@ import (
 )
 
 var (
-	cleanup child.Cleanup
-	server  = sync.OnceValues(func() (*scratch.Server, error) {
-		s, err := scratch.Start(context.Background(), scratch.Options{})
+	cleanup        child.Cleanup
+	quick, durable = onFirstUse(scratch.Options{}), onFirstUse(scratch.Options{Durable: true})
+)
+
+func onFirstUse(o scratch.Options) func() (*scratch.Server, error) {
+	return sync.OnceValues(func() (*scratch.Server, error) {
+		s, err := scratch.Start(context.Background(), o)
 		if err == nil {
 			cleanup.Add(s.Close)
 		}
 		return s, err
 	})
-)
+}
 
 // Main is for TestMain. It runs the tests, stops the cluster and exits.
 func Main(m *testing.M) {
@@ -36,9 +40,20 @@ func Main(m *testing.M) {
 }
 
 // Database returns the URL of an empty database, dropped when the test ends.
-// The first call starts the test binary's one cluster, so it must not come from
+// The first call starts the test binary's cluster, so it must not come from
 // inside a synctest bubble.
 func Database(t testing.TB) string {
+	t.Helper()
+	return databaseOn(t, quick)
+}
+
+// DurableDatabase is a Database on a cluster with fsync on, as `safeledger serve` demands.
+func DurableDatabase(t testing.TB) string {
+	t.Helper()
+	return databaseOn(t, durable)
+}
+
+func databaseOn(t testing.TB, server func() (*scratch.Server, error)) string {
 	t.Helper()
 	s, err := server()
 	if err != nil {

@@ -41,6 +41,16 @@ func (s *Store) Stats(context.Context) (ledger.Stats, error) {
 	if stats.Undelivered > 0 {
 		stats.OldestUndelivered = now.Sub(time.UnixMicro(s.outbox.undelivered[0].event().at))
 	}
+	for _, put := range s.outbox.deferred {
+		if put.attempts > 0 {
+			stats.StuckEvents = min(stats.StuckEvents+1, ledger.UndeliveredCap)
+		}
+	}
+	for _, currency := range slices.Sorted(maps.Keys(s.closedRefunds)) {
+		if owed := s.closedRefunds[currency]; owed.Count > 0 {
+			stats.ClosedRefunds = append(stats.ClosedRefunds, owed)
+		}
+	}
 	for key, counter := range s.exposure {
 		if key.account == "" {
 			stats.Exposure = append(stats.Exposure, *counter)

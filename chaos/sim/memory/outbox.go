@@ -31,6 +31,8 @@ type outbox struct {
 	delivered   []eventRef     // in order of delivery
 	holder      string
 	until       time.Time
+	pausedUntil time.Time
+	deferred    map[eventRef]deferral
 }
 
 func (o *outbox) add(r *row, c *payment.Change, now time.Time) {
@@ -47,28 +49,92 @@ func (o *outbox) read(r *row, e *event) ledger.Event {
 	return ledger.Event{PaymentID: r.id, Seq: e.seq, At: time.UnixMicro(e.at), Type: edge.Event, From: edge.From, To: edge.To}
 }
 
+// deferral is the state of an undelivered event that has been put off.
+type deferral struct {
+	until    time.Time
+	attempts int32
+}
+
 // Undelivered implements ledger.Store.
-func (s *Store) Undelivered(_ context.Context, holder string, lease time.Duration, limit int) (notices []ledger.Notice, _ error) {
+func (s *Store) Undelivered(_ context.Context, ask ledger.RelayLease) (notices []ledger.Notice, _ error) {
 	now := s.begin()
 	defer s.mu.Unlock()
 	o := &s.outbox
-	if o.holder != holder && o.until.After(now) {
+	if o.holder != ask.Holder && o.until.After(now) || o.pausedUntil.After(now) {
 		return nil, nil
 	}
-	o.holder, o.until = holder, after(now, lease)
-	waiting := o.undelivered[:min(limit, len(o.undelivered))]
-	notices = slices.Grow(notices, len(waiting))
-	for _, ref := range waiting {
-		p := ref.row.read()
-		notices = append(notices, ledger.Notice{Event: o.read(ref.row, ref.event()), Sale: p.Sale, Scope: p.Scope, Key: p.Key, Mode: p.Mode, Reason: p.Reason})
+	o.holder, o.until = ask.Holder, after(now, ask.For)
+	picked := o.pick(ask, now)
+	var unlisted int32
+	for r := range picked {
+		for _, e := range r.events {
+			if e.deliveredAt == 0 {
+				unlisted++
+			}
+		}
+	}
+	for at := 0; unlisted > 0; at++ {
+		if ref := o.undelivered[at]; picked[ref.row] {
+			unlisted--
+			p, put := ref.row.read(), o.deferred[ref]
+			notices = append(notices, ledger.Notice{
+				Event: o.read(ref.row, ref.event()), Sale: p.Sale, Scope: p.Scope, Key: p.Key, Mode: p.Mode, Reason: p.Reason,
+				Attempts: put.attempts, Wait: min(later(put.until, now).Sub(now), time.Hour),
+			})
+		}
 	}
 	return notices, nil
 }
 
-// Delivered implements ledger.Store.
-func (s *Store) Delivered(_ context.Context, events []ledger.Event) error {
+// pick finds the payments of the events that are to be sent next.
+func (o *outbox) pick(ask ledger.RelayLease, now time.Time) map[*row]bool {
+	picked := map[*row]bool{}
+	var due []eventRef
+	fresh, deferredSeen := 0, 0
+	for _, ref := range o.undelivered {
+		if put, deferred := o.deferred[ref]; deferred {
+			if deferredSeen++; !put.until.After(now) {
+				due = append(due, ref)
+			}
+		} else if fresh < ask.Fresh {
+			fresh, picked[ref.row] = fresh+1, true
+		} else if deferredSeen == len(o.deferred) {
+			break
+		}
+	}
+	slices.SortStableFunc(due, func(a, b eventRef) int { return o.deferred[a].until.Compare(o.deferred[b].until) })
+	for _, ref := range due[:min(len(due), ask.Retries)] {
+		picked[ref.row] = true
+	}
+	return picked
+}
+
+// Relayed implements ledger.Store.
+func (s *Store) Relayed(_ context.Context, report ledger.RelayReport) error {
 	now := s.begin()
 	defer s.mu.Unlock()
+	o := &s.outbox
+	s.markDelivered(report.Delivered, now)
+	for _, d := range report.Deferred {
+		ref := eventRef{s.byID[d.PaymentID], d.Seq}
+		if !slices.ContainsFunc(ref.row.events, func(e event) bool { return e.seq == d.Seq && e.deliveredAt == 0 }) {
+			continue
+		}
+		put := deferral{after(now, d.Wait), o.deferred[ref].attempts}
+		if d.Failure != "" {
+			put.attempts++
+		}
+		o.deferred[ref] = put
+	}
+	if report.Yield && !o.until.IsZero() {
+		if o.pausedUntil = later(o.pausedUntil, after(now, report.Pause)); o.holder == report.Holder {
+			o.until = now
+		}
+	}
+	return nil
+}
+
+func (s *Store) markDelivered(events []ledger.Event, now time.Time) {
 	o := &s.outbox
 	marked := 0
 	for _, wanted := range events {
@@ -76,6 +142,7 @@ func (s *Store) Delivered(_ context.Context, events []ledger.Event) error {
 		for i := range r.events {
 			if e := &r.events[i]; e.seq == wanted.Seq && e.deliveredAt == 0 {
 				e.deliveredAt, o.delivered, marked = now.UnixMicro(), append(o.delivered, eventRef{r, e.seq}), marked+1
+				delete(o.deferred, eventRef{r, e.seq})
 			}
 		}
 	}
@@ -91,7 +158,6 @@ func (s *Store) Delivered(_ context.Context, events []ledger.Event) error {
 	}
 	o.undelivered = o.undelivered[at-len(kept):]
 	copy(o.undelivered, kept)
-	return nil
 }
 
 // Prune implements ledger.Store.

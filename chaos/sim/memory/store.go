@@ -37,6 +37,7 @@ type Store struct {
 	outbox    outbox
 
 	drifted, captureFailed int
+	closedRefunds          map[string]ledger.Owed // by currency
 }
 
 type scopedKey struct{ scope, key string }
@@ -48,6 +49,7 @@ func New(now func() time.Time) *Store {
 		reversals: map[scopedKey]*payment.Reversal{}, reversed: map[uuid.UUID]*payment.Reversal{},
 		standings: map[string]*standing{}, exposure: map[counterKey]*ledger.Exposure{}, scopes: map[[32]byte]string{},
 		lanes: map[payment.Lane]*index{}, openHolds: map[*row]bool{}, debts: map[string][]*row{},
+		outbox: outbox{deferred: map[eventRef]deferral{}}, closedRefunds: map[string]ledger.Owed{},
 	}
 	unchanged := func(e entry) bool { return e.row.open != nil && e.row.open.Version == e.version }
 	for _, queue := range []payment.Queue{payment.QueuePending, payment.QueueDead} {
@@ -176,6 +178,10 @@ func (s *Store) flag(p *payment.Payment, sign int) {
 	}
 	if p.State == payment.CaptureFailed {
 		s.captureFailed += sign
+	}
+	if p.State == payment.ReversalPending && p.Queue == payment.NoQueue {
+		owed := s.closedRefunds[p.Currency]
+		s.closedRefunds[p.Currency] = ledger.Owed{Currency: p.Currency, Count: owed.Count + sign, Amount: owed.Amount + int64(sign)*p.Amount}
 	}
 }
 

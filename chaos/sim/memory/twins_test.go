@@ -160,14 +160,27 @@ func (w *twins) reversal(t *rapid.T) {
 }
 
 func (w *twins) relay(t *rapid.T) {
-	holder, lease, limit := pick(t, "holder", "one", "one", "two"), span(t, "lease"), pick(t, "limit", 20, 2)
-	notices, err := both(t, w, func(s store) ([]ledger.Notice, error) { return s.Undelivered(w.ctx, holder, lease, limit) })
+	limit := pick(t, "limit", 20, 2)
+	ask := ledger.RelayLease{Holder: pick(t, "holder", "one", "one", "two"), For: span(t, "lease"), Fresh: limit, Retries: pick(t, "retries", 20, 1)}
+	notices, err := both(t, w, func(s store) ([]ledger.Notice, error) { return s.Undelivered(w.ctx, ask) })
 	tl.Must(t, err)
+	report := func(r ledger.RelayReport) {
+		r.Holder = ask.Holder
+		tl.Must(t, w.act(t, func(s store) error { return s.Relayed(w.ctx, r) }))
+	}
 	for _, n := range notices {
-		if pick(t, "taken", true, true, false) {
+		switch pick(t, "fate", "taken", "taken", "untouched", "refused", "behind") {
+		case "taken":
 			w.wait(time.Microsecond) // which of two events delivered at one moment is pruned first is unspecified
-			tl.Must(t, w.act(t, func(s store) error { return s.Delivered(w.ctx, []ledger.Event{n.Event}) }))
+			report(ledger.RelayReport{Delivered: []ledger.Event{n.Event}})
+		case "refused":
+			report(ledger.RelayReport{Deferred: []ledger.Deferral{{Event: n.Event, Wait: span(t, "wait"), Failure: "400"}}})
+		case "behind":
+			report(ledger.RelayReport{Deferred: []ledger.Deferral{{Event: n.Event, Wait: span(t, "wait")}}})
 		}
+	}
+	if pick(t, "yields", false, false, true) {
+		report(ledger.RelayReport{Yield: true, Pause: pick(t, "pause", 0, time.Second)})
 	}
 	keep := pick(t, "keep", 0, time.Hour)
 	pruned, err := both(t, w, func(s store) (int, error) { return s.Prune(w.ctx, keep, limit) })

@@ -25,7 +25,7 @@ const recordAction = `INSERT INTO operator_action (at, who, why, action, subject
 // CommitAction applies an operator's change and records it, both or neither.
 // Like Commit, it returns ledger.ErrGuardLost if the payment changed first.
 func (s *Store) CommitAction(ctx context.Context, change payment.Change, who, why, action string) error {
-	return s.with(ctx, func(c session) error {
+	return s.with(ctx, func(c *session) error {
 		commit := &changeCall{in: change}
 		if err := c.send(statement("BEGIN"), commitStatement([]*changeCall{commit})); err != nil {
 			return err

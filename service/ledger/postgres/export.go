@@ -2,17 +2,15 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"safeledger/service/ledger"
 	"safeledger/service/payment"
 )
 
-// An export reads whole tables, so it lifts what tuning sets for the hot path.
-const untuned = `SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '1min';
+// An export reads whole tables, so it lifts what is pinned for the hot path.
+const untuned = `SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '1min'; SET LOCAL lock_timeout = '2s';
 	SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = on;
 	SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = on`
 
@@ -36,7 +34,7 @@ func (s *Store) Export(ctx context.Context, r ledger.Range, v ledger.Visitor) er
 		change   ledger.SwitchChange
 	)
 	args := []any{zeronull.Timestamptz(r.From), zeronull.Timestamptz(r.To), r.StandInOnly}
-	batch := pgx.Batch{QueuedQueries: []*pgx.QueuedQuery{
+	return s.read(ctx,
 		query(`SELECT `+paymentColumns+` FROM payment p WHERE`+inRange+`ORDER BY id`, args,
 			paymentTargets(&p), func() { v.Payment(&p) }),
 		query(`SELECT `+eventColumns+` FROM outbox o LEFT JOIN payment p ON p.id = o.payment_id WHERE`+inRange+`ORDER BY payment_id, seq`, args,
@@ -45,15 +43,5 @@ func (s *Store) Export(ctx context.Context, r ledger.Range, v ledger.Visitor) er
 			reversalTargets(&reversal, &closures), func() { v.Reversal(reversal, reversal.Completed(closures)) }),
 		query(exposureSQL+` ORDER BY account, currency`, nil, exposureTargets(&counter), func() { v.Exposure(counter) }),
 		query(switchChangesSQL, nil, switchChangeTargets(&change), func() { v.Switches(change) }),
-	}}
-	err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, untuned); err != nil {
-			return err
-		}
-		return tx.SendBatch(ctx, &batch).Close()
-	})
-	if err != nil {
-		return fmt.Errorf("exporting the ledger: %w", err)
-	}
-	return nil
+	)
 }

@@ -1,122 +1,177 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/jackc/pgx/v5/pgconn"
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
+	"time"
 )
 
-// maxShared bounds the calls in one statement.
-const maxShared = 512
+const (
+	// maxShared bounds the calls in one statement.
+	maxShared = 512
+	// maxOvertaken bounds a group's statements that are still out after another has started.
+	maxOvertaken = 2
+	// leastPatience is the shortest time after which a statement, or a lock, counts as stuck.
+	leastPatience = 40 * time.Millisecond
+)
+
+// pace is how long shared statements usually take.
+type pace struct{ usual atomic.Int64 }
+
+// note keeps a moving average. A note that is lost in a race does no harm.
+func (p *pace) note(took time.Duration) {
+	const memory = 16
+	usual := p.usual.Load()
+	// One statement that was stuck must not make the store patient with the next.
+	took = min(took, p.patience())
+	p.usual.Store(usual + (int64(took)-usual)/memory)
+}
+
+// patience is how long a statement may take before it counts as stuck.
+func (p *pace) patience() time.Duration { return max(leastPatience, 4*time.Duration(p.usual.Load())) }
 
 // call is one caller's part in a shared statement.
 type call[In, Out any] struct {
-	ctx  context.Context
-	in   In
-	out  Out
-	err  error
-	done chan struct{}
+	ctx   context.Context
+	in    In
+	out   Out
+	err   error
+	alone bool // The statement failed for what may be one row's fault, so the caller is to try by itself.
+	done  chan struct{}
 }
 
-// group lets concurrent callers share a statement. It sends whatever is
-// waiting as soon as the last statement is done: there is no timer, and a lone
-// call goes at once. The callers' own permits bound how many can wait.
+// group lets concurrent callers share a statement. It sends whatever is waiting
+// as soon as the last statement is done, so a lone call goes at once. If that
+// statement is stuck, on a lock or a silent connection, those who wait overtake
+// it on another connection. The callers' own permits bound how many can wait.
 type group[In, Out any] struct {
 	// flush sets each call's out and err, or fails them all.
-	flush func(context.Context, []*call[In, Out]) error
+	flush     func(context.Context, []*call[In, Out]) error
+	subjectOf func(*In) subject
+	pace      *pace
+	locked    lockedRows
 
-	mu      sync.Mutex
-	waiting []*call[In, Out]
-	running bool
+	mu        sync.Mutex
+	waiting   []*call[In, Out]
+	latest    *flight // the statement that those waiting follow; nil if there is none
+	overtaken int
 }
 
-func newGroup[In, Out any](flush func(context.Context, []*call[In, Out]) error) *group[In, Out] {
-	return &group[In, Out]{flush: flush}
+// flight is one statement under way.
+type flight struct {
+	started time.Time
+	stuck   *time.Timer // set once somebody waits behind it
+}
+
+func newGroup[In, Out any](flush func(context.Context, []*call[In, Out]) error, subjectOf func(*In) subject, p *pace, apart chan struct{}) *group[In, Out] {
+	return &group[In, Out]{flush: flush, subjectOf: subjectOf, pace: p, locked: lockedRows{apart: apart}}
 }
 
 // do returns when the statement that carries in has committed, or at ctx's
 // deadline. Leaving early disturbs nobody else.
 func (g *group[In, Out]) do(ctx context.Context, in In) (Out, error) {
 	c := &call[In, Out]{ctx: ctx, in: in, done: make(chan struct{})}
+	about := g.subjectOf(&c.in)
+	if !g.locked.has(about) {
+		if err := g.share(c); err != nil {
+			var none Out
+			return none, err
+		} else if !c.alone {
+			return c.out, c.err
+		}
+	}
+	err := g.locked.tryApart(ctx, about, func() error { return g.flush(ctx, []*call[In, Out]{c}) })
+	return c.out, cmp.Or(err, c.err)
+}
+
+// share returns nil when c has its result, and otherwise why its caller left.
+func (g *group[In, Out]) share(c *call[In, Out]) error {
 	g.mu.Lock()
-	busy := g.running
-	if g.running = true; busy {
-		g.waiting = append(g.waiting, c)
+	if g.latest == nil {
+		// A lone caller sends its own statement. Those that came meanwhile go on even if it panics.
+		f := &flight{started: time.Now()}
+		g.latest = f
+		g.mu.Unlock()
+		defer g.land(f)
+		g.serve(c.ctx, []*call[In, Out]{c})
+		return nil
 	}
+	g.waiting = append(g.waiting, c)
+	g.watchLatest()
 	g.mu.Unlock()
-	if !busy {
-		// A lone caller sends its own statement, which spares it two hand-overs
-		// between goroutines. Those that came meanwhile go on even if it panics.
-		defer func() {
-			if calls := g.take(); len(calls) > 0 {
-				go g.run(calls)
-			}
-		}()
-		g.serve(ctx, []*call[In, Out]{c})
-		return c.out, c.err
-	}
 	select {
 	case <-c.done:
-		return c.out, c.err
-	case <-ctx.Done():
-		var none Out
-		return none, ctx.Err()
+		return nil
+	case <-c.ctx.Done():
+		return c.ctx.Err()
 	}
 }
 
-func (g *group[In, Out]) run(calls []*call[In, Out]) {
-	for ; len(calls) > 0; calls = g.take() {
-		g.serve(context.Background(), calls)
+// watchLatest arranges for those waiting to overtake the latest statement if it gets stuck.
+func (g *group[In, Out]) watchLatest() {
+	f := g.latest
+	if f.stuck != nil || len(g.waiting) == 0 {
+		return
 	}
+	f.stuck = time.AfterFunc(g.pace.patience()-time.Since(f.started), func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if f.stuck = nil; g.latest == f && g.overtaken < maxOvertaken {
+			g.overtaken++
+			g.sendWaiting()
+		}
+	})
 }
 
-func (g *group[In, Out]) take() []*call[In, Out] {
+// land notes the end of a statement, and sends the next unless another has overtaken it.
+func (g *group[In, Out]) land(f *flight) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if f.stuck != nil {
+		f.stuck.Stop()
+	}
+	if g.latest == f {
+		g.sendWaiting()
+	} else if g.overtaken--; g.latest != nil {
+		g.watchLatest()
+	}
+}
+
+// sendWaiting starts a statement for those waiting, if any still are. The caller holds mu.
+func (g *group[In, Out]) sendWaiting() {
 	g.waiting = slices.DeleteFunc(g.waiting, func(c *call[In, Out]) bool { return c.ctx.Err() != nil })
 	n := min(len(g.waiting), maxShared)
-	calls := g.waiting[:n:n]
-	g.waiting, g.running = g.waiting[n:], n > 0
-	return calls
+	if n == 0 {
+		g.latest = nil
+		return
+	}
+	calls, f := g.waiting[:n:n], &flight{started: time.Now()}
+	g.waiting, g.latest = g.waiting[n:], f
+	g.watchLatest()
+	go func() {
+		defer g.land(f)
+		g.serve(context.Background(), calls)
+	}()
 }
 
 func (g *group[In, Out]) serve(ctx context.Context, calls []*call[In, Out]) {
+	start := time.Now()
 	err := g.flush(ctx, calls)
-	if len(calls) > 1 && oneRowsFault(err) {
-		go g.serveSingly(calls)
-		return
+	if err == nil {
+		g.pace.note(time.Since(start))
 	}
+	// The server rolled back for a reason that may concern one row only.
+	oneRowsFault := hasState(err, transactionRollback, lockNotAvailable) || len(calls) > 1 && hasState(err, dataException, constraintViolation, programLimit)
 	for _, c := range calls {
-		if err != nil {
-			c.err = err
+		c.err, c.alone = cmp.Or(err, c.err), oneRowsFault
+		if c.alone {
+			c.err = nil
 		}
 		close(c.done)
 	}
-}
-
-// serveSingly keeps one bad or locked row from failing its neighbours.
-func (g *group[In, Out]) serveSingly(calls []*call[In, Out]) {
-	var few errgroup.Group
-	few.SetLimit(4)
-	for i, c := range calls {
-		if c.ctx.Err() == nil {
-			few.Go(func() error { g.serve(c.ctx, calls[i:i+1]); return nil })
-		}
-	}
-}
-
-// oneRowsFault reports whether the server rolled back for a reason that may
-// concern one row only: bad data, a constraint, a deadlock or a held lock.
-func oneRowsFault(err error) bool {
-	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.ContainsFunc([]string{"22", "23", "40", "54", "55P03"}, func(class string) bool {
-		return strings.HasPrefix(pgErr.Code, class)
-	})
 }
 
 // inputs is what the calls ask for.

@@ -44,7 +44,7 @@ func withHistory(t testing.TB, settled int) *tl.Ledger {
 var arguments = map[string]string{
 	"sweeper": "(256)", "reconciler": "(256)", "reaper": "(256)", "claim": "(8, 0, 0, '{capture,audit,resolve}', '{8,8,8}', '{A,A,A}')",
 	"holds": "(50000, 3, '30 s', 10)", "sync": "('one', 0)",
-	"backlog": "(10000)", "undelivered": "('one', 0, 512)", "prune": "(604800000000, 256)",
+	"backlog": "(10000)", "undelivered": "('one', '0', 512, 64)", "deferred": "(10000)", "prune": "(604800000000, 256)",
 }
 
 // plan runs one of the store's statements as the store would, and takes it back.
@@ -52,7 +52,7 @@ func plan(t testing.TB, l *tl.Ledger, name string) string {
 	tx, err := l.SQL.Begin(t.Context())
 	tl.Must(t, err)
 	defer func() { _ = tx.Rollback(context.Background()) }()
-	_, err = tx.Exec(t.Context(), postgres.Tuning, true)
+	_, err = tx.Exec(t.Context(), postgres.Tuning, true, "500")
 	tl.Must(t, err)
 	_, err = tx.Exec(t.Context(), "PREPARE "+name+" AS "+postgres.Statements[name])
 	tl.Must(t, err)

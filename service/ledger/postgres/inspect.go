@@ -32,11 +32,12 @@ type Listing string
 
 // The listings, each oldest first.
 const (
-	OpenWork   Listing = `queue IN ('dead', 'pending', 'work')`
-	Drifted    Listing = `drifted`
-	Uncaptured Listing = `state = 'CAPTURE_FAILED'`
-	Exposed    Listing = `exposure = 'OPEN'`
-	Barring    Listing = barring
+	OpenWork      Listing = `queue IN ('dead', 'pending', 'work')`
+	Drifted       Listing = `drifted`
+	Uncaptured    Listing = `state = 'CAPTURE_FAILED'`
+	Exposed       Listing = `exposure = 'OPEN'`
+	ClosedRefunds Listing = `state = 'REVERSAL_PENDING' AND queue = ''`
+	Barring       Listing = barring
 )
 
 // List shows visit each payment of a listing.
@@ -89,12 +90,16 @@ type Instance struct {
 	SecondsAgo int64     `json:"secondsAgo"` // on the ledger's clock
 }
 
-// SwitchLog lists every change of the switches, oldest first, and the instances that read them.
-func (s *Store) SwitchLog(ctx context.Context) (changes []ledger.SwitchChange, instances []Instance, err error) {
+// SwitchLog lists every change of the switches, oldest first.
+func (s *Store) SwitchLog(ctx context.Context) (changes []ledger.SwitchChange, err error) {
 	var c ledger.SwitchChange
-	err = s.read(ctx,
-		query(switchChangesSQL, nil, switchChangeTargets(&c), func() { changes = append(changes, c) }),
-		collect(&instances, `SELECT name, applied, applied = (SELECT coalesce(max(version), 0) FROM switch_change), seen_at,
-			floor(extract(epoch FROM ledger_now() - seen_at))::bigint FROM instance ORDER BY name`))
-	return changes, instances, err
+	err = s.read(ctx, query(switchChangesSQL, nil, switchChangeTargets(&c), func() { changes = append(changes, c) }))
+	return changes, err
+}
+
+// Instances lists the instances that have read the switches.
+func (s *Store) Instances(ctx context.Context) (instances []Instance, err error) {
+	err = s.read(ctx, collect(&instances, `SELECT name, applied, applied = (SELECT coalesce(max(version), 0) FROM switch_change), seen_at,
+		floor(extract(epoch FROM ledger_now() - seen_at))::bigint FROM instance ORDER BY name`))
+	return instances, err
 }

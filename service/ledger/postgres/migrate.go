@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -22,13 +22,17 @@ var migrations embed.FS
 var ErrUnfit = errors.New("this database cannot hold the ledger")
 
 // Migrate brings the schema up to date. Concurrent calls take turns on a
-// session lock, so url must name PostgreSQL itself and not a transaction pooler.
+// session lock, so url must name PostgreSQL itself and not a pooler.
 func Migrate(ctx context.Context, url string) error {
-	config, err := pgx.ParseConfig(url)
+	config, err := parseURL(url)
 	if err != nil {
-		return errBadURL
+		return err
 	}
-	db := stdlib.OpenDB(*config)
+	preferPrimary(&config.ConnConfig.Config)
+	if err := checkMigratable(ctx, config.ConnConfig); err != nil {
+		return err
+	}
+	db := stdlib.OpenDB(*config.ConnConfig)
 	defer db.Close()
 	files, _ := fs.Sub(migrations, "migrations") // the path is a valid constant
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
@@ -64,37 +68,71 @@ func migrateBetweenLocks(ctx context.Context, provider *goose.Provider) error {
 	}
 }
 
-const lockNotAvailable = "55P03"
-
-// sqlState is the code of an error from the server, and empty for any other.
-func sqlState(err error) string {
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return pgErr.Code
+func checkMigratable(ctx context.Context, config *pgx.ConnConfig) error {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return fmt.Errorf("reaching the ledger: %w", err)
 	}
-	return ""
+	defer conn.Close(ctx)
+	if pooled, err := leadsToPooler(ctx, conn); err != nil || pooled {
+		return cmp.Or(err, errors.New("the database URL leads to a pooler such as PgBouncer; `migrate` must connect to PostgreSQL itself"))
+	}
+	_, err = schemaVersion(ctx, conn)
+	return err
 }
 
-// checkFit refuses a schema that this release does not know, and server
-// settings under which the money rules would not hold.
+// latestVersion is the schema that this release needs.
+const latestVersion = 3
+
+// versionSQL reads the version that goose has recorded, and the one that the
+// schema's own objects show. Only a table of goose's in the ledger's schema counts.
+const versionSQL = `
+SELECT coalesce(max(version_id), 0), CASE
+	WHEN to_regproc('work_lane') IS NOT NULL THEN 3
+	WHEN to_regtype('payment_change') IS NOT NULL THEN 2
+	WHEN to_regproc('ledger_now') IS NOT NULL THEN 1 ELSE 0 END
+FROM goose_db_version
+WHERE to_regproc('ledger_now') IS NOT NULL OR to_regclass(quote_ident(current_schema) || '.goose_db_version') IS NOT NULL`
+
+// schemaVersion refuses a schema in which another program records its migrations.
+func schemaVersion(ctx context.Context, conn *pgx.Conn) (int, error) {
+	var recorded, shown int
+	switch err := conn.QueryRow(ctx, versionSQL, pgx.QueryExecModeExec).Scan(&recorded, &shown); {
+	case sqlState(err) == undefinedTable:
+		return 0, nil
+	case err != nil:
+		return 0, fmt.Errorf("reaching the ledger: %w", err)
+	case recorded > shown && shown < latestVersion:
+		return 0, fmt.Errorf("%w: its table goose_db_version lists another program's migrations; "+
+			"give the ledger a database of its own, or a schema of its own with search_path in the URL", ErrUnfit)
+	}
+	return recorded, nil
+}
+
+// checkFit refuses a schema that this release does not know, and for a serving
+// store a server on which an answered payment could be lost.
 func (s *Store) checkFit(ctx context.Context) error {
-	files, _ := migrations.ReadDir("migrations") // embedded, so it cannot fail
-	var version int
-	var synchronous, isolation string
-	err := s.pool.QueryRow(ctx, `SELECT coalesce(max(version_id), 0), current_setting('synchronous_commit'),
-		current_setting('default_transaction_isolation') FROM goose_db_version`).Scan(&version, &synchronous, &isolation)
-	const undefinedTable = "42P01"
-	pgErr, _ := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case err != nil && (pgErr == nil || pgErr.Code != undefinedTable):
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
 		return fmt.Errorf("reaching the ledger: %w", err)
-	case version < len(files):
-		return fmt.Errorf("%w: its schema is at version %d and this release needs %d; run `safeledger migrate`", ErrUnfit, version, len(files))
-	case version > len(files):
-		return fmt.Errorf("%w: its schema is at version %d and this release knows %d; run a newer safeledger", ErrUnfit, version, len(files))
-	case synchronous == "off" || synchronous == "local":
-		return fmt.Errorf("%w: synchronous_commit is %s, so an answered payment could be lost; set it to on", ErrUnfit, synchronous)
-	case isolation != "read committed": // a statement that follows a lock must see what its last holder wrote
-		return fmt.Errorf("%w: default_transaction_isolation is %s; set it to read committed", ErrUnfit, isolation)
+	}
+	defer conn.Release()
+	switch version, err := schemaVersion(ctx, conn.Conn()); {
+	case err != nil:
+		return err
+	case version < latestVersion:
+		return fmt.Errorf("%w: its schema is at version %d and this release needs %d; run `safeledger migrate`", ErrUnfit, version, latestVersion)
+	case version > latestVersion:
+		return fmt.Errorf("%w: its schema is at version %d and this release knows %d; run a newer safeledger", ErrUnfit, version, latestVersion)
+	case !s.config.Serving:
+		return nil
+	}
+	var v sight
+	if err := conn.SendBatch(ctx, &pgx.Batch{QueuedQueries: []*pgx.QueuedQuery{v.look()}}).Close(); err != nil {
+		return fmt.Errorf("reaching the ledger: %w", err)
+	}
+	if err := v.unfit(); errors.Is(err, ErrUnfit) {
+		return err
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"safeledger/service/ledger"
 )
 
@@ -13,37 +15,77 @@ func eventTargets(e *ledger.Event, more ...any) []any {
 	return append([]any{(*[16]byte)(&e.PaymentID), &e.Seq, &e.At, (*string)(&e.Type), (*string)(&e.From), (*string)(&e.To)}, more...)
 }
 
+// parked is the retry_at of an event that an operator has set aside.
+const parked = `'infinity'::timestamptz`
+
 // There is no cursor to skip past a late commit: a row is undelivered until it is marked.
 const undeliveredSQL = `
 WITH lease AS (
-	INSERT INTO relay_lease AS l (holder, until) VALUES ($1, ledger_now() + $2::bigint * interval '1 microsecond')
+	INSERT INTO relay_lease AS l (holder, until) VALUES ($1, ledger_now() + $2::interval)
 	ON CONFLICT (only_row) DO UPDATE SET holder = excluded.holder, until = excluded.until
-	WHERE l.holder = excluded.holder OR l.until <= ledger_now()
+	WHERE (l.holder = excluded.holder OR l.until <= ledger_now()) AND l.paused_until <= ledger_now()
 	RETURNING holder
+), picked AS (
+	(SELECT payment_id FROM outbox WHERE delivered_at IS NULL AND retry_at IS NULL AND EXISTS (SELECT FROM lease) ORDER BY position LIMIT $3)
+	UNION
+	(SELECT payment_id FROM outbox WHERE delivered_at IS NULL AND retry_at <= ledger_now() AND EXISTS (SELECT FROM lease)
+		ORDER BY retry_at, position LIMIT $4)
 )
-SELECT ` + eventColumns + `, p.scope, p.idem_key, p.account, p.amount, p.currency, p.mode, p.reason
-FROM (SELECT * FROM outbox WHERE delivered_at IS NULL AND EXISTS (SELECT FROM lease) ORDER BY position LIMIT $3) o
-JOIN payment p ON p.id = o.payment_id
+SELECT ` + eventColumns + `, p.scope, p.idem_key, p.account, p.amount, p.currency, p.mode, p.reason, o.attempts,
+	least(greatest(o.retry_at, ledger_now()), ledger_now() + interval '1 hour') - ledger_now()
+FROM picked JOIN payment p ON p.id = picked.payment_id,
+	LATERAL (SELECT * FROM outbox WHERE payment_id = picked.payment_id OFFSET 0) o
+WHERE o.delivered_at IS NULL
 ORDER BY o.position`
 
 // Undelivered implements ledger.Store.
-func (s *Store) Undelivered(ctx context.Context, holder string, lease time.Duration, limit int) ([]ledger.Notice, error) {
+func (s *Store) Undelivered(ctx context.Context, ask ledger.RelayLease) ([]ledger.Notice, error) {
 	var notices []ledger.Notice
 	var n ledger.Notice
-	err := s.send(ctx, query(undeliveredSQL, []any{holder, lease.Microseconds(), limit},
-		eventTargets(&n.Event, &n.Scope, &n.Key, &n.Account, &n.Amount, &n.Currency, (*string)(&n.Mode), (*string)(&n.Reason)),
+	err := s.send(ctx, query(undeliveredSQL, []any{ask.Holder, ask.For, ask.Fresh, ask.Retries},
+		eventTargets(&n.Event, &n.Scope, &n.Key, &n.Account, &n.Amount, &n.Currency, (*string)(&n.Mode), (*string)(&n.Reason), &n.Attempts, &n.Wait),
 		func() { notices = append(notices, n) }))
 	return notices, err
 }
 
-// Delivered implements ledger.Store.
-func (s *Store) Delivered(ctx context.Context, events []ledger.Event) error {
-	ids, seqs := make([][16]byte, len(events)), make([]int32, len(events))
-	for i, e := range events {
-		ids[i], seqs[i] = e.PaymentID, e.Seq
+// A row that somebody else has locked is passed over, and so is only sent again.
+// An event that waits behind a parked one is parked too.
+const (
+	deliveredSQL = `
+UPDATE outbox o SET delivered_at = ledger_now()
+FROM unnest($1::uuid[], $2::int[]) AS e(payment_id, seq),
+	LATERAL (SELECT ctid FROM outbox WHERE (payment_id, seq) = (e.payment_id, e.seq) FOR NO KEY UPDATE SKIP LOCKED) free
+WHERE o.ctid = free.ctid`
+	deferSQL = `
+UPDATE outbox o SET attempts = o.attempts + (e.failure <> '')::int, last_error = coalesce(nullif(e.failure, ''), o.last_error),
+	retry_at = CASE WHEN EXISTS (SELECT FROM outbox WHERE payment_id = o.payment_id AND seq <= o.seq AND retry_at = ` + parked + ` AND delivered_at IS NULL)
+		THEN ` + parked + ` ELSE ledger_now() + e.wait END
+FROM unnest($1::uuid[], $2::int[], $3::interval[], $4::text[]) AS e(payment_id, seq, wait, failure),
+	LATERAL (SELECT ctid FROM outbox WHERE (payment_id, seq) = (e.payment_id, e.seq) FOR NO KEY UPDATE SKIP LOCKED) free
+WHERE o.ctid = free.ctid`
+	yieldSQL = `
+UPDATE relay_lease SET until = CASE WHEN holder = $1 THEN ledger_now() ELSE until END, paused_until = greatest(paused_until, ledger_now() + $2::interval)`
+)
+
+// Relayed implements ledger.Store.
+func (s *Store) Relayed(ctx context.Context, r ledger.RelayReport) error {
+	var statements []*pgx.QueuedQuery
+	if len(r.Delivered) > 0 {
+		statements = append(statements, statement(deliveredSQL,
+			mapSlice(r.Delivered, func(e ledger.Event) [16]byte { return e.PaymentID }),
+			mapSlice(r.Delivered, func(e ledger.Event) int32 { return e.Seq })))
 	}
-	return s.send(ctx, statement(`UPDATE outbox o SET delivered_at = ledger_now()
-		FROM unnest($1::uuid[], $2::int[]) AS e(payment_id, seq) WHERE (o.payment_id, o.seq) = (e.payment_id, e.seq)`, ids, seqs))
+	if len(r.Deferred) > 0 {
+		statements = append(statements, statement(deferSQL,
+			mapSlice(r.Deferred, func(d ledger.Deferral) [16]byte { return d.PaymentID }),
+			mapSlice(r.Deferred, func(d ledger.Deferral) int32 { return d.Seq }),
+			mapSlice(r.Deferred, func(d ledger.Deferral) time.Duration { return d.Wait }),
+			mapSlice(r.Deferred, func(d ledger.Deferral) string { return d.Failure })))
+	}
+	if r.Yield {
+		statements = append(statements, statement(yieldSQL, r.Holder, r.Pause))
+	}
+	return s.send(ctx, statements...)
 }
 
 // Instances that have been gone as long are forgotten in the same statement.
@@ -56,7 +98,7 @@ WITH old AS (
 ), pruned AS (
 	DELETE FROM outbox o USING old WHERE (o.payment_id, o.seq) = (old.payment_id, old.seq) RETURNING 1
 ), forgotten AS (
-	DELETE FROM instance WHERE seen_at < ledger_now() - $1::bigint * interval '1 microsecond'
+	DELETE FROM instance WHERE name IN (SELECT name FROM instance WHERE seen_at < ledger_now() - $1::bigint * interval '1 microsecond' FOR UPDATE SKIP LOCKED)
 )
 SELECT count(*) FROM pruned`
 

@@ -47,6 +47,13 @@ func (s *Store) Load(ctx context.Context, ref ledger.Ref) (payment.Payment, erro
 	return s.loads.do(ctx, ref)
 }
 
+func refSubject(ref *ledger.Ref) subject {
+	if ref.Key == "" {
+		return subject{scope: ref.Scope, key: ref.ID.String()}
+	}
+	return subject{scope: ref.Scope, key: ref.Key}
+}
+
 // The lock waits out a commit in flight. It is also a write to the row, so its
 // own commit waits for the standby, but it leaves no dead row or index entry.
 // Rows are locked in order of id, as a commit locks them. The scope is compared

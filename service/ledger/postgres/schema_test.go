@@ -35,14 +35,13 @@ func TestConcurrentMigrationsAllSucceedAndApplyOnce(t *testing.T) {
 	tl.Equal(t, "versions recorded twice", tl.At(t, url).Int(`SELECT count(*) - count(DISTINCT version_id) FROM goose_db_version`), 0)
 }
 
-func TestOpenRefusesANewerSchemaAndUnsafeCommits(t *testing.T) {
+func TestOpenRefusesANewerSchemaAndWhatAURLMustNotSet(t *testing.T) {
 	l := newLedger(t)
-	database := l.Text(`SELECT current_database()`)
-	l.Exec(`ALTER DATABASE ` + database + ` SET default_transaction_isolation = 'repeatable read'`)
-	wantUnfit(t, l.URL, "set it to read committed")
-	for _, level := range []string{"off", "local"} {
-		l.Exec(`ALTER DATABASE ` + database + ` SET synchronous_commit = ` + level)
-		wantUnfit(t, l.URL, "synchronous_commit is "+level)
+	for parameter, advice := range map[string]string{
+		"synchronous_commit=off": "sets synchronous_commit", "options=-c%20Statement_Timeout%3D0": "sets statement_timeout",
+		"pool_max_conns=3": "--database-pool", "default_query_exec_mode=exec": "--pgbouncer",
+	} {
+		wantUnfit(t, l.URL+"&"+parameter, advice)
 	}
 	l.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
 	wantUnfit(t, l.URL, "run a newer safeledger")
@@ -58,13 +57,13 @@ func TestRetentionPrunesNothingOpenUndeliveredOrRecent(t *testing.T) {
 		return n
 	}
 	deliver := func() {
-		notices, err := l.Store.Undelivered(t.Context(), "relay", time.Second, 1000)
+		notices, err := l.Store.Undelivered(t.Context(), ledger.RelayLease{Holder: "relay", For: time.Second, Fresh: 1000})
 		tl.Must(t, err)
 		var events []ledger.Event
 		for _, n := range notices {
 			events = append(events, n.Event)
 		}
-		tl.Must(t, l.Store.Delivered(t.Context(), events))
+		tl.Must(t, l.Store.Relayed(t.Context(), ledger.RelayReport{Holder: "relay", Delivered: events}))
 	}
 	l.Advance(2 * keep)
 	tl.Equal(t, "undelivered events pruned", prune(1000), 0)

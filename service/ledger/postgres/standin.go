@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
@@ -38,7 +39,8 @@ ORDER BY n`
 // standInAll decides its calls one after another under one lock, each against
 // the counters plus what those before it reserved.
 func (s *Store) standInAll(ctx context.Context, calls []*call[standIn, payment.Change]) error {
-	return s.with(ctx, func(c session) error {
+	return s.with(ctx, func(c *session) error {
+		c.lockWait = longestLockWait // Instances take turns at the stand-in lock all through an outage.
 		var standings []payment.Standing
 		var row payment.Standing
 		err := c.send(statement("BEGIN"), statement(standInLock), query(standingSQL, []any{
@@ -48,7 +50,9 @@ func (s *Store) standInAll(ctx context.Context, calls []*call[standIn, payment.C
 			&row.Now, &row.Switches, (*zeronull.Timestamptz)(&row.ApprovedAt), (*zeronull.Timestamptz)(&row.RefusedAt), &row.InDebt,
 			&row.AccountAmount, &row.AccountCount, &row.GlobalAmount,
 		}, func() { standings = append(standings, row) }))
-		if err != nil {
+		if sqlState(err) == lockNotAvailable { // It is no one row's fault, so the calls are not to be tried singly.
+			return errors.New("another session holds the stand-in lock")
+		} else if err != nil {
 			return err
 		}
 		changes := make([]*changeCall, len(calls))

@@ -5,21 +5,25 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"safeledger/service/ledger"
 	"safeledger/service/payment"
 )
 
-// The URL stays out of the message: it may hold a password.
-var errBadURL = fmt.Errorf("%w: the database URL is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE", ErrUnfit)
-
-// roundTripLimit is when a silent connection is given up. It outlasts statement_timeout.
-const roundTripLimit = 3 * time.Second
+const (
+	// roundTripLimit is when a silent connection is given up. It outlasts statement_timeout.
+	roundTripLimit = 3 * time.Second
+	// connectLimit is how long each host of the URL is tried.
+	connectLimit = 2 * time.Second
+)
 
 // Config says how to reach the ledger.
 type Config struct {
@@ -27,12 +31,21 @@ type Config struct {
 	Pool      int           // most connections; 0 means 8
 	Acquire   time.Duration // longest wait for one; 0 means roundTripLimit
 	PgBouncer bool          // URL names a transaction pooler, where nothing outlives a transaction
+	// Serving is set for an instance that takes payments. Its store insists on a
+	// durable primary, watches that for as long as it is open, and reports to Log.
+	Serving bool
+	Log     *slog.Logger
 }
 
 // Store is a ledger.Store and a ledger.Admin.
 type Store struct {
 	config Config
 	pool   *pgxpool.Pool
+	pooled atomic.Bool // Settings are pinned for each transaction, and not for the session.
+	slots  *slots
+	pace   pace
+	watch  watch
+	probe  probe
 
 	writes   *group[write, struct{}]
 	loads    *group[ledger.Ref, payment.Payment]
@@ -40,21 +53,36 @@ type Store struct {
 	scopes   *group[[32]byte, string]
 }
 
-// Open connects, and checks that the database is fit for this release.
+// Open connects, and checks that the database is fit for this release. A store
+// that does not serve takes a standby if there is no primary, since it may only want to read.
 func Open(ctx context.Context, config Config) (*Store, error) {
-	pool, err := pgxpool.ParseConfig(config.URL)
-	if err != nil {
-		return nil, errBadURL
+	s, err := open(ctx, config, true)
+	if errors.Is(err, pgconn.ErrStandbyConnection) && !config.Serving {
+		return open(ctx, config, false)
 	}
-	config.Acquire = cmp.Or(config.Acquire, roundTripLimit)
-	pool.MaxConns = int32(cmp.Or(config.Pool, 8))
-	pool.ConnConfig.ConnectTimeout = cmp.Or(pool.ConnConfig.ConnectTimeout, roundTripLimit)
-	pool.PingTimeout, pool.BeforeConnect = config.Acquire, forbidCancel
-	pool.AfterConnect = config.setUp
+	return s, err
+}
+
+func open(ctx context.Context, config Config, wantPrimary bool) (*Store, error) {
+	pool, err := parseURL(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	config.Acquire, config.Pool = cmp.Or(config.Acquire, roundTripLimit), cmp.Or(config.Pool, 8)
+	s := &Store{config: config, slots: newSlots(config.Pool)}
+	if config.Serving {
+		s.slots = newSlots(max(1, config.Pool-1)) // The watch needs a connection when all others are stuck.
+	}
+	s.pooled.Store(config.PgBouncer)
+	pool.MaxConns, pool.PingTimeout = int32(config.Pool), config.Acquire
+	pool.ConnConfig.ConnectTimeout = cmp.Or(pool.ConnConfig.ConnectTimeout, connectLimit)
+	pool.BeforeConnect, pool.AfterConnect = forbidCancel, s.setUp
+	if wantPrimary {
+		preferPrimary(&pool.ConnConfig.Config)
+	}
 	if config.PgBouncer {
 		pool.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
-	s := &Store{config: config}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, pool); err != nil {
 		return nil, err
 	}
@@ -62,79 +90,24 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		s.pool.Close()
 		return nil, err
 	}
-	s.writes = newGroup(s.writeAll)
-	s.loads = newGroup(s.loadAll)
-	s.standIns = newGroup(s.standInAll)
-	s.scopes = newGroup(s.findScopes)
+	apart := make(chan struct{}, connectionsApart)
+	s.writes = newGroup(s.writeAll, (*write).subject, &s.pace, apart)
+	s.loads = newGroup(s.loadAll, refSubject, &s.pace, apart)
+	s.standIns = newGroup(s.standInAll, func(in *standIn) subject { return subject{account: in.Account} }, &s.pace, apart)
+	s.scopes = newGroup(s.findScopes, func(*[32]byte) subject { return subject{} }, &s.pace, apart)
+	if config.Serving {
+		s.startWatch()
+	}
 	return s, nil
 }
 
 // Close waits for statements in flight and disconnects.
-func (s *Store) Close() { s.pool.Close() }
-
-// session is one connection for one transaction.
-type session struct {
-	ctx       context.Context
-	conn      *pgxpool.Conn
-	pgBouncer bool
+func (s *Store) Close() {
+	s.stopWatch()
+	s.pool.Close()
 }
 
-// with lends a connection to use, until ctx's deadline or roundTripLimit. A
-// caller that merely leaves does not interrupt it: that would cost the connection.
-// The pool discards a connection that comes back inside a transaction.
-func (s *Store) with(ctx context.Context, use func(session) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	limit := time.Now().Add(roundTripLimit)
-	if deadline, set := ctx.Deadline(); set && deadline.Before(limit) {
-		limit = deadline
-	}
-	ctx, cancel := context.WithDeadline(context.Background(), limit)
-	defer cancel()
-	wait := ctx
-	if s.pool.Stat().IdleConns() == 0 { // a short timer wakes a thread, so it is set only if there may be a wait
-		limited, cancel := context.WithTimeout(ctx, s.config.Acquire)
-		defer cancel()
-		wait = limited
-	}
-	conn, err := s.pool.Acquire(wait)
-	if err != nil {
-		return fmt.Errorf("waiting for a ledger connection: %w", err)
-	}
-	defer conn.Release()
-	return use(session{ctx, conn, s.config.PgBouncer})
+// Connections is how many connections are in use, and the most there can be.
+func (s *Store) Connections() (inUse, limit int) {
+	return int(s.pool.Stat().AcquiredConns()) + s.slots.abandoned(), s.config.Pool
 }
-
-// send makes one round trip. Unless it says BEGIN, that is one transaction,
-// and it returns only once the commit is acknowledged.
-func (s session) send(statements ...*pgx.QueuedQuery) error {
-	var batch pgx.Batch
-	if s.pgBouncer {
-		batch.Queue(tuning, true)
-	}
-	batch.QueuedQueries = append(batch.QueuedQueries, statements...)
-	return s.conn.SendBatch(s.ctx, &batch).Close()
-}
-
-// send runs statements as one transaction, in one round trip.
-func (s *Store) send(ctx context.Context, statements ...*pgx.QueuedQuery) error {
-	return s.with(ctx, func(c session) error { return c.send(statements...) })
-}
-
-func statement(sql string, args ...any) *pgx.QueuedQuery {
-	return &pgx.QueuedQuery{SQL: sql, Arguments: args}
-}
-
-// query is a statement that scans each row into targets, then calls each.
-func query(sql string, args, targets []any, each func()) *pgx.QueuedQuery {
-	q := statement(sql, args...)
-	q.Query(func(rows pgx.Rows) error {
-		_, err := pgx.ForEachRow(rows, targets, func() error { each(); return nil })
-		return err
-	})
-	return q
-}
-
-// once is the each of a query for at most one row.
-func once() {}

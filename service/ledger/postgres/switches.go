@@ -2,6 +2,12 @@ package postgres
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
 
 	"safeledger/service/ledger"
 	"safeledger/service/payment"
@@ -10,10 +16,13 @@ import (
 
 const currentSwitches = `coalesce((SELECT switches FROM switch_change ORDER BY version DESC LIMIT 1), '{}')`
 
+// The instance's own row is only a report, so a lock on it must not keep the switches from being read.
 const syncSQL = `
 WITH seen AS (
-	INSERT INTO instance (name, applied, seen_at) VALUES ($1, $2, ledger_now())
-	ON CONFLICT (name) DO UPDATE SET applied = excluded.applied, seen_at = excluded.seen_at
+	UPDATE instance SET applied = $2, seen_at = ledger_now() WHERE name IN (SELECT name FROM instance WHERE name = $1 FOR UPDATE SKIP LOCKED)
+), first_seen AS (
+	INSERT INTO instance (name, applied, seen_at) SELECT $1, $2, ledger_now() WHERE NOT EXISTS (SELECT FROM instance WHERE name = $1)
+	ON CONFLICT DO NOTHING
 )
 SELECT ` + currentSwitches + `, (SELECT coalesce(max(version), 0) FROM switch_change),
 	coalesce((SELECT ledger_now() - decided_at FROM payment WHERE state IN ('HELD', 'CAPTURING')
@@ -42,19 +51,46 @@ func (s *Store) Sync(ctx context.Context, instance string, applied int64) (ledge
 	return r, err
 }
 
-// SetSwitches implements ledger.Admin. It holds the stand-in lock, so no
-// approval commits under a limit that has already been lowered.
-func (s *Store) SetSwitches(ctx context.Context, changes map[string]string, who, why string) error {
-	return s.with(ctx, func(c session) error {
-		var present switches.Switches
-		if err := c.send(statement("BEGIN"), statement(standInLock), query(`SELECT `+currentSwitches, nil, []any{&present}, once)); err != nil {
+// SetSwitches implements ledger.Admin. A change of the stand-in limits takes the
+// stand-in lock, so that no approval commits under a limit that has already been
+// lowered. If that lock is stuck, the change goes ahead without it. A change of the routing takes no lock.
+func (s *Store) SetSwitches(ctx context.Context, changes map[string]string, who, why string) (err error) {
+	lock := slices.ContainsFunc(slices.Collect(maps.Keys(changes)), func(name string) bool { return strings.HasPrefix(name, "standin.") })
+	const tries = 10
+	for range tries {
+		err = s.with(ctx, func(c *session) error { return c.appendSwitches(changes, who, why, lock) })
+		switch {
+		case lock && sqlState(err) == lockNotAvailable:
+			lock = false
+		case !hasState(err, constraintViolation): // That would mean that another change took the version first.
 			return err
 		}
-		next, err := present.With(changes)
-		if err != nil {
-			return err
-		}
-		return c.send(statement(`INSERT INTO switch_change (at, who, why, changed, switches) VALUES (ledger_now(), $1, $2, $3, $4)`,
-			who, why, switches.Pairs(changes), next), statement("COMMIT"))
-	})
+	}
+	return err
+}
+
+// The insert and its commit are one message, which the server acts on only when
+// it has all of it. So a client that dies cannot leave the next version locked.
+const appendSwitchesSQL = ownMark + `INSERT INTO switch_change (version, at, who, why, changed, switches) OVERRIDING SYSTEM VALUE
+	VALUES ($1, ledger_now(), $2, $3, $4, $5); COMMIT`
+
+// appendSwitches stores the switches after changes as the next version.
+func (c *session) appendSwitches(changes map[string]string, who, why string, lock bool) error {
+	var present switches.Switches
+	var version int64
+	statements := []*pgx.QueuedQuery{statement("BEGIN")}
+	if lock {
+		statements = append(statements, statement(standInLock))
+	}
+	read := query(`SELECT `+currentSwitches+`, coalesce(max(version), 0) FROM switch_change`, nil, []any{&present, &version}, once)
+	if err := c.send(append(statements, read)...); err != nil {
+		return err
+	}
+	next, err := present.With(changes)
+	if err != nil {
+		return err
+	}
+	values, _ := json.Marshal(next) // Text and numbers always encode.
+	_, err = c.conn.Exec(c.ctx, appendSwitchesSQL, pgx.QueryExecModeSimpleProtocol, version+1, who, why, switches.Pairs(changes), string(values))
+	return err
 }

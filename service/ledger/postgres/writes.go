@@ -17,6 +17,16 @@ type write struct {
 	change   *changeCall
 }
 
+func (w *write) subject() subject {
+	switch {
+	case w.intent != nil:
+		return subject{scope: w.intent.in.Scope, key: w.intent.in.Key}
+	case w.reversal != nil:
+		return subject{scope: w.reversal.in.Scope, key: w.reversal.in.Key}
+	}
+	return subject{account: w.change.in.Account}
+}
+
 // Begin implements ledger.Store.
 func (s *Store) Begin(ctx context.Context, in ledger.Intent) error {
 	c := &intentCall{in: in}

@@ -9,6 +9,11 @@ SET lock_timeout = '300ms';
 ALTER TABLE payment ADD COLUMN IF NOT EXISTS was_captured boolean NOT NULL DEFAULT false;
 -- An operator has forgiven the account's stand-ins that were unpaid at this time.
 ALTER TABLE standing ADD COLUMN IF NOT EXISTS lifted_at timestamptz;
+-- An event that the sink has not taken waits until retry_at. An operator parks one by making that infinity.
+ALTER TABLE outbox ADD COLUMN IF NOT EXISTS retry_at timestamptz, ADD COLUMN IF NOT EXISTS attempts integer NOT NULL DEFAULT 0,
+    ADD COLUMN IF NOT EXISTS last_error text;
+-- The sink has asked that no instance sends before this.
+ALTER TABLE relay_lease ADD COLUMN IF NOT EXISTS paused_until timestamptz NOT NULL DEFAULT '-infinity';
 RESET lock_timeout;
 
 -- This is Payment.Lane.
@@ -30,7 +35,11 @@ CREATE INDEX CONCURRENTLY payment_lane ON payment (work_lane(queue, state, mode,
     WHERE queue IN ('work', 'audit');
 
 DROP INDEX CONCURRENTLY IF EXISTS payment_debt;
-CREATE INDEX CONCURRENTLY payment_debt ON payment (account) WHERE state = 'STANDIN_UNRECOVERED' OR exposure = 'WRITTEN_OFF';
+CREATE INDEX CONCURRENTLY payment_debt ON payment (account)
+    WHERE state = 'STANDIN_UNRECOVERED' OR exposure = 'WRITTEN_OFF' OR state = 'REVERSAL_PENDING' AND queue = '';
+
+DROP INDEX CONCURRENTLY IF EXISTS outbox_deferred;
+CREATE INDEX CONCURRENTLY outbox_deferred ON outbox (retry_at, position) WHERE delivered_at IS NULL AND retry_at IS NOT NULL;
 
 -- A lack of funds ends an account's standing, and earlier schemas did not record it.
 WITH latest AS MATERIALIZED (

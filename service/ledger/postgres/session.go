@@ -1,0 +1,173 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// ownMark starts each of our statements, so that the watch can tell our sessions from others.
+const ownMark = "/* safeledger */"
+
+// session is one connection for one transaction.
+type session struct {
+	store    *Store
+	ctx      context.Context
+	conn     *pgxpool.Conn
+	lockWait time.Duration
+	begun    bool // A round trip has been made.
+}
+
+// with lends a connection to use, until ctx's deadline or roundTripLimit. A
+// caller that merely leaves does not interrupt it: that would cost the connection.
+func (s *Store) with(ctx context.Context, use func(*session) error) error {
+	if err := s.Unfit(); err != nil {
+		return err
+	}
+	return s.withEvenIfUnfit(ctx, use)
+}
+
+func (s *Store) withEvenIfUnfit(ctx context.Context, use func(*session) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	limit := time.Now().Add(roundTripLimit)
+	if deadline, set := ctx.Deadline(); set && deadline.Before(limit) {
+		limit = deadline
+	}
+	if !s.slots.take(min(s.config.Acquire, time.Until(limit))) {
+		return errors.New("waiting for a ledger connection: all of --database-pool are in use")
+	}
+	abandoned, err := s.lend(limit, use)
+	s.slots.giveBack(abandoned && s.config.Serving)
+	return err
+}
+
+// lend reports whether it gave up on a statement that the server may still be working on.
+// The pool discards a connection that comes back inside a transaction.
+func (s *Store) lend(limit time.Time, use func(*session) error) (abandoned bool, err error) {
+	ctx, cancel := context.WithDeadline(context.Background(), limit)
+	defer cancel()
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
+		return false, fmt.Errorf("connecting to the ledger: %w", err)
+	}
+	defer conn.Release()
+	start := time.Now()
+	if err = use(&session{store: s, ctx: ctx, conn: conn, lockWait: s.lockWait()}); err == nil {
+		return false, nil
+	}
+	broken, timedOut := conn.Conn().IsClosed(), ctx.Err() != nil
+	// What has ended one connection has usually spoilt the others too. A caller's own short deadline shows nothing of the kind.
+	if sqlState(err) == readOnlyTransaction || broken && (!timedOut || time.Since(start) > roundTripLimit/2) {
+		s.pool.Reset()
+	}
+	if sqlState(err) == diskFull {
+		s.probe.diskWasFull.Store(true)
+	}
+	return broken && timedOut, withoutValues(err)
+}
+
+// leastLockWait is the lock timeout that sessions are given.
+func (s *Store) leastLockWait() time.Duration {
+	if s.config.Serving {
+		return leastPatience
+	}
+	return longestLockWait
+}
+
+func (s *Store) lockWait() time.Duration {
+	return max(s.leastLockWait(), min(s.pace.patience(), longestLockWait))
+}
+
+// send makes one round trip. Unless it says BEGIN, that is one transaction,
+// and it returns only once the commit is acknowledged.
+func (c *session) send(statements ...*pgx.QueuedQuery) error {
+	if !c.begun {
+		statements, c.begun = append(c.preamble(), statements...), true
+	}
+	for _, q := range statements {
+		q.SQL = ownMark + q.SQL
+	}
+	return c.conn.SendBatch(c.ctx, &pgx.Batch{QueuedQueries: statements}).Close()
+}
+
+// preamble sets what the session does not have already.
+func (c *session) preamble() []*pgx.QueuedQuery {
+	switch s := c.store; {
+	case s.pooled.Load():
+		pinned := []*pgx.QueuedQuery{statement(pinIsolation), statement(pinTransaction, true, milliseconds(c.lockWait))}
+		if s.config.Serving {
+			pinned = append(pinned, statement(leaveUselessSession))
+		}
+		return pinned
+	case c.lockWait != s.leastLockWait():
+		return []*pgx.QueuedQuery{statement(`SELECT set_config('lock_timeout', $1, true)`, milliseconds(c.lockWait))}
+	}
+	return nil
+}
+
+// send runs statements as one transaction, in one round trip.
+func (s *Store) send(ctx context.Context, statements ...*pgx.QueuedQuery) error {
+	return s.with(ctx, func(c *session) error { return c.send(statements...) })
+}
+
+func statement(sql string, args ...any) *pgx.QueuedQuery {
+	return &pgx.QueuedQuery{SQL: sql, Arguments: args}
+}
+
+// query is a statement that scans each row into targets, then calls each.
+func query(sql string, args, targets []any, each func()) *pgx.QueuedQuery {
+	q := statement(sql, args...)
+	q.Query(func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, targets, func() error { each(); return nil })
+		return err
+	})
+	return q
+}
+
+// once is a row callback that does nothing, for a query of at most one row.
+func once() {}
+
+// PostgreSQL's error codes, and classes of them.
+const (
+	dataException       = "22"
+	constraintViolation = "23"
+	readOnlyTransaction = "25006"
+	transactionRollback = "40"
+	undefinedTable      = "42P01"
+	diskFull            = "53100"
+	programLimit        = "54"
+	lockNotAvailable    = "55P03"
+)
+
+// sqlState is the code of an error from the server, and empty for any other.
+func sqlState(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
+}
+
+func hasState(err error, codesOrClasses ...string) bool {
+	code := sqlState(err)
+	return slices.ContainsFunc(codesOrClasses, func(prefix string) bool { return strings.HasPrefix(code, prefix) })
+}
+
+// withoutValues rewords the errors that can quote a statement's arguments, which are keys and account numbers.
+func withoutValues(err error) error {
+	if hasState(err, dataException) {
+		return &pgconn.PgError{Severity: "ERROR", Code: sqlState(err), Message: "the server could not take one of the values"}
+	}
+	if before, _, quotes := strings.Cut(err.Error(), "unable to encode"); quotes {
+		return errors.New(before + "its type is not one that the driver can send")
+	}
+	return err
+}
