@@ -1,6 +1,6 @@
 story: "\"Not found\" closes a payment whose debit the ledger knows."
 rule: 3
-breaks: reversed-is-whole
+breaks: drift-honest
 hunt: {scenario: forgotten-debit}
 edits:
   - file: service/followup/compensate.go

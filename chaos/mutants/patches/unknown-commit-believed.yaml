@@ -4,7 +4,4 @@ breaks: approved-is-paid
 edits:
   - file: service/authorize/pay.go
     old: "\t\tif err == nil {\n\t\t\ta.Metrics.Decided"
-    new: "\t\tif !errors.Is(err, ledger.ErrGuardLost) && !d.standIn {\n\t\t\ta.Metrics.Decided"
-  - file: service/authorize/pay.go
-    old: 'case errors.Is(err, ledger.ErrGuardLost):'
-    new: 'case errors.Is(err, ledger.ErrGuardLost) || err == nil:'
+    new: "\t\tif err == nil || !d.standIn && !errors.Is(err, ledger.ErrGuardLost) {\n\t\t\ta.Metrics.Decided"
