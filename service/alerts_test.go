@@ -14,7 +14,9 @@ import (
 
 	tl "safeledger/chaos/cases/testledger"
 	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/service/api"
 	"safeledger/service/payment"
+	"safeledger/service/wallet"
 )
 
 func read(t *testing.T, path string) string {
@@ -34,9 +36,9 @@ func exported(t *testing.T) map[string][]string {
 	stop()
 	c.service.Start(stopped)() // reads the switches, and no more
 	m := c.service.Metrics
-	m.Decided(&in.Payment, time.Second)
-	m.Problem("OVERLOADED")
-	m.WalletCall("debit", "success", time.Minute, true)
+	m.StartAtZero(wallet.Operations, wallet.Kinds, api.ProblemCodes())
+	m.WatchDatabase(func() error { return nil }, func() map[string]bool { return map[string]bool{"autovacuum": false} })
+	m.WatchLog(func() int64 { return 0 })
 	m.LedgerCall("claim", time.Second)
 	families, err := m.Registry.Gather()
 	tl.Must(t, err)

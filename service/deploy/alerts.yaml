@@ -20,12 +20,41 @@ groups:
         annotations:
           summary: "Tills keep getting 503."
           runbook: docs/runbook.md#safeledgertillsturnedaway
+      # A breaker that is half-open and has had no call to try says nothing about the wallet.
       - alert: SafeLedgerBreakerOpen
-        expr: safeledger_breaker_open_seconds > 120
+        expr: safeledger_breaker_open_seconds > 120 unless max_over_time(safeledger_breaker_state[90s]) < 2
         labels: {severity: page}
         annotations:
           summary: "The wallet's breaker has not been closed for 2 minutes."
           runbook: docs/runbook.md#safeledgerbreakeropen
+      - alert: SafeLedgerWorkersBreakerOpen
+        expr: >-
+          safeledger_call_breaker_open_seconds{caller="workers"} > 120
+          unless max_over_time(safeledger_call_breaker_state[90s]) < 2
+        labels: {severity: page}
+        annotations:
+          summary: "One kind of follow-up call has been failing for 2 minutes."
+          runbook: docs/runbook.md#safeledgerworkersbreakeropen
+      - alert: SafeLedgerHoldsDiverted
+        expr: sum by (reason) (rate(safeledger_holds_diverted_total{reason!~"kill-switch|stale-switches"}[5m])) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Sales of the hold cohort keep going to direct debit."
+          runbook: docs/runbook.md#safeledgerholdsdiverted
+      - alert: SafeLedgerWalletRejectsRequests
+        expr: sum by (operation) (increase(safeledger_wallet_invalid_requests_total[15m])) > 0
+        labels: {severity: page}
+        annotations:
+          summary: "The wallet calls our requests invalid."
+          runbook: docs/runbook.md#safeledgerwalletrejectsrequests
+      - alert: SafeLedgerWalletRateLimit
+        expr: sum by (operation) (rate(safeledger_wallet_rate_limited_total[2m])) > 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The wallet keeps answering 429."
+          runbook: docs/runbook.md#safeledgerwalletratelimit
       - alert: SafeLedgerWalletSlow
         expr: >-
           sum by (operation) (rate(safeledger_wallet_slow_calls_total[5m]))
@@ -78,6 +107,18 @@ groups:
         annotations:
           summary: "The wallet shows another movement under one of our references."
           runbook: docs/runbook.md#safeledgerwalletmismatch
+      - alert: SafeLedgerWalletForgot
+        expr: sum(increase(safeledger_wallet_forgotten_total[15m])) > 0
+        labels: {severity: page}
+        annotations:
+          summary: "The wallet no longer shows a movement that it confirmed."
+          runbook: docs/runbook.md#safeledgerwalletforgot
+      - alert: SafeLedgerShortHolds
+        expr: sum(increase(safeledger_wallet_short_holds_total[15m])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "The wallet grants holds less time than we ask for."
+          runbook: docs/runbook.md#safeledgershortholds
       - alert: SafeLedgerExposureNearCap
         expr: max by (currency) (safeledger_standin_exposure) > 0.8 * max by (currency) (safeledger_standin_global_cap)
         for: 1m
@@ -93,6 +134,19 @@ groups:
         annotations:
           summary: "Events have waited over 5 minutes for their sink."
           runbook: docs/runbook.md#safeledgeroutboxlag
+      - alert: SafeLedgerEventsStuck
+        expr: max(safeledger_outbox_stuck) > 0
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The sink keeps refusing some events."
+          runbook: docs/runbook.md#safeledgereventsstuck
+      - alert: SafeLedgerLogLinesLost
+        expr: increase(safeledger_log_lines_lost_total[15m]) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "An instance's log is not being read, and is losing lines."
+          runbook: docs/runbook.md#safeledgerloglineslost
       - alert: SafeLedgerSwitchesStale
         expr: safeledger_switches_age_seconds > 5
         for: 1m
@@ -107,6 +161,20 @@ groups:
         annotations:
           summary: "An instance cannot read the ledger."
           runbook: docs/runbook.md#safeledgerledgerdown
+      - alert: SafeLedgerLedgerUnfit
+        expr: safeledger_ledger_unfit == 1
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "The database answers, but no payment can safely commit."
+          runbook: docs/runbook.md#safeledgerledgerunfit
+      - alert: SafeLedgerLedgerCheckFailing
+        expr: max by (check) (safeledger_ledger_check_failing) == 1
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The database is set up or used in a way that puts payments at risk."
+          runbook: docs/runbook.md#safeledgerledgercheckfailing
       - alert: SafeLedgerNoInstance
         expr: absent(safeledger_ledger_up)
         for: 1m

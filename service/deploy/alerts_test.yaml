@@ -31,6 +31,9 @@ tests:
   - interval: 1m
     input_series:
       - {series: 'safeledger_breaker_open_seconds{instance="a"}', values: 0+60x5}
+      - {series: 'safeledger_breaker_state{instance="a"}', values: 2x5}
+      - {series: 'safeledger_breaker_open_seconds{instance="idle"}', values: 0+60x5}
+      - {series: 'safeledger_breaker_state{instance="idle"}', values: 2 1x4}
     alert_rule_test:
       - {alertname: SafeLedgerBreakerOpen, eval_time: 2m}
       - alertname: SafeLedgerBreakerOpen
@@ -192,3 +195,142 @@ tests:
             exp_annotations:
               summary: "No instance is being scraped, so no other alert can fire."
               runbook: docs/runbook.md#safeledgernoinstance
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_call_breaker_open_seconds{caller="workers",operation="capture"}', values: 0+60x5}
+      - {series: 'safeledger_call_breaker_state{caller="workers",operation="capture"}', values: 2x5}
+      - {series: 'safeledger_call_breaker_open_seconds{caller="workers",operation="credit"}', values: 0+60x5}
+      - {series: 'safeledger_call_breaker_state{caller="workers",operation="credit"}', values: 2 1x4}
+    alert_rule_test:
+      - {alertname: SafeLedgerWorkersBreakerOpen, eval_time: 2m}
+      - alertname: SafeLedgerWorkersBreakerOpen
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: page, caller: workers, operation: capture}
+            exp_annotations:
+              summary: "One kind of follow-up call has been failing for 2 minutes."
+              runbook: docs/runbook.md#safeledgerworkersbreakeropen
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_holds_diverted_total{reason="kill-switch"}', values: 0+60x30}
+      - {series: 'safeledger_holds_diverted_total{reason="capture-backlog"}', values: 0 5x11 10+5x18}
+    alert_rule_test:
+      - {alertname: SafeLedgerHoldsDiverted, eval_time: 11m}
+      - alertname: SafeLedgerHoldsDiverted
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: ticket, reason: capture-backlog}
+            exp_annotations:
+              summary: "Sales of the hold cohort keep going to direct debit."
+              runbook: docs/runbook.md#safeledgerholdsdiverted
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_wallet_invalid_requests_total{operation="debit"}', values: 0x5 1x5}
+    alert_rule_test:
+      - {alertname: SafeLedgerWalletRejectsRequests, eval_time: 5m}
+      - alertname: SafeLedgerWalletRejectsRequests
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: page, operation: debit}
+            exp_annotations:
+              summary: "The wallet calls our requests invalid."
+              runbook: docs/runbook.md#safeledgerwalletrejectsrequests
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_wallet_rate_limited_total{operation="debit"}', values: 0 9x9 20+10x10}
+    alert_rule_test:
+      - {alertname: SafeLedgerWalletRateLimit, eval_time: 10m}
+      - alertname: SafeLedgerWalletRateLimit
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: ticket, operation: debit}
+            exp_annotations:
+              summary: "The wallet keeps answering 429."
+              runbook: docs/runbook.md#safeledgerwalletratelimit
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_wallet_forgotten_total', values: 0x5 1x5}
+    alert_rule_test:
+      - {alertname: SafeLedgerWalletForgot, eval_time: 5m}
+      - alertname: SafeLedgerWalletForgot
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: "The wallet no longer shows a movement that it confirmed."
+              runbook: docs/runbook.md#safeledgerwalletforgot
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_wallet_short_holds_total', values: 0x5 1x5}
+    alert_rule_test:
+      - {alertname: SafeLedgerShortHolds, eval_time: 5m}
+      - alertname: SafeLedgerShortHolds
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: "The wallet grants holds less time than we ask for."
+              runbook: docs/runbook.md#safeledgershortholds
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_outbox_stuck', values: 3x5 0 2x15}
+    alert_rule_test:
+      - {alertname: SafeLedgerEventsStuck, eval_time: 12m}
+      - alertname: SafeLedgerEventsStuck
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: "The sink keeps refusing some events."
+              runbook: docs/runbook.md#safeledgereventsstuck
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_log_lines_lost_total{instance="a"}', values: 0x5 40x5}
+    alert_rule_test:
+      - {alertname: SafeLedgerLogLinesLost, eval_time: 5m}
+      - alertname: SafeLedgerLogLinesLost
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: a}
+            exp_annotations:
+              summary: "An instance's log is not being read, and is losing lines."
+              runbook: docs/runbook.md#safeledgerloglineslost
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_ledger_unfit{instance="a"}', values: 0 1 0 0 1x5}
+    alert_rule_test:
+      - {alertname: SafeLedgerLedgerUnfit, eval_time: 2m}
+      - alertname: SafeLedgerLedgerUnfit
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: page, instance: a}
+            exp_annotations:
+              summary: "The database answers, but no payment can safely commit."
+              runbook: docs/runbook.md#safeledgerledgerunfit
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_ledger_check_failing{check="autovacuum"}', values: 0x20}
+      - {series: 'safeledger_ledger_check_failing{check="asynchronous-standby"}', values: 1 1 0 0 1x10}
+    alert_rule_test:
+      - {alertname: SafeLedgerLedgerCheckFailing, eval_time: 5m}
+      - alertname: SafeLedgerLedgerCheckFailing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: ticket, check: asynchronous-standby}
+            exp_annotations:
+              summary: "The database is set up or used in a way that puts payments at risk."
+              runbook: docs/runbook.md#safeledgerledgercheckfailing
+  # A new instance decides its first 200 payments late, and no more come.
+  - interval: 1m
+    input_series:
+      - {series: 'safeledger_payments_decided_total{within_deadline="true"}', values: 0x10}
+      - {series: 'safeledger_payments_decided_total{within_deadline="false"}', values: 0 200x9}
+    alert_rule_test:
+      - {alertname: SafeLedgerDeadlineSLI, eval_time: 0m}
+      - alertname: SafeLedgerDeadlineSLI
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: "Over 1% of payments are decided later than 3 s."
+              runbook: docs/runbook.md#safeledgerdeadlinesli
