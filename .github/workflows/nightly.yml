@@ -1,4 +1,4 @@
-name: nightly search
+name: nightly
 
 on:
   schedule:
@@ -28,3 +28,18 @@ jobs:
         with:
           name: search-${{ matrix.shard }}
           path: out/search
+  sweeps:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 70
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version-file: go.mod}
+      - run: go test ./chaos/sim -run 'TestNoHoldExpiresWhile|TestOneBrokenOp' -full-sweeps -timeout 1h
+  newest-go:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version: stable}
+      - run: go vet ./...

@@ -12,7 +12,7 @@ import (
 	tl "safeledger/chaos/cases/testledger"
 )
 
-// front is one address before a database, as a load balancer is. It can move to
+// front is one address before a server, as a load balancer is. It can move to
 // another server, which leaves its connections where they are, and it can lose one connection.
 type front struct {
 	addr   string

@@ -1,10 +1,13 @@
 package production
 
 import (
+	"net/url"
 	"testing"
 	"time"
 
 	tl "safeledger/chaos/cases/testledger"
+	"safeledger/chaos/live/link"
+	"safeledger/chaos/scratch/child"
 )
 
 // withoutSync is a batch but for its last message, without which the server neither commits nor times out.
@@ -20,7 +23,7 @@ func TestADeadHostsLocksAreFreed(t *testing.T) {
 		walletDown    bool
 	}{"intent": {}, "stand-in": {batchesBefore: 1, walletDown: true}} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t)
+			s := newSiteOfPlainRole(t)
 			s.run("switches", "set", "--reason", "test", "standin.enabled=true", "standin.currency=EUR", "standin.floor=1000",
 				"standin.account-cap=100000", "standin.account-count=100", "standin.global-cap=10000000")
 			network, database := frontOf(t, s.database)
@@ -94,6 +97,25 @@ func TestASilentConnectionFailsOnlyTheSalesOnIt(t *testing.T) {
 	time.Sleep(4 * time.Second)
 	wantUndisturbed(t, stop(), 5)
 	in.recovers()
+	in.wantBooksToMatch()
+}
+
+func TestAFirewallForgetsEveryConnection(t *testing.T) {
+	s := newSite(t)
+	u, err := url.Parse(s.database)
+	tl.Must(t, err)
+	firewall, err := link.Open(t.Context(), child.Loopback, u.Host)
+	tl.Must(t, err)
+	defer firewall.Close()
+	u.Host = firewall.Addr()
+	in := s.serve(launch{database: u.String()})
+	stop := in.load(100)
+	in.sellAll(50)
+	heal := firewall.Hurt(link.Harm{BlackHole: true})
+	time.Sleep(7 * time.Second)
+	tl.Must(t, heal())
+	in.recovers()
+	stop()
 	in.wantBooksToMatch()
 }
 

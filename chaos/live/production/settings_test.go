@@ -11,7 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	tl "safeledger/chaos/cases/testledger"
 	"safeledger/chaos/scratch"
@@ -28,14 +30,28 @@ func (in *instance) reverse(body string) {
 
 const saleZero = `{"originalIdempotencyKey":"SALE-0"}`
 
-func TestEveryWalletCallHasTheQueryAndTheSecretsAsAFileHoldsThem(t *testing.T) {
-	s := newSite(t)
-	wallet := s.listen(func(w http.ResponseWriter, r *http.Request) {
-		if r.FormValue("code") != "k1" || r.Header.Get("X-Key") != "one" || r.Header.Get("X-Tenant") != "two" {
-			t.Errorf("%s %s came without part of its settings", r.Method, r.URL)
+// guarded is the wallet, which fails the test on a call that lacks something.
+func (s *site) guarded(has func(*http.Request) bool) (url string) {
+	return s.listen(func(w http.ResponseWriter, r *http.Request) {
+		if !has(r) {
+			s.t.Errorf("%s %s came without part of its settings", r.Method, r.URL)
 		}
 		s.wallet.ServeHTTP(w, r)
-	}) + "?code=k1"
+	})
+}
+
+func TestEveryWalletCallHasTheQueryOfItsURL(t *testing.T) {
+	s := newSite(t)
+	wallet := s.guarded(func(r *http.Request) bool { return r.FormValue("code") == "k1" }) + "?code=k1"
+	in := s.serve(launch{flags: map[string]string{"wallet-url": wallet}})
+	in.sellAll(1)
+	wantIn(t, s.run("payments", "show", "--key", "SALE-0", "--wallet-url", wallet), "shows debit")
+	in.reverse(saleZero)
+}
+
+func TestSecretsAreTakenAsFilesAndVariablesHoldThem(t *testing.T) {
+	s := newSite(t)
+	wallet := s.guarded(func(r *http.Request) bool { return r.Header.Get("X-Key") == "one" && r.Header.Get("X-Tenant") == "two" })
 	headers := filepath.Join(t.TempDir(), "headers")
 	tl.Must(t, os.WriteFile(headers, []byte("\uFEFFX-Key: one\r\n\r\nX-Tenant: two\r\n"), 0o600))
 	in := s.serve(launch{
@@ -43,9 +59,22 @@ func TestEveryWalletCallHasTheQueryAndTheSecretsAsAFileHoldsThem(t *testing.T) {
 		env: []string{"SAFELEDGER_WALLET_HEADER_FILE=" + headers, "SAFELEDGER_FRAUD_ULR=misspelt"},
 	})
 	in.sellAll(1)
-	wantIn(t, s.run("payments", "show", "--key", "SALE-0", "--wallet-url", wallet, "--wallet-header", "X-Key: one\nX-Tenant: two\n"), "shows debit")
-	in.reverse(saleZero)
 	in.awaitLog("SAFELEDGER_FRAUD_ULR")
+}
+
+func TestSteadyTrafficFollowsAWalletThatMoves(t *testing.T) {
+	s := newSite(t)
+	var moved atomic.Bool
+	newHome := strings.TrimPrefix(s.guarded(func(*http.Request) bool { moved.Store(true); return true }), "http://")
+	name := newFront(t, strings.TrimPrefix(s.walletURL, "http://"))
+	in := s.serve(launch{flags: map[string]string{"wallet-url": "http://" + name.addr}})
+	in.sellAll(1)
+	name.target.Store(&newHome)
+	within(t, 70*time.Second, "a call reaches the new address", func() bool {
+		in.sellAll(1) // One at a time, so that no further connection is ever needed.
+		time.Sleep(200 * time.Millisecond)
+		return moved.Load()
+	})
 }
 
 func TestWhatCannotBeHonouredIsRefusedAtTheStart(t *testing.T) {

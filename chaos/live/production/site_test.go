@@ -3,12 +3,14 @@ package production
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"flag"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"regexp"
 	"strconv"
@@ -23,6 +25,7 @@ import (
 	tl "safeledger/chaos/cases/testledger"
 	"safeledger/chaos/live/livetest"
 	"safeledger/chaos/live/plain"
+	"safeledger/chaos/scratch"
 	"safeledger/chaos/scratch/child"
 	"safeledger/chaos/scratch/scratchtest"
 	"safeledger/service/settings"
@@ -62,6 +65,18 @@ type site struct {
 func newSite(t *testing.T) *site {
 	t.Parallel()
 	return siteOn(t, scratchtest.DurableDatabase(t))
+}
+
+// newSiteOfPlainRole is a site whose database belongs to a role with no other rights.
+func newSiteOfPlainRole(t *testing.T) *site {
+	t.Parallel()
+	database := scratchtest.DurableDatabase(t)
+	u, err := url.Parse(database)
+	tl.Must(t, err)
+	role, password := strings.TrimPrefix(u.Path, "/"), rand.Text()
+	tl.Must(t, scratch.Exec(t.Context(), database, fmt.Sprintf(`CREATE ROLE %s LOGIN PASSWORD '%s'; ALTER DATABASE %[1]s OWNER TO %[1]s`, role, password)))
+	u.User = url.UserPassword(role, password)
+	return siteOn(t, u.String())
 }
 
 func binary(t *testing.T) string {
