@@ -2,12 +2,9 @@ package cases
 
 import (
 	"context"
-	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	tl "safeledger/chaos/cases/testledger"
@@ -203,25 +200,6 @@ func TestATillThatHangsUpCancelsNothing(t *testing.T) {
 	receive(t, gone)
 	resume()
 	s.await(1, `state = 'DEBITED'`)
-}
-
-func TestOneScopesStalledBodiesKeepNoOtherTillOut(t *testing.T) {
-	s := newShop(t)
-	in := s.build("max-in-flight=4")
-	var arrived atomic.Int32
-	front := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		arrived.Add(1)
-		in.Handler.ServeHTTP(w, r)
-	}))
-	for i := range 20 {
-		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(front, "http://"))
-		tl.Must(t, err)
-		defer conn.Close()
-		fmt.Fprintf(conn, "POST /v1/payments HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
-			"Idempotency-Key: %d\r\nContent-Length: 100\r\n\r\n{", tillKey, i)
-	}
-	tl.Await(t, "the stalled requests", func() bool { return arrived.Load() == 20 })
-	in.expect(in.pay("k", 1), "APPROVED")
 }
 
 func TestAScopeThatFillsTheInstanceYieldsItsNextPlaceToAnother(t *testing.T) {

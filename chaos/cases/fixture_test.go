@@ -67,6 +67,19 @@ func TestAVersion1LedgerMigratesOpensAndReplaysItsAnswers(t *testing.T) {
 	}
 }
 
+func TestMigratingEndsTheStandingOfAnAccountLastSeenShortOfFunds(t *testing.T) {
+	t.Parallel()
+	dump, err := os.ReadFile(dumpFile)
+	tl.Must(t, err)
+	for lackedFunds, want := range map[string]string{"2999-01-01": "false", "1999-01-01": "true"} {
+		url := scratchtest.Database(t)
+		tl.Must(t, scratch.Exec(t.Context(), url, string(dump)))
+		tl.Must(t, scratch.Exec(t.Context(), url, `UPDATE standing SET approved_at = now(), refused_at = NULL;
+			UPDATE payment SET changed_at = '`+lackedFunds+`' WHERE 'INSUFFICIENT_FUNDS' IN (reason, last_error)`))
+		tl.Equal(t, "in good standing, with funds lacking on "+lackedFunds, tl.At(t, url).Text(`SELECT (refused_at IS NULL)::text FROM standing`), want)
+	}
+}
+
 func recordFixture(t *testing.T) {
 	s := shopOn(t, tl.New(t))
 	s.switches(standInOn)
