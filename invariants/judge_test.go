@@ -23,7 +23,7 @@ switches: {standin.enabled: true, standin.currency: EUR, standin.floor: 500, sta
 sales:
   - {at: 1s, amount: 100}
   - {at: 2s, amount: 200, reverse: 1s}
-  - {at: 3s, amount: 90000}
+  - {at: 1500ms, amount: 90000}
   - {at: 4s, amount: 400}
   - {at: 6s, amount: 500}
   - {at: 28s, amount: 600}

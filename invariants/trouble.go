@@ -124,7 +124,7 @@ func (e *evidence) walletInTrouble(c *caseFile) bool {
 	notClosed := at > 0 && e.Samples[at-1].OpenBreakers > 0
 	return slices.ContainsFunc(e.callsOfItsKind(c), func(calls *tillCalls) bool {
 		own, seen := calls.firstTrouble[c.Account]
-		if !(seen && own <= to+slack) && calls.secondAccount > to+slack && !e.cutOff(-atRest, to) {
+		if (!seen || own > to+slack) && calls.secondAccount > to+slack && !e.cutOff(-atRest, to) {
 			return false
 		}
 		since := func(from history.Time) bool { return calls.troubled.anyBetween(from, to+slack) || e.cutOff(from, to) }

@@ -130,7 +130,7 @@ func TestOneBrokenOperationStopsNoSaleAndNoOtherWork(t *testing.T) {
 				t.Run(fmt.Sprint(operation, "/", way, "/", rate), func(t *testing.T) {
 					t.Parallel()
 					h := passed(t, s)
-					if declined := count(h.Ledger.Payments, func(p history.Payment) bool { return turnedAway(p) && !(operation == "hold" && isHold(p)) }); declined > 0 {
+					if declined := count(h.Ledger.Payments, func(p history.Payment) bool { return turnedAway(p) && (operation != "hold" || !isHold(p)) }); declined > 0 {
 						t.Errorf("%d of %d sales that need no %s were declined", declined, len(h.Sales), operation)
 					}
 					if late := lateWork(h, operation); late > 0 {

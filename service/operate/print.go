@@ -44,12 +44,13 @@ func printSection(out io.Writer, v reflect.Value) {
 	}
 	gap := ""
 	for field, value := range v.Fields() {
-		if field.Anonymous {
+		switch {
+		case field.Anonymous:
 			printSection(out, value)
-		} else if isSection(value) {
+		case isSection(value):
 			fmt.Fprintf(out, "%s[%s]\n", gap, nameOf(field))
 			printSection(out, value)
-		} else {
+		default:
 			fmt.Fprintf(out, "%s\t%s\n", nameOf(field), cell(value))
 		}
 		gap = "\n"

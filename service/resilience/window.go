@@ -56,7 +56,8 @@ func (r *recentAccounts) see(account string, bad bool) {
 	if len(others) == accountsRemembered {
 		others = slices.Delete(others, 0, 1)
 	}
-	*r = append(others, sighting{account, time.Now(), bad})
+	others = append(others, sighting{account, time.Now(), bad})
+	*r = others
 }
 
 // since lists the sightings of the last period.
