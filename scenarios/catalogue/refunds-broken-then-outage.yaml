@@ -1,10 +1,10 @@
 name: refunds-broken-then-outage
-about: One account's refunds always fail. After a short outage, they keep no breaker open.
+about: A few refunds always fail. After a short outage, they keep no breaker open.
 duration: 4m
 worlds: [sim]
-accounts: {count: 20, balance: 2000000}
-traffic: {rate: 10, reversals: 50%}
+accounts: {count: 20, balance: 200000000}
+traffic: {rate: 10, reversals: 1%}
 faults:
-  - {fault: wallet.gateway-error, operation: credit, account: 1}
+  - {fault: wallet.gateway-error, operation: credit}
   - {at: 30s, for: 7s, fault: wallet.outage}
 expect: {deadline-sli: 100%, drift: none, exercises: [outcomes-have-cause]}
