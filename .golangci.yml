@@ -54,20 +54,36 @@ linters:
         - name: unreachable-code
     depguard:
       rules:
-        # Tests may cross these lines: they bring the parts together.
+        service-and-its-tests:
+          files: ["${base-path}/service/**"]
+          deny:
+            - {pkg: safeledger/chaos, desc: "nothing under service imports the harness, tests included"}
+        # Tests may cross the other lines: they bring the parts together.
         service:
-          files: ["${base-path}/service/**", "${base-path}/cmd/safeledger/**", "!$test"]
+          files: ["${base-path}/service/**", "${base-path}/cmd/safeledger/**", "!${base-path}/service/ledger/ledgertest/**", "!$test"]
           deny:
             - {pkg: safeledger/chaos, desc: the service imports nothing of the harness}
+            - {pkg: safeledger/internal, desc: the service imports nothing of the harness}
             - {pkg: safeledger/invariants, desc: the service imports nothing of the harness}
             - {pkg: safeledger/reports, desc: the service imports nothing of the harness}
             - {pkg: safeledger/scenarios, desc: the service imports nothing of the harness}
             - {pkg: safeledger/walletsim, desc: the service imports nothing of the harness}
+            - {pkg: safeledger/service/ledger/memory, desc: the service's binary has one store}
+            - {pkg: safeledger/service/ledger/ledgertest, desc: it is for tests}
             - {pkg: github.com/Shopify/toxiproxy, desc: the service links none of the harness's libraries}
             - {pkg: github.com/anishathalye/porcupine, desc: the service links none of the harness's libraries}
             - {pkg: github.com/ory/dockertest, desc: the service links none of the harness's libraries}
             - {pkg: gonum.org, desc: the service links none of the harness's libraries}
             - {pkg: pgregory.net/rapid, desc: the service links none of the harness's libraries}
+        plumbing:
+          list-mode: lax
+          files: ["${base-path}/internal/**", "!$test"]
+          allow: [safeledger/internal]
+          deny:
+            - {pkg: safeledger, desc: internal is plumbing that knows nothing of payments}
+        faults:
+          files: ["${base-path}/scenarios/fault/**"]
+          allow: [$gostd]
         independent:
           list-mode: lax
           files: ["${base-path}/walletsim/**", "${base-path}/cmd/walletsim/**", "${base-path}/invariants/**", "!$test"]

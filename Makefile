@@ -4,7 +4,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export LEDGERLAB_POSTGRES_IMAGE ?= safeledger-postgres:local
 
 PROGRAMS := safeledger walletsim ledgerlab
-PEERS := chaos/bench/peers
+PEERS := cmd/bench/peers
 TOOLS := $(CURDIR)/bin/tools
 BUILD = CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)'
 
@@ -17,8 +17,10 @@ build: ## Build static binaries into bin/.
 	$(BUILD) -o bin/ $(PROGRAMS:%=./cmd/%)
 
 # No cached results: Go cannot see that a test depends on the binaries that it builds.
+# Only some packages know the flag -rapid.seed, so it reaches them as a variable.
+test: export RAPID_SEED = $(patsubst -rapid.seed=%,%,$(filter -rapid.seed=%,$(ARGS)))
 test: postgres ## Run every test, with the race detector.
-	CGO_ENABLED=1 go test -race -count=1 $(ARGS) ./...
+	CGO_ENABLED=1 go test -race -count=1 $(filter-out -rapid.seed=%,$(ARGS)) ./...
 
 lint: $(TOOLS)/golangci-lint ## Check formatting, common mistakes and import directions.
 	$< run --allow-serial-runners ./...
@@ -47,7 +49,7 @@ sandbox: build postgres ## Start a database, a wallet and the service to try a t
 
 bench: build postgres ## Measure the service beside its peers; ARGS=--help lists the measurements.
 	cd $(PEERS) && $(BUILD) -o $(CURDIR)/bin/bench-peers .
-	$(BUILD) -o bin/ ./chaos/bench
+	$(BUILD) -o bin/ ./cmd/bench
 	bin/bench $(ARGS)
 
 postgres-image: ## Build the docker world's PostgreSQL image from Debian's packages.

@@ -5,12 +5,12 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 	"safeledger/walletsim"
 )
 
@@ -31,7 +31,7 @@ type faults struct {
 func newFaults(r *run) *faults {
 	f := &faults{run: r, on: make([]bool, len(r.scenario.Faults))}
 	for _, planned := range r.scenario.Faults {
-		f.records = append(f.records, history.Fault{Kind: string(planned.Kind), Instance: planned.Instance, Delay: planned.Delay})
+		f.records = append(f.records, history.Fault{Kind: planned.Kind, Instance: planned.Instance, Delay: planned.Delay})
 	}
 	return f
 }
@@ -63,12 +63,12 @@ func (f *faults) schedule() {
 // trigger implements Stage.Trigger.
 func (f *faults) trigger(i, instance int) (thisCallOnly bool) {
 	planned := f.scenario.Faults[i]
-	if strings.HasPrefix(string(planned.Kind), "service.") {
+	if planned.Kind.Target() == fault.Instance {
 		planned.Instance = instance
 	}
 	f.mu.Lock()
 	now, closed := f.now(), f.closed
-	thisCallOnly = planned.For == 0 && planned.Kind != scenarios.WalletBlockAccount && planned.Kind != scenarios.WalletExpireHolds
+	thisCallOnly = planned.For == 0 && planned.Kind.Target() != fault.Accounts && planned.Kind.Target() != fault.Holds
 	if !closed && thisCallOnly {
 		f.records[i].Window, f.records[i].Instance, f.records[i].Fired = history.Window{From: now, To: now + planned.Delay}, instance, 1
 		f.lastEnd = max(f.lastEnd, now+planned.Delay)
@@ -86,44 +86,38 @@ func (f *faults) trigger(i, instance int) (thisCallOnly bool) {
 	return thisCallOnly && !closed
 }
 
-// PerRequest reports whether the wallet draws a fault of this kind for each request.
-func PerRequest(kind scenarios.Kind) bool {
-	return strings.HasPrefix(string(kind), "wallet.") &&
-		kind != scenarios.WalletOutage && kind != scenarios.WalletBlockAccount && kind != scenarios.WalletExpireHolds
-}
-
 // begin carries a fault out and returns what ends it: nil if it is over already.
 func (f *faults) begin(i int, planned scenarios.Fault) (end func()) {
 	f.mu.Lock()
 	f.on[i], f.records[i].From, f.records[i].Instance = true, f.now(), planned.Instance
 	f.mu.Unlock()
-	switch kind := planned.Kind; {
-	case PerRequest(kind): // the wallet's journal counts the strikes
+	switch planned.Kind.Target() {
+	case fault.WalletRequests: // The wallet's journal counts the strikes.
 		f.tellWallet()
 		return f.tellWallet
-	case kind == scenarios.WalletBlockAccount || kind == scenarios.LegacyBurst:
+	case fault.Accounts:
 		f.tellWallet()
 		f.struck(i, 1)
 		return f.tellWallet
-	case kind == scenarios.WalletExpireHolds:
+	case fault.Holds:
 		expired, err := f.world.Wallet().ExpireHolds(f.ctx)
 		f.must("expiring holds", err)
 		f.struck(i, expired)
-	case kind == scenarios.SwitchesSet:
+	case fault.Switches:
 		f.must("setting switches", f.patiently(func() error {
 			return f.world.Ledger().SetSwitches(f.ctx, planned.Set, "ledgerlab", "a step of the scenario")
 		}))
 		f.struck(i, 1)
-	case kind == scenarios.LedgerClockOffset: // the world was built with it
-		f.struck(i, 1)
-	case kind == scenarios.WalletOutage || strings.HasPrefix(string(kind), "ledger.") || strings.HasPrefix(string(kind), "service."):
-		heal, err := f.world.Inject(f.ctx, planned)
-		if f.must("injecting "+string(kind), err); err == nil {
-			f.struck(i, 1)
-			return func() { f.must("healing "+string(kind), heal(context.WithoutCancel(f.ctx))) }
-		}
-	default: // the plan and the neighbours do these, and count their own strikes
+	case fault.Tills, fault.Neighbour: // The plan and the neighbours do these, and count their own strikes.
 		return func() {}
+	case fault.Clock: // The world was built with it.
+		f.struck(i, 1)
+	case fault.WalletLink, fault.Ledger, fault.Instance:
+		heal, err := f.world.Inject(f.ctx, planned)
+		if f.must("injecting "+string(planned.Kind), err); err == nil {
+			f.struck(i, 1)
+			return func() { f.must("healing "+string(planned.Kind), heal(context.WithoutCancel(f.ctx))) }
+		}
 	}
 	return nil
 }
@@ -143,7 +137,7 @@ func (f *faults) endAt(at history.Time, i int, end func()) {
 	f.pending--
 	record := &f.records[i]
 	record.To = f.now()
-	if f.lastEnd = max(f.lastEnd, record.To); record.Kind == string(scenarios.LedgerLatency) {
+	if f.lastEnd = max(f.lastEnd, record.To); record.Kind == fault.LedgerLatency {
 		f.lastEnd = max(f.lastEnd, record.To+record.Delay) // a statement may still be on its way
 	}
 }
@@ -155,7 +149,7 @@ func (f *faults) struck(i, times int) {
 }
 
 // meet has a neighbour's request meet the faults of a kind that are on.
-func (f *faults) meet(kind scenarios.Kind) (delay time.Duration, struck bool) {
+func (f *faults) meet(kind fault.Kind) (delay time.Duration, struck bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for i := range f.on {
@@ -184,11 +178,11 @@ func (f *faults) finish() {
 // WalletFault is the scenario's ith fault as the wallet takes it.
 func WalletFault(i int, f scenarios.Fault) walletsim.Fault {
 	// A kind that takes no share strikes every request.
-	fault := walletsim.Fault{ID: i, Kind: string(f.Kind), Share: cmp.Or(float64(f.Share), 1), Operation: f.Operation, Delay: f.Delay, Rate: f.Rate}
+	converted := walletsim.Fault{ID: i, Kind: string(f.Kind), Share: cmp.Or(float64(f.Share), 1), Operation: f.Operation, Delay: f.Delay, Rate: f.Rate}
 	if f.Account != 0 {
-		fault.Account = scenarios.AccountNo(f.Account)
+		converted.Account = scenarios.AccountNo(f.Account)
 	}
-	return fault
+	return converted
 }
 
 // tellWallet gives the wallet the sum of the faults that are on. Legacy systems stop with the traffic.
@@ -206,13 +200,13 @@ func (f *faults) tellWallet() {
 	for i, planned := range s.Faults {
 		switch {
 		case !on[i]:
-		case PerRequest(planned.Kind):
+		case planned.Kind.Target() == fault.WalletRequests:
 			conditions.Faults = append(conditions.Faults, WalletFault(i, planned))
-		case planned.Kind == scenarios.LegacyBurst:
+		case planned.Kind == fault.LegacyBurst:
 			conditions.LegacyRate += planned.Rate
-		case planned.Kind == scenarios.WalletBlockAccount && planned.Account != 0:
+		case planned.Kind == fault.WalletBlockAccount && planned.Account != 0:
 			conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(planned.Account))
-		case planned.Kind == scenarios.WalletBlockAccount:
+		case planned.Kind == fault.WalletBlockAccount:
 			order := rand.New(rand.NewPCG(s.Seed, uint64(i+1))).Perm(s.Accounts.Count)
 			for _, n := range order[:max(1, int(float64(planned.Share)*float64(len(order))))] {
 				conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(n+1))

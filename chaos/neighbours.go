@@ -8,7 +8,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"safeledger/invariants/history"
-	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 // neighbours is the fraud service, the notifier and the event sink.
@@ -27,17 +27,17 @@ func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch r.URL.Path {
 	case "/fraud":
-		delay, _ := n.faults.meet(scenarios.FraudLatency)
+		delay, _ := n.faults.meet(fault.FraudLatency)
 		if sleep(r.Context(), delay); history.Fraudulent(got.amount) {
 			_, _ = io.WriteString(w, `{"allow":false}`)
 		} else {
 			_, _ = io.WriteString(w, `{"allow":true}`)
 		}
 	case "/notify":
-		delay, _ := n.faults.meet(scenarios.NotifyLatency)
+		delay, _ := n.faults.meet(fault.NotifyLatency)
 		sleep(r.Context(), delay)
 	case "/sink":
-		if _, down := n.faults.meet(scenarios.SinkOutage); down {
+		if _, down := n.faults.meet(fault.SinkOutage); down {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}

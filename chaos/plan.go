@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 // sale is a planned sale and its number, from 1.
@@ -29,14 +30,14 @@ func SaleNumber(key string) int {
 
 // plan lists every sale in order of time. The till faults act here, each from
 // a random stream of its own, so that removing one leaves the rest as they were.
-func plan(s *scenarios.Scenario, struck func(fault, times int)) []sale {
+func plan(s *scenarios.Scenario, struck func(i, times int)) []sale {
 	var sales []sale
 	for i, listed := range s.Sales {
 		sales = append(sales, sale{listed, i + 1})
 	}
 	sales = traffic(sales, s, rand.New(rand.NewPCG(s.Seed, 0)), 0, s.Duration, s.Traffic.Rate)
 	for i, f := range s.Faults {
-		if f.Kind == scenarios.TillSurge {
+		if f.Kind == fault.TillSurge {
 			before := len(sales)
 			sales = traffic(sales, s, rand.New(rand.NewPCG(s.Seed, uint64(i+1))), f.At, scheduledEnd(s, f), f.Rate)
 			for j := before; j < len(sales); j++ {
@@ -46,14 +47,14 @@ func plan(s *scenarios.Scenario, struck func(fault, times int)) []sale {
 		}
 	}
 	for i, f := range s.Faults {
-		if f.Kind != scenarios.TillDoubleSubmit && f.Kind != scenarios.TillEarlyReversal {
+		if f.Kind != fault.TillDoubleSubmit && f.Kind != fault.TillEarlyReversal {
 			continue
 		}
 		random := rand.New(rand.NewPCG(s.Seed, uint64(i+1)))
 		for j := range sales {
 			if hit := &sales[j]; hit.At >= f.At && hit.At < scheduledEnd(s, f) && random.Float64() < float64(f.Share) {
 				struck(i, 1)
-				if f.Kind == scenarios.TillDoubleSubmit {
+				if f.Kind == fault.TillDoubleSubmit {
 					hit.Double = true
 				} else { // from well before the sale to while it is being decided
 					hit.Reverse = max(-hit.At, time.Duration(random.Int64N(30e6))-20*time.Millisecond) | 1
@@ -73,7 +74,7 @@ func ListSales(s *scenarios.Scenario) {
 	for _, planned := range sales {
 		s.Sales[planned.number-1], s.Duration = planned.Sale, max(s.Duration, planned.At)
 	}
-	s.Faults = slices.DeleteFunc(s.Faults, func(f scenarios.Fault) bool { return strings.HasPrefix(string(f.Kind), "till.") })
+	s.Faults = slices.DeleteFunc(s.Faults, func(f scenarios.Fault) bool { return f.Kind.Target() == fault.Tills })
 }
 
 // begins is when the sale's till first acts.

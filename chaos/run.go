@@ -9,6 +9,7 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 	"safeledger/service/ledger"
 	"safeledger/service/settings"
 	"safeledger/service/tillkey"
@@ -56,7 +57,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, world string, build Builder
 	defer func() { err = errors.Join(err, r.world.Close()) }()
 	r.start = time.Now()
 	r.history.Start = r.start.UTC()
-	r.play(world != scenarios.Sim)
+	r.play(world != fault.Sim)
 	if r.ctx.Err() != nil {
 		return nil, context.Cause(r.ctx)
 	}
@@ -110,7 +111,7 @@ func (r *run) must(doing string, err error) {
 }
 
 func (r *run) prepare(ctx context.Context, admin ledger.Admin) error {
-	if err := admin.CreateKey(ctx, "harness", tillkey.Hash(tillKey)); err != nil || len(r.scenario.Switches) == 0 {
+	if err := admin.IssueKey(ctx, "harness", tillkey.Hash(tillKey), "ledgerlab", "the scenario's tills"); err != nil || len(r.scenario.Switches) == 0 {
 		return err
 	}
 	return admin.SetSwitches(ctx, r.scenario.Switches, "ledgerlab", "the scenario's opening switches")

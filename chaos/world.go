@@ -43,7 +43,7 @@ type World interface {
 	// but Ledger fails while the database itself is down.
 	Wallet() walletsim.Control
 	Ledger() ledger.Admin
-	// Inject starts a wallet.outage, or a ledger or service fault, and returns
+	// Inject starts a fault whose target is injected, and returns
 	// what ends it. heal returns once all that the fault stopped serves again.
 	// Faults may overlap. ledger.clock-offset is never injected: the builder
 	// applies Scenario.ClockOffset for the whole run.

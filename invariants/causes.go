@@ -2,10 +2,10 @@ package invariants
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 func outcomesHaveCause(e *evidence, f *findings) {
@@ -44,7 +44,7 @@ func (e *evidence) explains(c *caseFile) bool {
 		return e.Fraud && (e.shortOfTime(c) || e.overloaded(c, e.Settings.FraudPermits))
 	case "WALLET_TIMEOUT":
 		return slices.ContainsFunc(c.entries, func(entry *history.Entry) bool { return entry.Unclear }) ||
-			e.hindered(from, to) || e.faulted(from, to, "wallet.outage")
+			e.hindered(from, to) || e.faulted(from, to, fault.CutsOffWallet)
 	case "WALLET_UNAVAILABLE":
 		return e.walletInTrouble(c) || e.rateLimited(c) || e.overloaded(c, e.Settings.DecisionPermits)
 	case "WALLET_REJECTED":
@@ -57,14 +57,13 @@ func (e *evidence) explains(c *caseFile) bool {
 // shortOfTime reports whether a sale's till was impatient, or a fault held its request up.
 func (e *evidence) shortOfTime(c *caseFile) bool {
 	from, to := c.sale.PlannedAt, c.DecidedAt
-	return c.sale.Deadline > 0 || e.hindered(from, to) || e.faulted(from, to, "fraud.latency") || c.asked(history.Pay, 503) != nil
+	return c.sale.Deadline > 0 || e.hindered(from, to) || e.faulted(from, to, fault.DelaysSales) || c.asked(history.Pay, 503) != nil
 }
 
-// faulted reports whether a fault whose kind starts with one of prefixes was on during a span.
-func (e *evidence) faulted(from, to history.Time, prefixes ...string) bool {
-	return slices.ContainsFunc(e.Faults, func(fault history.Fault) bool {
-		return fault.Fired > 0 && fault.Kind != "ledger.clock-offset" && fault.Overlaps(from-fault.Delay-slack, to+slack) &&
-			slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(fault.Kind, prefix) })
+// faulted reports whether a fault that can cause one of the effects was on during a span.
+func (e *evidence) faulted(from, to history.Time, effects fault.Effect) bool {
+	return slices.ContainsFunc(e.Faults, func(f history.Fault) bool {
+		return f.Fired > 0 && f.Overlaps(from-f.Delay-slack, to+slack) && f.Kind.Can(effects)
 	})
 }
 
@@ -79,5 +78,5 @@ const aftermath = 4 * time.Second
 
 // hindered reports whether the service itself, its database or the machine was in trouble during a span.
 func (e *evidence) hindered(from, to history.Time) bool {
-	return e.faulted(from-aftermath, to, "service.", "ledger.") || e.stalled(from, to)
+	return e.faulted(from-aftermath, to, fault.Hinders) || e.stalled(from, to)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 // closure is the first event that closed the payment in a way that absence can justify.
@@ -72,9 +73,9 @@ func (e *evidence) delayedByFault(taken *history.Entry) bool {
 	if len(taken.Faults) > 0 && taken.At-taken.ReceivedAt > e.Settings.SettleWindow {
 		return true
 	}
-	return slices.ContainsFunc(e.Faults, func(fault history.Fault) bool {
-		held := fault.Kind == "service.pause" || fault.Kind == "service.partition" && e.World != "sim"
-		return held && fault.Fired > 0 && fault.From < taken.ReceivedAt && (taken.ReceivedAt-fault.To).Abs() < e.promptly()
+	return slices.ContainsFunc(e.Faults, func(f history.Fault) bool {
+		held := f.Kind.Can(fault.FreezesSender) || f.Kind.Can(fault.HoldsBytesBack) && e.World != fault.Sim
+		return held && f.Fired > 0 && f.From < taken.ReceivedAt && (taken.ReceivedAt-f.To).Abs() < e.promptly()
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 func holdsEnd(e *evidence, f *findings) {
@@ -31,8 +32,8 @@ const tooShort = 30 * time.Second
 func (e *evidence) preventedEnding(c *caseFile, expiry history.Time) bool {
 	hold := c.moved(history.OpHold)
 	breakerOpened := hold.ReceivedAt - e.Settings.BreakerOpenMax - aftermath
-	cutShort := e.struckBy(hold, func(f history.Fault) bool { return f.Kind == "wallet.short-holds" && f.Delay < tooShort })
-	return cutShort || hold.Unclear || e.faulted(expiry, expiry, "wallet.expire-holds") || e.hindered(hold.ReceivedAt, expiry) ||
+	cutShort := e.struckBy(hold, func(f history.Fault) bool { return f.Kind == fault.WalletShortHolds && f.Delay < tooShort })
+	return cutShort || hold.Unclear || e.faulted(expiry, expiry, fault.EndsHolds) || e.hindered(hold.ReceivedAt, expiry) ||
 		e.cutOff(breakerOpened, expiry) || e.troubleIndex().failedEnds.anyBetween(breakerOpened, expiry)
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 // times are moments in order.
@@ -72,7 +73,7 @@ func (t *tillCalls) add(e *evidence, c *caseFile, entry *history.Entry) {
 			t.firstTrouble[c.Account] = entry.ReceivedAt
 		}
 	}
-	if e.struckBy(entry, func(f history.Fault) bool { return f.Kind == "wallet.rate-limit" && f.Delay > time.Second }) {
+	if e.struckBy(entry, func(f history.Fault) bool { return f.Kind == fault.WalletRateLimit && f.Delay > time.Second }) {
 		t.pauses = append(t.pauses, entry.At)
 	}
 }
@@ -94,13 +95,13 @@ func (e *evidence) troubled(c *caseFile, entry *history.Entry) bool {
 	if entry.Result == "UNAVAILABLE" || entry.At-entry.ReceivedAt > e.Settings.BreakerSlowCall-travel {
 		return true
 	}
-	merelyLate := !e.struckBy(entry, func(f history.Fault) bool { return f.Kind != "wallet.latency" })
+	merelyLate := !e.struckBy(entry, func(f history.Fault) bool { return f.Kind != fault.WalletLatency })
 	return entry.Unclear && (!merelyLate || c.sale.Deadline == 0)
 }
 
 // cutOff reports whether something kept calls from reaching the wallet during a span.
 func (e *evidence) cutOff(from, to history.Time) bool {
-	return e.stalled(from, to) || e.faulted(from, to, "wallet.outage", "service.partition", "service.pause")
+	return e.stalled(from, to) || e.faulted(from, to, fault.CutsOffWallet)
 }
 
 // callsOfItsKind are the tills' calls like the one that a sale needed. A stand-in may have needed either kind.
@@ -141,7 +142,7 @@ const longestPause = time.Minute
 func (e *evidence) rateLimited(c *caseFile) bool {
 	var asked time.Duration
 	for _, f := range e.Faults {
-		if f.Kind == "wallet.rate-limit" {
+		if f.Kind == fault.WalletRateLimit {
 			asked = max(asked, f.Delay+time.Second) // The header rounds up.
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"safeledger/scenarios/strict"
+	"safeledger/internal/yamlfile"
 )
 
 //go:embed catalogue regressions
@@ -52,7 +52,7 @@ func Load(nameOrPath string) (*Scenario, error) {
 			return s, err
 		}
 	}
-	data, err := strict.ReadFile(nameOrPath)
+	data, err := yamlfile.ReadFile(nameOrPath)
 	if err != nil {
 		return nil, fmt.Errorf("reading the scenario: %w", err)
 	}
@@ -69,6 +69,6 @@ func byName(name string) (*Scenario, error) {
 		}
 		names = append(names, s.Name)
 	}
-	missing := fmt.Errorf("there is no scenario or file %q; %s", name, strict.Suggest(name, names))
+	missing := fmt.Errorf("there is no scenario or file %q; %s", name, yamlfile.Suggest(name, names))
 	return nil, errors.Join(missing, catalogueErr, regressionsErr)
 }

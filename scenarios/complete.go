@@ -11,7 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"safeledger/scenarios/strict"
+	"safeledger/internal/yamlfile"
+	"safeledger/scenarios/fault"
 	"safeledger/service/money"
 )
 
@@ -39,7 +40,7 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		Name:     strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)),
 		Accounts: defaultAccounts,
 	}
-	if err := strict.Decode(name, data, s); err != nil {
+	if err := yamlfile.Decode(name, data, s); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -48,14 +49,14 @@ func Parse(name string, data []byte) (*Scenario, error) {
 // Complete does for a scenario built in code what Parse does for a file. A
 // balance of 0 stays 0 unless Accounts is wholly unset.
 func (s *Scenario) Complete() error {
-	root := strict.Root(cmp.Or(s.Name, "scenario"))
+	root := yamlfile.Root(cmp.Or(s.Name, "scenario"))
 	s.Validate(root)
 	return root.Err()
 }
 
 // Validate fills in defaults, gives names their usual spelling, and attaches
 // every problem to its field.
-func (s *Scenario) Validate(root strict.Field) {
+func (s *Scenario) Validate(root yamlfile.Field) {
 	s.Name = cmp.Or(s.Name, "scenario")
 	if len(s.Name) > 120 || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl) {
 		root.Key("name").Errorf("must be one line of at most 120 bytes")
@@ -67,7 +68,7 @@ func (s *Scenario) Validate(root strict.Field) {
 	if s.Duration == 0 {
 		root.Key("duration").Errorf("is needed: how long the traffic lasts, such as 60s")
 	}
-	strict.Between(root.Key("duration"), s.Duration, 1, MaxDuration)
+	yamlfile.Between(root.Key("duration"), s.Duration, 1, MaxDuration)
 	number(root.Key("instances"), &s.Instances, 1, 1, MaxInstances)
 	s.Accounts.Validate(root.Key("accounts"))
 	// A bad count must not also be blamed on each sale and fault that names an instance or an account.
@@ -79,14 +80,14 @@ func (s *Scenario) Validate(root strict.Field) {
 	}
 	s.completeTraffic(root)
 	disconnect := root.Key("wallet").Key("disconnect")
-	strict.Default(disconnect, &s.Wallet.Disconnect, "complete")
-	strict.OneOf(disconnect, &s.Wallet.Disconnect, "abandon", "complete")
+	yamlfile.Default(disconnect, &s.Wallet.Disconnect, "complete")
+	yamlfile.OneOf(disconnect, &s.Wallet.Disconnect, "abandon", "complete")
 	s.With = subset(root.Key("with"), s.With, neighbours)
 	s.completeFaults(root.Key("faults"))
 	s.completeService(root.Key("service"))
 	s.completeSwitches(root)
 	s.Expect.complete(root.Key("expect"))
-	s.Worlds = subset(root.Key("worlds"), s.Worlds, everywhere)
+	s.Worlds = subset(root.Key("worlds"), s.Worlds, fault.AllWorlds)
 	for _, world := range s.Worlds {
 		if why := s.obstacle(world); why != "" {
 			root.Key("worlds").Errorf("cannot include %s: %s", world, why)
@@ -98,23 +99,23 @@ func (s *Scenario) Validate(root strict.Field) {
 }
 
 // Validate fills in the accounts' defaults and attaches their problems to f.
-func (a *Accounts) Validate(f strict.Field) {
-	strict.Default(f, a, defaultAccounts)
+func (a *Accounts) Validate(f yamlfile.Field) {
+	yamlfile.Default(f, a, defaultAccounts)
 	number(f.Key("count"), &a.Count, defaultAccounts.Count, 1, MaxAccounts)
-	strict.Between(f.Key("balance"), a.Balance, 0, MaxAmount)
+	yamlfile.Between(f.Key("balance"), a.Balance, 0, MaxAmount)
 	a.Currency = cmp.Or(a.Currency, defaultAccounts.Currency)
 	Currency(f.Key("currency"), &a.Currency)
 }
 
 // Currency requires *code to be an ISO 4217 code, and puts it in upper case.
-func Currency(f strict.Field, code *string) {
+func Currency(f yamlfile.Field, code *string) {
 	if *code = strings.ToUpper(*code); !money.InUse(*code) {
 		f.Errorf("must be an ISO 4217 code such as EUR, not %.20q", *code)
 	}
 }
 
 // Validate fills in the range's defaults and attaches its problems to f.
-func (r *Range) Validate(f strict.Field) {
+func (r *Range) Validate(f yamlfile.Field) {
 	number(f.Key("min"), &r.Min, defaultAmount.Min, 1, MaxAmount)
 	number(f.Key("max"), &r.Max, defaultAmount.Max, 1, MaxAmount)
 	if r.Min > r.Max {
@@ -122,13 +123,13 @@ func (r *Range) Validate(f strict.Field) {
 	}
 }
 
-func (s *Scenario) completeTraffic(root strict.Field) {
+func (s *Scenario) completeTraffic(root yamlfile.Field) {
 	traffic, sales := root.Key("traffic"), root.Key("sales")
-	strict.Between(traffic.Key("rate"), s.Traffic.Rate, 0, MaxRate)
+	yamlfile.Between(traffic.Key("rate"), s.Traffic.Rate, 0, MaxRate)
 	s.Traffic.Amount.Validate(traffic.Key("amount"))
-	strict.Between(traffic.Key("reversals"), s.Traffic.Reversals, 0, 1)
-	strict.Between(root.Key("legacy").Key("rate"), s.Legacy.Rate, 0, MaxRate)
-	strict.Between(root.Key("legacy").Key("top-ups"), s.Legacy.TopUps, 0, MaxRate)
+	yamlfile.Between(traffic.Key("reversals"), s.Traffic.Reversals, 0, 1)
+	yamlfile.Between(root.Key("legacy").Key("rate"), s.Legacy.Rate, 0, MaxRate)
+	yamlfile.Between(root.Key("legacy").Key("top-ups"), s.Legacy.TopUps, 0, MaxRate)
 	switch {
 	case len(s.Sales) == 0:
 		s.Sales = nil
@@ -144,16 +145,16 @@ func (s *Scenario) completeTraffic(root strict.Field) {
 		sale, f := &s.Sales[i], sales.Item(i)
 		s.duringTraffic(f.Key("at"), sale.At)
 		number(f.Key("account"), &sale.Account, 1, 1, max(s.Accounts.Count, 1))
-		strict.Between(f.Key("amount"), sale.Amount, 1, MaxAmount)
+		yamlfile.Between(f.Key("amount"), sale.Amount, 1, MaxAmount)
 		number(f.Key("instance"), &sale.Instance, 1, 1, max(s.Instances, 1))
-		strict.Between(f.Key("reverse"), sale.Reverse, -max(sale.At, 0), MaxDuration)
-		strict.Between(f.Key("deadline"), sale.Deadline, 0, time.Hour)
+		yamlfile.Between(f.Key("reverse"), sale.Reverse, -max(sale.At, 0), MaxDuration)
+		yamlfile.Between(f.Key("deadline"), sale.Deadline, 0, time.Hour)
 	}
 }
 
-func (s *Scenario) duringTraffic(f strict.Field, at time.Duration) {
+func (s *Scenario) duringTraffic(f yamlfile.Field, at time.Duration) {
 	if s.Duration > 0 && (at < 0 || at > s.Duration) {
-		f.Errorf("must be within the scenario's duration of %s, not %s", strict.Duration(s.Duration), strict.Duration(at))
+		f.Errorf("must be within the scenario's duration of %s, not %s", yamlfile.Duration(s.Duration), yamlfile.Duration(at))
 	}
 }
 
@@ -161,17 +162,17 @@ func (s *Scenario) duringTraffic(f strict.Field, at time.Duration) {
 func (s *Scenario) Movements() float64 {
 	n := float64(len(s.Sales)) + (s.Traffic.Rate+s.Legacy.Rate+s.Legacy.TopUps)*s.Duration.Seconds()
 	for _, f := range s.Faults {
-		if f.Kind == TillSurge || f.Kind == LegacyBurst {
+		if f.Kind == fault.TillSurge || f.Kind == fault.LegacyBurst {
 			n += f.Rate * cmp.Or(f.For, s.Duration-f.At).Seconds()
 		}
 	}
 	return n
 }
 
-func (e *Expect) complete(f strict.Field) {
-	strict.Between(f.Key("deadline-sli"), e.DeadlineSLI, 0, 1)
+func (e *Expect) complete(f yamlfile.Field) {
+	yamlfile.Between(f.Key("deadline-sli"), e.DeadlineSLI, 0, 1)
 	if e.Drift != "" {
-		strict.OneOf(f.Key("drift"), &e.Drift, "none", "some")
+		yamlfile.OneOf(f.Key("drift"), &e.Drift, "none", "some")
 	}
 	var names []string
 	for _, name := range e.Exercises {
@@ -180,15 +181,15 @@ func (e *Expect) complete(f strict.Field) {
 	e.Exercises = names
 }
 
-func number[T cmp.Ordered](f strict.Field, value *T, fallback, least, most T) {
-	strict.Default(f, value, fallback)
-	strict.Between(f, *value, least, most)
+func number[T cmp.Ordered](f yamlfile.Field, value *T, fallback, least, most T) {
+	yamlfile.Default(f, value, fallback)
+	yamlfile.Between(f, *value, least, most)
 }
 
 // subset is names in the order and spelling of valid, once each.
-func subset(f strict.Field, names, valid []string) []string {
+func subset(f yamlfile.Field, names, valid []string) []string {
 	for i := range names {
-		strict.OneOf(f.Item(i), &names[i], valid...)
+		yamlfile.OneOf(f.Item(i), &names[i], valid...)
 	}
 	var chosen []string
 	for _, name := range valid {
@@ -200,14 +201,14 @@ func subset(f strict.Field, names, valid []string) []string {
 }
 
 // respell gives the keys of values the spelling of valid, and each value the spelling that read returns.
-func respell(f strict.Field, values map[string]string, valid []string, read func(name, text string) (string, error)) map[string]string {
+func respell(f yamlfile.Field, values map[string]string, valid []string, read func(name, text string) (string, error)) map[string]string {
 	if len(values) == 0 {
 		return nil
 	}
 	known := make(map[string]string, len(values))
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		entry, text := f.Key(name), values[name]
-		if !strict.OneOf(entry, &name, valid...) {
+		if !yamlfile.OneOf(entry, &name, valid...) {
 			continue
 		}
 		if _, twice := known[name]; twice {

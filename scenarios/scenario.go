@@ -10,7 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"safeledger/scenarios/strict"
+	"safeledger/internal/yamlfile"
+	"safeledger/scenarios/fault"
 )
 
 // Scenario is one planned run. One that was parsed has its defaults filled in.
@@ -34,7 +35,7 @@ type Scenario struct {
 }
 
 // Share is a fraction from 0 to 1, written 30% or 0.3.
-type Share = strict.Share
+type Share = yamlfile.Share
 
 // Accounts are numbered from 1 and all start alike.
 type Accounts struct {
@@ -85,7 +86,7 @@ type Fault struct {
 	At        time.Duration     `yaml:"at,omitempty"`
 	On        *Trigger          `yaml:"on,omitempty"`
 	For       time.Duration     `yaml:"for,omitempty"` // zero: until traffic ends, or for an On fault that one call
-	Kind      Kind              `yaml:"fault"`
+	Kind      fault.Kind        `yaml:"fault"`
 	Share     Share             `yaml:"share,omitempty"`
 	Operation string            `yaml:"operation,omitempty"`
 	Delay     time.Duration     `yaml:"delay,omitempty"`
@@ -100,7 +101,7 @@ type Fault struct {
 // Trigger names one call made for one listed sale.
 type Trigger struct {
 	Sale int    `yaml:"sale"`
-	Call string `yaml:"call"`           // one of WalletCalls or LedgerCalls
+	Call string `yaml:"call"`           // one of fault.WalletCalls or fault.LedgerCalls
 	Nth  int    `yaml:"nth,omitempty"`  // from 1
 	When string `yaml:"when,omitempty"` // before or after the call's effect
 }
@@ -121,7 +122,7 @@ func (s *Scenario) Uses(neighbour string) bool { return slices.Contains(s.With, 
 // ClockOffset is the database's clock minus true time.
 func (s *Scenario) ClockOffset() time.Duration {
 	for _, f := range s.Faults {
-		if f.Kind == LedgerClockOffset {
+		if f.Kind == fault.LedgerClockOffset {
 			return f.Delay
 		}
 	}
@@ -130,8 +131,8 @@ func (s *Scenario) ClockOffset() time.Duration {
 
 // RunsIn is nil if world can run the scenario, and otherwise says what rules it out.
 func (s *Scenario) RunsIn(world string) error {
-	if !slices.Contains(everywhere, world) {
-		return fmt.Errorf("there is no world %q; %s", world, strict.Suggest(world, everywhere))
+	if !slices.Contains(fault.AllWorlds, world) {
+		return fmt.Errorf("there is no world %q; %s", world, yamlfile.Suggest(world, fault.AllWorlds))
 	}
 	if len(s.Worlds) > 0 && !slices.Contains(s.Worlds, world) {
 		return fmt.Errorf("%s cannot run in %s: its worlds are %s", s.Name, world, strings.Join(s.Worlds, ", "))
@@ -144,13 +145,13 @@ func (s *Scenario) RunsIn(world string) error {
 
 func (s *Scenario) obstacle(world string) string {
 	for i, f := range s.Faults {
-		info, known := f.Kind.info()
+		info, known := f.Kind.Definition()
 		switch {
 		case known && !slices.Contains(info.Worlds, world):
 			return fmt.Sprintf("fault %d, %s, works only in %s", i+1, f.Kind, strings.Join(info.Worlds, " and "))
-		case world != Sim && f.On != nil:
+		case world != fault.Sim && f.On != nil:
 			return fmt.Sprintf("fault %d, %s, strikes `on` a call, which only sim can do", i+1, f.Kind)
-		case world != Sim && f.Kind == LedgerLoseAck && f.Share > 0 && f.Share < 1:
+		case world != fault.Sim && f.Kind == fault.LedgerLoseAck && f.Share > 0 && f.Share < 1:
 			return fmt.Sprintf("fault %d, %s, has a share below 100%%, which only sim can do", i+1, f.Kind)
 		}
 	}

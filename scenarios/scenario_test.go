@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"safeledger/scenarios/fault"
 )
 
 const (
@@ -166,7 +168,7 @@ func TestRunsInSaysWhatRulesAWorldOut(t *testing.T) {
 		listed + "faults: [{fault: wallet.lose-reply, on: {sale: 1, call: lookup}}]": "only sim",
 	} {
 		s := mustParse(t, text)
-		if err := s.RunsIn(Live); err == nil || !strings.Contains(err.Error(), want) || s.RunsIn(Sim) != nil {
+		if err := s.RunsIn(fault.Live); err == nil || !strings.Contains(err.Error(), want) || s.RunsIn(fault.Sim) != nil {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
@@ -177,7 +179,7 @@ func TestLoadTakesANameOrAFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, world := range everywhere {
+	for _, world := range fault.AllWorlds {
 		if err := s.RunsIn(world); err != nil {
 			t.Error(err)
 		}

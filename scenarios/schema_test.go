@@ -15,6 +15,7 @@ import (
 	"github.com/xeipuuv/gojsonschema"
 	"go.yaml.in/yaml/v4"
 
+	"safeledger/scenarios/fault"
 	"safeledger/service/switches"
 )
 
@@ -24,17 +25,17 @@ type object = map[string]any
 
 func schemaOf(t reflect.Type, name string) object {
 	enums := map[string][]string{
-		"worlds": everywhere, "with": neighbours, "disconnect": {"abandon", "complete"}, "operation": WalletCalls,
-		"call": anyCall, "when": {"before", "after"}, "drift": {"none", "some"},
+		"worlds": fault.AllWorlds, "with": neighbours, "disconnect": {"abandon", "complete"}, "operation": fault.WalletCalls,
+		"call": fault.AllCalls, "when": {"before", "after"}, "drift": {"none", "some"},
 	}
 	switch {
 	case t == reflect.TypeFor[time.Duration]():
 		return object{"$ref": "#/definitions/duration"}
 	case t == reflect.TypeFor[Share]():
 		return object{"$ref": "#/definitions/share"}
-	case t == reflect.TypeFor[Kind]():
+	case t == reflect.TypeFor[fault.Kind]():
 		var choices []object
-		for _, k := range kinds {
+		for _, k := range fault.Definitions() {
 			choices = append(choices, object{"const": k.Kind, "description": k.About + " Takes " + strings.Join(k.Fields, ", ") + "."})
 		}
 		return object{"oneOf": choices}
@@ -143,14 +144,14 @@ func TestTheSchemaAcceptsShippedScenariosAndRefusesMistakes(t *testing.T) {
 func TestTheManualListsEveryFault(t *testing.T) {
 	const head = "| Fault | What happens | Fields (**needed**) |\n|---|---|---|\n"
 	var table strings.Builder
-	for _, k := range Kinds() {
+	for _, k := range fault.Definitions() {
 		fields := slices.Clone(k.Fields)
 		for i, field := range fields {
 			if slices.Contains(k.Needs, field) {
 				fields[i] = "**" + field + "**"
 			}
 		}
-		if len(k.Worlds) < len(everywhere) {
+		if len(k.Worlds) < len(fault.AllWorlds) {
 			k.About += " Only in " + strings.Join(k.Worlds, " and ") + "."
 		}
 		fmt.Fprintf(&table, "| `%s` | %s | %s |\n", k.Kind, k.About, strings.Join(fields, ", "))

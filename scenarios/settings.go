@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"safeledger/scenarios/strict"
+	"safeledger/internal/yamlfile"
 	"safeledger/service/settings"
 	"safeledger/service/switches"
 )
@@ -33,7 +33,7 @@ func settingValue(name, text string) (string, error) {
 	if strings.HasSuffix(name, "-percent") {
 		text = strings.TrimSuffix(text, "%")
 	}
-	value, err := strict.Respell(text, settingTypes()[name])
+	value, err := yamlfile.Respell(text, settingTypes()[name])
 	if _, flagErr := strconv.ParseInt(text, 0, 64); err != nil && flagErr == nil && settingTypes()[name].Kind() == reflect.Int {
 		return text, nil // The flags also take forms such as 0x100.
 	}
@@ -44,7 +44,7 @@ func settingValue(name, text string) (string, error) {
 }
 
 // completeService holds the scenario's flags to the service's own rules.
-func (s *Scenario) completeService(f strict.Field) {
+func (s *Scenario) completeService(f yamlfile.Field) {
 	written := s.Service
 	s.Service = respell(f, written, settingNames(), settingValue)
 	if len(s.Service) == 0 {
@@ -76,10 +76,10 @@ func switchValue(name, text string) (string, error) {
 }
 
 // completeSwitches plays the changes in order, since one may rely on an earlier one.
-func (s *Scenario) completeSwitches(root strict.Field) {
+func (s *Scenario) completeSwitches(root yamlfile.Field) {
 	var state switches.Switches
 	stateKnown := true // After a bad change, later ones can be checked only one value at a time.
-	apply := func(f strict.Field, changes map[string]string) map[string]string {
+	apply := func(f yamlfile.Field, changes map[string]string) map[string]string {
 		known := respell(f, changes, switches.Names(), switchValue)
 		if stateKnown = stateKnown && !f.Failed(); stateKnown {
 			var err error

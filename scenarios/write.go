@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"safeledger/scenarios/strict"
+	"safeledger/internal/yamlfile"
+	"safeledger/scenarios/fault"
 )
 
 // YAML is the scenario as a small file for people to edit: one line for each
@@ -52,7 +53,7 @@ func (t Traffic) yaml() string {
 }
 
 func (s Sale) yaml() string {
-	return flow("at", strict.Duration(s.At), "account", integer(s.Account, 1), "amount", integer(s.Amount, 0),
+	return flow("at", yamlfile.Duration(s.At), "account", integer(s.Account, 1), "amount", integer(s.Amount, 0),
 		"instance", integer(s.Instance, 1), "reverse", span(s.Reverse),
 		"double", unless(strconv.FormatBool(s.Double), "false"), "deadline", span(s.Deadline))
 }
@@ -61,8 +62,8 @@ func (f Fault) yaml() string {
 	at, on := "", ""
 	if t := f.On; t != nil {
 		on = flow("sale", integer(t.Sale, 0), "call", text(t.Call), "nth", integer(t.Nth, 1), "when", text(unless(t.When, "before")))
-	} else if f.Kind != LedgerClockOffset {
-		at = strict.Duration(f.At)
+	} else if f.Kind != fault.LedgerClockOffset {
+		at = yamlfile.Duration(f.At)
 	}
 	return flow("at", at, "on", on, "for", span(f.For), "fault", text(string(f.Kind)), "share", percent(unless(f.Share, 1)),
 		"operation", text(f.Operation), "delay", span(f.Delay), "instance", integer(f.Instance, 0),
@@ -140,7 +141,7 @@ func unless[T comparable](value, usual T) (zero T) {
 }
 
 func text(s string) string        { return unless(scalar(s), `""`) }
-func span(d time.Duration) string { return unless(strict.Duration(d), "0s") }
+func span(d time.Duration) string { return unless(yamlfile.Duration(d), "0s") }
 func percent(s Share) string      { return unless(s.String(), "0%") }
 func decimal(n float64) string    { return unless(strconv.FormatFloat(n, 'f', -1, 64), "0") }
 

@@ -12,26 +12,26 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	tl "safeledger/chaos/cases/testledger"
-	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/internal/testkit"
 	"safeledger/service/api"
+	"safeledger/service/ledger/ledgertest"
 	"safeledger/service/payment"
 	"safeledger/service/wallet"
 )
 
 func read(t *testing.T, path string) string {
 	text, err := os.ReadFile(path)
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	return string(text)
 }
 
 // exported maps each series that a busy instance reports to the names of its labels.
 func exported(t *testing.T) map[string][]string {
 	c := newCounter(t)
-	tl.Must(t, c.store.SetSwitches(t.Context(), map[string]string{"standin.enabled": "true", "standin.currency": "EUR"}, "test", "test"))
-	in := tl.Intent("stand-in", payment.DirectDebit)
-	tl.Must(t, c.store.Begin(t.Context(), in))
-	tl.Must(t, c.store.Commit(t.Context(), tl.StandIn(&in.Payment)))
+	testkit.Must(t, c.store.SetSwitches(t.Context(), map[string]string{"standin.enabled": "true", "standin.currency": "EUR"}, "test", "test"))
+	in := ledgertest.Intent("stand-in", payment.DirectDebit)
+	testkit.Must(t, c.store.Begin(t.Context(), in))
+	testkit.Must(t, c.store.Commit(t.Context(), ledgertest.StandIn(&in.Payment)))
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
 	c.service.Start(stopped)() // reads the switches, and no more
@@ -41,7 +41,7 @@ func exported(t *testing.T) map[string][]string {
 	m.WatchLog(func() int64 { return 0 })
 	m.LedgerCall("claim", time.Second)
 	families, err := m.Registry.Gather()
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	series := map[string][]string{}
 	for _, family := range families {
 		var labels []string
@@ -54,7 +54,7 @@ func exported(t *testing.T) map[string][]string {
 }
 
 func TestEveryAlertPassesItsPromtoolTest(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), scratchtest.Need(t, "promtool"), "test", "rules", "deploy/alerts_test.yaml").CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), testkit.Need(t, "promtool"), "test", "rules", "deploy/alerts_test.yaml").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -74,8 +74,8 @@ func TestEveryAlertIsFiredByATestHasARunbookEntryAndUsesRealMetrics(t *testing.T
 			} `yaml:"alert_rule_test"`
 		}
 	}
-	tl.Must(t, yaml.Unmarshal([]byte(read(t, "deploy/alerts.yaml")), &rules))
-	tl.Must(t, yaml.Unmarshal([]byte(read(t, "deploy/alerts_test.yaml")), &tests))
+	testkit.Must(t, yaml.Unmarshal([]byte(read(t, "deploy/alerts.yaml")), &rules))
+	testkit.Must(t, yaml.Unmarshal([]byte(read(t, "deploy/alerts_test.yaml")), &tests))
 	fired := map[string]bool{}
 	for _, test := range tests.Tests {
 		for _, check := range test.Checks {
@@ -85,14 +85,14 @@ func TestEveryAlertIsFiredByATestHasARunbookEntryAndUsesRealMetrics(t *testing.T
 	series, runbook := exported(t), read(t, "../docs/runbook.md")
 	selector := regexp.MustCompile(`(safeledger_\w+)(?:\{(\w+))?`)
 	for _, rule := range rules.Groups[0].Rules {
-		tl.Equal(t, rule.Alert+" is fired by a test", fired[rule.Alert], true)
-		tl.Equal(t, rule.Alert+" is in the runbook", strings.Contains(runbook, "\n## "+rule.Alert+"\n"), true)
+		testkit.Equal(t, rule.Alert+" is fired by a test", fired[rule.Alert], true)
+		testkit.Equal(t, rule.Alert+" is in the runbook", strings.Contains(runbook, "\n## "+rule.Alert+"\n"), true)
 		for _, used := range selector.FindAllStringSubmatch(rule.Expr, -1) {
 			labels, known := series[strings.TrimSuffix(used[1], "_count")]
-			tl.Equal(t, rule.Alert+" finds "+used[0], known && (used[2] == "" || slices.Contains(labels, used[2])), true)
+			testkit.Equal(t, rule.Alert+" finds "+used[0], known && (used[2] == "" || slices.Contains(labels, used[2])), true)
 		}
 	}
-	tl.Equal(t, "runbook entries", strings.Count(runbook, "\n## SafeLedger"), len(rules.Groups[0].Rules))
+	testkit.Equal(t, "runbook entries", strings.Count(runbook, "\n## SafeLedger"), len(rules.Groups[0].Rules))
 }
 
 func TestEveryMetricAndEventTypeIsInTheManual(t *testing.T) {

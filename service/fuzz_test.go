@@ -17,10 +17,10 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	tl "safeledger/chaos/cases/testledger"
-	"safeledger/chaos/sim/memory"
+	"safeledger/internal/testkit"
 	"safeledger/service"
 	"safeledger/service/ledger"
+	"safeledger/service/ledger/memory"
 	"safeledger/service/payment"
 	"safeledger/service/settings"
 	"safeledger/service/tillkey"
@@ -45,12 +45,12 @@ var defaults, _ = settings.Parse(nil) // service.New refuses what a failure woul
 
 func newCounter(t *testing.T) *counter {
 	c := &counter{t: t, store: memory.New(time.Now)}
-	tl.Must(t, c.store.CreateKey(t.Context(), "shop", tillkey.Hash("key")))
+	testkit.Must(t, c.store.IssueKey(t.Context(), "shop", tillkey.Hash("key"), "test", "test"))
 	s, err := service.New(service.Config{
 		Settings: defaults, Wiring: settings.Wiring{WalletURL: "http://wallet.test"}, Store: c.store, WalletTransport: c,
 		Random: rand.Uint64, Log: slog.New(slog.DiscardHandler),
 	})
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	c.service = s
 	return c
 }
@@ -72,7 +72,7 @@ func (c *counter) send(method string, target *url.URL, body []byte, header http.
 }
 
 func (c *counter) payments() (all []payment.Payment) {
-	tl.Must(c.t, c.store.Export(c.t.Context(), ledger.Range{}, ledger.Visitor{
+	testkit.Must(c.t, c.store.Export(c.t.Context(), ledger.Range{}, ledger.Visitor{
 		Payment: func(p *payment.Payment) { all = append(all, *p) }, Event: func(ledger.Event) {}, Reversal: func(payment.Reversal, bool) {},
 	}))
 	return all
@@ -99,13 +99,13 @@ func FuzzTillBody(f *testing.F) {
 				AccountNo, Currency string
 				Amount              json.Number
 			}
-			tl.Must(t, json.Unmarshal(clean, &meant))
+			testkit.Must(t, json.Unmarshal(clean, &meant))
 			p := stored[0]
-			tl.Equal(t, "sale", [3]string{p.Account, strconv.FormatInt(p.Amount, 10), p.Currency}, [3]string{meant.AccountNo, meant.Amount.String(), strings.ToUpper(meant.Currency)})
-			tl.Equal(t, "within the limits", accountNo.MatchString(p.Account) && p.Amount >= 1 && p.Amount <= 999_999_999_999, true)
+			testkit.Equal(t, "sale", [3]string{p.Account, strconv.FormatInt(p.Amount, 10), p.Currency}, [3]string{meant.AccountNo, meant.Amount.String(), strings.ToUpper(meant.Currency)})
+			testkit.Equal(t, "within the limits", accountNo.MatchString(p.Account) && p.Amount >= 1 && p.Amount <= 999_999_999_999, true)
 		}
 		if answer, _ := c.send(http.MethodPost, reversals, body, nil); answer.Code < 400 {
-			tl.Equal(t, "an accepted reversal is JSON", json.Valid(clean), true)
+			testkit.Equal(t, "an accepted reversal is JSON", json.Valid(clean), true)
 		}
 	})
 }
@@ -129,13 +129,13 @@ func FuzzTillHeaders(f *testing.F) {
 			t.Fatalf("the headers made a deadline of %s", wait)
 		}
 		for _, call := range c.calls {
-			tl.Equal(t, "a valid trace header", httpguts.ValidHeaderFieldValue(call.Header.Get("Traceparent")), true)
+			testkit.Equal(t, "a valid trace header", httpguts.ValidHeaderFieldValue(call.Header.Get("Traceparent")), true)
 		}
 		found, _ := c.send(http.MethodGet, &url.URL{Path: payments.Path, RawQuery: url.Values{"idempotencyKey": {key}}.Encode()}, nil, nil)
-		tl.Equal(t, "looked up", found.Body.String(), answer.Body.String())
+		testkit.Equal(t, "looked up", found.Body.String(), answer.Body.String())
 		body, _ := json.Marshal(map[string]string{"originalIdempotencyKey": key}) // strings always encode
 		reversed, stored := c.send(http.MethodPost, reversals, body, nil)
-		tl.Equal(t, "reversed, with no tombstone beside it", [2]int{reversed.Code, len(stored)}, [2]int{http.StatusAccepted, 1})
+		testkit.Equal(t, "reversed, with no tombstone beside it", [2]int{reversed.Code, len(stored)}, [2]int{http.StatusAccepted, 1})
 	})
 }
 
@@ -147,7 +147,7 @@ func FuzzTillTarget(f *testing.F) {
 	f.Fuzz(func(t *testing.T, target string) {
 		if parsed, err := url.ParseRequestURI(target); err == nil {
 			answer, _ := newCounter(t).send(http.MethodGet, parsed, nil, nil)
-			tl.Equal(t, "Content-Type", answer.Header().Get("Content-Type"), "application/problem+json")
+			testkit.Equal(t, "Content-Type", answer.Header().Get("Content-Type"), "application/problem+json")
 		}
 	})
 }

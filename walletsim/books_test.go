@@ -1,7 +1,6 @@
 package walletsim_test
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -15,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "safeledger/internal/testkit" // It fixes rapid's seed.
 	"safeledger/invariants/history"
 	"safeledger/walletsim"
 )
@@ -110,9 +110,6 @@ func TestMalformedRequestsMoveNothing(t *testing.T) {
 }
 
 func TestTheJournalAlwaysExplainsTheBooks(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1") // a number always parses
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
 			c := open(t, walletsim.Config{Seed: rapid.Uint64().Draw(t, "seed")})

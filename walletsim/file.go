@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"safeledger/scenarios/strict"
+	"safeledger/internal/yamlfile"
 )
 
 // file is a Config as people write it.
@@ -42,35 +42,35 @@ type fileLegacy struct {
 }
 
 type fileFault struct {
-	ID        int           `yaml:"id"`
-	Kind      string        `yaml:"fault"`
-	Share     strict.Share  `yaml:"share"`
-	Operation string        `yaml:"operation,omitempty"`
-	Delay     time.Duration `yaml:"delay,omitempty"`
-	Account   string        `yaml:"account,omitempty"`
-	Rate      float64       `yaml:"rate,omitempty"`
+	ID        int            `yaml:"id"`
+	Kind      string         `yaml:"fault"`
+	Share     yamlfile.Share `yaml:"share"`
+	Operation string         `yaml:"operation,omitempty"`
+	Delay     time.Duration  `yaml:"delay,omitempty"`
+	Account   string         `yaml:"account,omitempty"`
+	Rate      float64        `yaml:"rate,omitempty"`
 }
 
-// Validate implements strict.Validator.
-func (f *file) Validate(root strict.Field) {
+// Validate implements yamlfile.Validator.
+func (f *file) Validate(root yamlfile.Field) {
 	for i := range f.Accounts {
 		a := &f.Accounts[i]
-		strict.Default(root.Key("accounts").Item(i).Key("currency"), &a.Currency, "EUR")
+		yamlfile.Default(root.Key("accounts").Item(i).Key("currency"), &a.Currency, "EUR")
 		a.Currency = strings.ToUpper(a.Currency)
 	}
 	for i := range f.Faults {
 		at := root.Key("faults").Item(i)
-		strict.Default(at.Key("id"), &f.Faults[i].ID, i)
+		yamlfile.Default(at.Key("id"), &f.Faults[i].ID, i)
 		f.Faults[i].Validate(at)
 	}
 }
 
-// Validate implements strict.Validator.
-func (f *fileFault) Validate(at strict.Field) {
-	strict.Default(at.Key("share"), &f.Share, 1)
-	strict.OneOf(at.Key("fault"), &f.Kind, faultKinds...)
+// Validate implements yamlfile.Validator.
+func (f *fileFault) Validate(at yamlfile.Field) {
+	yamlfile.Default(at.Key("share"), &f.Share, 1)
+	yamlfile.OneOf(at.Key("fault"), &f.Kind, faultKinds...)
 	if f.Operation != "" {
-		strict.OneOf(at.Key("operation"), &f.Operation, opNames[:opExpire]...)
+		yamlfile.OneOf(at.Key("operation"), &f.Operation, opNames[:opExpire]...)
 	}
 	if (f.Kind == Latency || f.Kind == LateLanding || f.Kind == ShortHolds) && f.Delay == 0 {
 		at.Key("delay").Errorf("%s needs a delay", f.Kind)
@@ -81,7 +81,7 @@ func (f *fileFault) Validate(at strict.Field) {
 // "{fault: wallet.lose-reply, share: 5%}". index is its default ID.
 func ParseFault(text string, index int) (Fault, error) {
 	f := fileFault{ID: index}
-	err := strict.Decode("--fault", []byte(text), &f)
+	err := yamlfile.Decode("--fault", []byte(text), &f)
 	return f.public(), err
 }
 
@@ -99,7 +99,7 @@ func (c Config) file() file {
 		f.Accounts = append(f.Accounts, fileAccount(a))
 	}
 	for _, x := range c.Conditions.Faults {
-		f.Faults = append(f.Faults, fileFault{x.ID, x.Kind, strict.Share(x.Share), x.Operation, x.Delay, x.Account, x.Rate})
+		f.Faults = append(f.Faults, fileFault{x.ID, x.Kind, yamlfile.Share(x.Share), x.Operation, x.Delay, x.Account, x.Rate})
 	}
 	return f
 }
@@ -134,12 +134,12 @@ func Defaults() Config {
 
 // ReadFile reads a Config. What the file leaves out is as in Defaults.
 func ReadFile(path string) (Config, error) {
-	data, err := strict.ReadFile(path)
+	data, err := yamlfile.ReadFile(path)
 	if err != nil {
 		return Config{}, err
 	}
 	f := Defaults().file()
-	err = strict.Decode(path, data, &f)
+	err = yamlfile.Decode(path, data, &f)
 	return f.config(), err
 }
 

@@ -36,6 +36,14 @@ jobs:
       - uses: actions/setup-go@v5
         with: {go-version-file: go.mod}
       - run: go test ./chaos/sim -run 'TestNoHoldExpiresWhile|TestOneBrokenOp' -full-sweeps -timeout 1h
+  properties:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with: {go-version-file: go.mod}
+      - run: make test ARGS=-rapid.seed=${{ github.run_id }}
   newest-go:
     runs-on: ubuntu-24.04
     steps:

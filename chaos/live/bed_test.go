@@ -16,13 +16,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"safeledger/chaos"
+	"safeledger/chaos/docker"
 	"safeledger/chaos/live"
-	"safeledger/chaos/live/docker"
-	"safeledger/chaos/live/livetest"
-	"safeledger/chaos/live/rig"
-	"safeledger/chaos/scratch"
-	"safeledger/chaos/scratch/child"
-	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/internal/process"
+	"safeledger/internal/scratchdb"
+	"safeledger/internal/testkit"
 	"safeledger/scenarios"
 	"safeledger/service/ledger"
 	"safeledger/service/tillkey"
@@ -32,7 +30,7 @@ import (
 func TestMain(m *testing.M) {
 	// These tests mostly wait, so more of them fit than there are cores.
 	_ = flag.Set("test.parallel", "8")
-	scratchtest.Main(m)
+	testkit.Main(m)
 }
 
 func must(t *testing.T, err error) {
@@ -44,29 +42,29 @@ func must(t *testing.T, err error) {
 
 func processes(t *testing.T, o live.Options) chaos.Builder {
 	t.Helper()
-	if _, err := scratch.Binaries(t.Context()); err != nil {
-		scratchtest.PostgresImage(t)
+	if _, err := scratchdb.Binaries(t.Context()); err != nil {
+		testkit.PostgresImage(t)
 	}
 	if o.PgBouncer {
-		scratchtest.Need(t, "pgbouncer")
+		testkit.Need(t, "pgbouncer")
 	}
-	o.ServiceBin, o.WalletBin = livetest.Binaries(t)
+	o.ServiceBin, o.WalletBin = testkit.Binaries(t)
 	return live.Builder(o)
 }
 
 func containers(t *testing.T) chaos.Builder {
 	t.Helper()
 	if runtime.GOOS != "linux" {
-		scratchtest.Missing(t, errors.New("the docker world needs Linux"))
+		testkit.Missing(t, errors.New("the docker world needs Linux"))
 	}
-	o := docker.Options{PostgresImage: scratchtest.PostgresImage(t)}
-	o.ServiceBin, o.WalletBin = livetest.Binaries(t)
+	o := docker.Options{PostgresImage: testkit.PostgresImage(t)}
+	o.ServiceBin, o.WalletBin = testkit.Binaries(t)
 	return docker.Builder(o)
 }
 
 // bed is a world of two instances that a test drives by hand.
 type bed struct {
-	*rig.World
+	*live.World
 	t   *testing.T
 	key string
 }
@@ -77,7 +75,7 @@ func stage(key string, faults ...scenarios.Fault) chaos.Stage {
 		Wallet:     walletsim.Config{Accounts: []walletsim.Account{{No: "A1", Currency: "EUR", Balance: 1_000_000}}},
 		Neighbours: http.NotFoundHandler(),
 		Prepare: func(ctx context.Context, admin ledger.Admin) error {
-			return admin.CreateKey(ctx, "test", tillkey.Hash(key))
+			return admin.IssueKey(ctx, "test", tillkey.Hash(key), "test", "test")
 		},
 	}
 }
@@ -88,7 +86,7 @@ func newBed(t *testing.T, build chaos.Builder, faults ...scenarios.Fault) *bed {
 	w, err := build(t.Context(), stage(key, faults...))
 	must(t, err)
 	t.Cleanup(func() { must(t, w.Close()) })
-	return &bed{w.(*rig.World), t, key}
+	return &bed{w.(*live.World), t, key}
 }
 
 func (b *bed) inject(f scenarios.Fault) (heal func()) {
@@ -116,7 +114,7 @@ func (b *bed) pay(instance int, patience time.Duration) string {
 
 func (b *bed) eventually(what string, probe func() string, want string) {
 	b.t.Helper()
-	must(b.t, child.Await(b.t.Context(), nil, func(context.Context) error {
+	must(b.t, process.Await(b.t.Context(), nil, func(context.Context) error {
 		if got := probe(); !strings.Contains(got, want) {
 			return fmt.Errorf("%s: got %s, want %s", what, got, want)
 		}
@@ -147,4 +145,15 @@ func (b *bed) ask(sql string) (answer string) {
 		return "failed: " + err.Error()
 	}
 	return answer
+}
+
+// watch is a builder that shows each world to see once it is built.
+func watch(builder chaos.Builder, see func(*live.World)) chaos.Builder {
+	return func(ctx context.Context, stage chaos.Stage) (chaos.World, error) {
+		w, err := builder(ctx, stage)
+		if err == nil {
+			see(w.(*live.World))
+		}
+		return w, err
+	}
 }

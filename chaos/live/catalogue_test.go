@@ -10,6 +10,7 @@ import (
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 // judged runs a scenario of the catalogue, which must pass with payments approved after its first fault.
@@ -45,7 +46,7 @@ func TestContainersLoseNoAcknowledgedPayment(t *testing.T) {
 	for _, name := range []string{"ledger-failover", "stalled-standby", "service-partition"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			judged(t, name, scenarios.Docker, containers(t))
+			judged(t, name, fault.Docker, containers(t))
 		})
 	}
 }
@@ -54,13 +55,13 @@ func TestProcessesKeepTheMoneyAndTheAnswers(t *testing.T) {
 	for _, name := range []string{"baseline", "kill-mid-request"} {
 		t.Run(name+" through PgBouncer", func(t *testing.T) {
 			t.Parallel()
-			judged(t, name, scenarios.Live, processes(t, live.Options{PgBouncer: true}))
+			judged(t, name, fault.Live, processes(t, live.Options{PgBouncer: true}))
 		})
 	}
 	t.Run("rolling-restart", func(t *testing.T) {
 		t.Parallel()
 		turnedAway := 0
-		for _, sale := range judged(t, "rolling-restart", scenarios.Live, processes(t, live.Options{})).Sales {
+		for _, sale := range judged(t, "rolling-restart", fault.Live, processes(t, live.Options{})).Sales {
 			broke, taken := firstRequest(sale)
 			if broke {
 				turnedAway++

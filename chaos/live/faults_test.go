@@ -11,32 +11,31 @@ import (
 
 	"safeledger/chaos"
 	"safeledger/chaos/live"
-	"safeledger/chaos/scratch"
-	"safeledger/chaos/scratch/child"
-	"safeledger/chaos/scratch/container"
-	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/internal/container"
+	"safeledger/internal/process"
+	"safeledger/internal/scratchdb"
+	"safeledger/internal/testkit"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 const approved = `"APPROVED"`
 
-type fault = scenarios.Fault
-
 // Each of these leaves the world healed, so that they can share one.
 var faultStories = map[string]func(*bed){
 	"an instance that is struck falls silent, and the other serves": func(b *bed) {
-		for _, kind := range []scenarios.Kind{scenarios.ServiceKill, scenarios.ServicePause, scenarios.ServicePartition} {
-			heal := b.inject(fault{Kind: kind, Instance: 1})
+		for _, kind := range []fault.Kind{fault.ServiceKill, fault.ServicePause, fault.ServicePartition} {
+			heal := b.inject(scenarios.Fault{Kind: kind, Instance: 1})
 			b.eventually(string(kind), func() string { return b.pay(1, 300*time.Millisecond) }, "no answer")
 			b.answers(2, approved)
 			b.silent(1)
 			heal()
-			must(b.t, child.Answers(b.OpsURL(1)+"/healthz")(b.t.Context()))
+			must(b.t, process.Answers(b.OpsURL(1)+"/healthz")(b.t.Context()))
 			b.answers(1, approved)
 		}
 	},
 	"a wallet outage opens breakers": func(b *bed) {
-		heal := b.inject(fault{Kind: scenarios.WalletOutage})
+		heal := b.inject(scenarios.Fault{Kind: fault.WalletOutage})
 		b.answers(1, "WALLET_UNAVAILABLE")
 		open := func() string { b.pay(1, time.Second); return fmt.Sprint(b.OpenBreakers(b.t.Context())) }
 		b.eventually("open breakers", open, "1")
@@ -44,11 +43,11 @@ var faultStories = map[string]func(*bed){
 		b.eventually("open breakers", open, "0")
 	},
 	"a ledger fault stops the service's writes": func(b *bed) {
-		for _, f := range []fault{{Kind: scenarios.LedgerOutage}, {Kind: scenarios.LedgerReadOnly}, {Kind: scenarios.LedgerLatency, Delay: time.Minute}, {Kind: scenarios.LedgerRestart}} {
+		for _, f := range []scenarios.Fault{{Kind: fault.LedgerOutage}, {Kind: fault.LedgerReadOnly}, {Kind: fault.LedgerLatency, Delay: time.Minute}, {Kind: fault.LedgerRestart}} {
 			heal := b.inject(f)
 			b.answers(1, "503")
 			err := b.Ledger().SetSwitches(b.t.Context(), map[string]string{"rollout.kill-switch": "false"}, "test", "test")
-			if (err != nil) != (f.Kind == scenarios.LedgerRestart) {
+			if (err != nil) != (f.Kind == fault.LedgerRestart) {
 				b.t.Errorf("the harness's own write during %s: %v", f.Kind, err)
 			}
 			heal()
@@ -56,7 +55,7 @@ var faultStories = map[string]func(*bed){
 		}
 	},
 	"a lost ack leaves a row that nobody was told of": func(b *bed) {
-		heal := b.inject(fault{Kind: scenarios.LedgerLoseAck, Instance: 2})
+		heal := b.inject(scenarios.Fault{Kind: fault.LedgerLoseAck, Instance: 2})
 		b.eventually("a row behind a 503", func() string {
 			before := b.ask("SELECT count(*) FROM payment")
 			return fmt.Sprint(strings.HasPrefix(b.pay(2, 5*time.Second), "503") && b.ask("SELECT count(*) FROM payment") != before)
@@ -65,9 +64,9 @@ var faultStories = map[string]func(*bed){
 		b.answers(2, approved)
 	},
 	"overlapping faults heal in any order": func(b *bed) {
-		pause, restart := b.inject(fault{Kind: scenarios.ServicePause, Instance: 1}), b.inject(fault{Kind: scenarios.ServiceRestart})
-		crash, readOnly := b.inject(fault{Kind: scenarios.LedgerRestart}), b.inject(fault{Kind: scenarios.LedgerReadOnly})
-		kill := b.inject(fault{Kind: scenarios.ServiceKill, Instance: 2})
+		pause, restart := b.inject(scenarios.Fault{Kind: fault.ServicePause, Instance: 1}), b.inject(scenarios.Fault{Kind: fault.ServiceRestart})
+		crash, readOnly := b.inject(scenarios.Fault{Kind: fault.LedgerRestart}), b.inject(scenarios.Fault{Kind: fault.LedgerReadOnly})
+		kill := b.inject(scenarios.Fault{Kind: fault.ServiceKill, Instance: 2})
 		restart()
 		b.silent(1)
 		pause()
@@ -84,12 +83,12 @@ var faultStories = map[string]func(*bed){
 func TestEachFaultBitesAndHeals(t *testing.T) {
 	t.Parallel()
 	for world, builder := range map[string]func(*testing.T) chaos.Builder{
-		scenarios.Live:   func(t *testing.T) chaos.Builder { return processes(t, live.Options{}) },
-		scenarios.Docker: containers,
+		fault.Live:   func(t *testing.T) chaos.Builder { return processes(t, live.Options{}) },
+		fault.Docker: containers,
 	} {
 		t.Run(world, func(t *testing.T) {
 			t.Parallel()
-			b := newBed(t, builder(t), fault{Kind: scenarios.LedgerClockOffset, Delay: -time.Hour})
+			b := newBed(t, builder(t), scenarios.Fault{Kind: fault.LedgerClockOffset, Delay: -time.Hour})
 			b.eventually("the ledger's clock", func() string { return b.ask("ledger_now() - statement_timestamp()") }, "-01:00:00")
 			for story, play := range faultStories {
 				if !t.Run(story, func(t *testing.T) { play(&bed{b.World, t, b.key}) }) {
@@ -103,11 +102,11 @@ func TestEachFaultBitesAndHeals(t *testing.T) {
 func TestAFailoverLosesOnlyWhatTheStalledStandbyNeverAcknowledged(t *testing.T) {
 	t.Parallel()
 	b := newBed(t, containers(t))
-	exec := func(sql string) { must(t, scratch.Exec(t.Context(), b.DatabaseURL(), sql)) }
+	exec := func(sql string) { must(t, scratchdb.Exec(t.Context(), b.DatabaseURL(), sql)) }
 	exec("CREATE TABLE note AS SELECT 'acknowledged' AS text")
 	first := b.ask("inet_server_addr()")
 
-	heal := b.inject(fault{Kind: scenarios.LedgerFailover, Stall: 5 * time.Second})
+	heal := b.inject(scenarios.Fault{Kind: fault.LedgerFailover, Stall: 5 * time.Second})
 	exec("SET synchronous_commit = local; INSERT INTO note VALUES ('unreplicated')")
 	during := b.ask("inet_server_addr()")
 	heal()
@@ -119,7 +118,7 @@ func TestAFailoverLosesOnlyWhatTheStalledStandbyNeverAcknowledged(t *testing.T) 
 	}
 	b.answers(1, approved)
 
-	b.inject(fault{Kind: scenarios.LedgerFailover})()
+	b.inject(scenarios.Fault{Kind: fault.LedgerFailover})()
 	if got := b.ask("SELECT inet_server_addr() || ' ' || sync_state FROM pg_stat_replication"); got != first+" sync" {
 		t.Errorf("after failing back, the primary and its standby are %q", got)
 	}
@@ -128,12 +127,12 @@ func TestAFailoverLosesOnlyWhatTheStalledStandbyNeverAcknowledged(t *testing.T) 
 
 func TestAFaultThatCannotBeDoneIsAnError(t *testing.T) {
 	t.Parallel()
-	build := processes(t, live.Options{DatabaseURL: scratchtest.DurableDatabase(t)})
-	if _, err := build(t.Context(), stage("", fault{Kind: scenarios.LedgerRestart})); !errors.Is(err, scratch.ErrNotOurs) {
+	build := processes(t, live.Options{DatabaseURL: testkit.DurableDatabase(t)})
+	if _, err := build(t.Context(), stage("", scenarios.Fault{Kind: fault.LedgerRestart})); !errors.Is(err, scratchdb.ErrNotOurs) {
 		t.Errorf("building for a restart of someone else's server: %v", err)
 	}
 	b := newBed(t, build)
-	for _, f := range []fault{{Kind: scenarios.LedgerRestart}, {Kind: scenarios.LedgerFailover}, {Kind: scenarios.TillSurge}, {Kind: scenarios.ServiceKill, Instance: 3}} {
+	for _, f := range []scenarios.Fault{{Kind: fault.LedgerRestart}, {Kind: fault.LedgerFailover}, {Kind: fault.TillSurge}, {Kind: fault.ServiceKill, Instance: 3}} {
 		if _, err := b.Inject(t.Context(), f); err == nil {
 			t.Errorf("%+v was accepted", f)
 		}
@@ -144,7 +143,7 @@ func TestAServiceThatWillNotStartSaysWhy(t *testing.T) {
 	t.Parallel()
 	broken := stage("")
 	broken.Scenario.Service["hold-ttl"] = "1s"
-	_, err := processes(t, live.Options{DatabaseURL: scratchtest.DurableDatabase(t)})(t.Context(), broken)
+	_, err := processes(t, live.Options{DatabaseURL: testkit.DurableDatabase(t)})(t.Context(), broken)
 	if err == nil || !strings.Contains(err.Error(), "--hold-ttl 1s must exceed") {
 		t.Errorf("build = %v", err)
 	}
@@ -152,7 +151,7 @@ func TestAServiceThatWillNotStartSaysWhy(t *testing.T) {
 
 func TestClosingAWorldInMidFaultRemovesItsContainers(t *testing.T) {
 	t.Parallel()
-	docker := scratchtest.Need(t, "docker")
+	docker := testkit.Need(t, "docker")
 	b := newBed(t, containers(t))
 	list := func(args ...string) string {
 		out, err := exec.CommandContext(t.Context(), docker, args...).Output()
@@ -176,8 +175,8 @@ func TestClosingAWorldInMidFaultRemovesItsContainers(t *testing.T) {
 	if name == "" || remains() == "" {
 		t.Fatal("the world's containers are not labelled")
 	}
-	b.inject(fault{Kind: scenarios.ServicePause, Instance: 1})
-	b.inject(fault{Kind: scenarios.LedgerFailover, Stall: time.Hour})
+	b.inject(scenarios.Fault{Kind: fault.ServicePause, Instance: 1})
+	b.inject(scenarios.Fault{Kind: fault.LedgerFailover, Stall: time.Hour})
 	must(t, b.Close())
 	if left := remains(); left != "" {
 		t.Errorf("left behind: %s", left)

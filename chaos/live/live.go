@@ -12,9 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"safeledger/chaos"
-	"safeledger/chaos/live/rig"
-	"safeledger/chaos/scratch"
-	"safeledger/chaos/scratch/child"
+	"safeledger/internal/process"
+	"safeledger/internal/scratchdb"
 )
 
 // Options say what the world is made of. The zero value works beside `make build`'s binaries.
@@ -32,25 +31,25 @@ type Options struct {
 	LogDir string
 }
 
-// Builder builds live worlds. Each is a *rig.World.
+// Builder builds live worlds. Each is a *World.
 func Builder(o Options) chaos.Builder {
-	return rig.Builder(o.ServiceBin, o.WalletBin, o.LogDir, o.furnish)
+	return BuilderOn(o.ServiceBin, o.WalletBin, o.LogDir, o.furnish)
 }
 
-func (o Options) furnish(ctx context.Context, site *rig.Site) error {
-	site.Host = child.Loopback
-	site.Place = func(ctx context.Context, program string, log child.Log) (rig.Place, error) {
+func (o Options) furnish(ctx context.Context, site *Site) error {
+	site.Host = process.Loopback
+	site.Place = func(ctx context.Context, program string, log process.Log) (Place, error) {
 		api, err := site.Cleanup.Port(ctx, site.Host)
 		if err != nil {
-			return rig.Place{}, err
+			return Place{}, err
 		}
 		ops, err := site.Cleanup.Port(ctx, site.Host)
-		return rig.Place{API: api.Addr, Ops: ops.Addr, Start: func(env, args []string) (child.Running, error) {
-			return child.Launch(log, site.Binaries[program], env, args...)
+		return Place{API: api.Addr, Ops: ops.Addr, Start: func(env, args []string) (process.Running, error) {
+			return process.Launch(log, site.Binaries[program], env, args...)
 		}}, err
 	}
 
-	server, err := scratch.Start(ctx, scratch.Options{ServerURL: o.DatabaseURL, Durable: true, LogDir: site.LogDir})
+	server, err := scratchdb.Start(ctx, scratchdb.Options{ServerURL: o.DatabaseURL, Durable: true, LogDir: site.LogDir})
 	if err != nil {
 		return err
 	}

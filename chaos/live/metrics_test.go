@@ -11,10 +11,10 @@ import (
 
 	"safeledger/chaos"
 	"safeledger/chaos/live"
-	"safeledger/chaos/live/livetest"
-	"safeledger/chaos/live/rig"
-	"safeledger/chaos/scratch/child"
+	"safeledger/internal/process"
+	"safeledger/internal/testkit"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 // Debits that drift, then stand-ins that blocked accounts leave unrecovered.
@@ -48,13 +48,13 @@ func TestMetricsAgreeWithTheHistory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	service, wallet := livetest.Binaries(t)
+	service, wallet := testkit.Binaries(t)
 	got := map[string]float64{} // decisions summed over the instances, and the ledger's gauges from each
-	h, err := chaos.Run(t.Context(), s, scenarios.Live, func(ctx context.Context, stage chaos.Stage) (chaos.World, error) {
+	h, err := chaos.Run(t.Context(), s, fault.Live, func(ctx context.Context, stage chaos.Stage) (chaos.World, error) {
 		w, err := live.Builder(live.Options{ServiceBin: service, WalletBin: wallet})(ctx, stage)
 		return scraped{w, func() {
 			for instance := 1; instance <= s.Instances; instance++ {
-				addMetrics(t, got, w.(*rig.World).OpsURL(instance))
+				addMetrics(t, got, w.(*live.World).OpsURL(instance))
 			}
 		}}, err
 	})
@@ -93,7 +93,7 @@ func TestMetricsAgreeWithTheHistory(t *testing.T) {
 
 // addMetrics adds each series to the sum under its name and its decline reason.
 func addMetrics(t *testing.T, sums map[string]float64, opsURL string) {
-	page, err := child.Get(t.Context(), opsURL+"/metrics")
+	page, err := process.Get(t.Context(), opsURL+"/metrics")
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, parseErr := parser.TextToMetricFamilies(bytes.NewReader(page))
 	if err != nil || parseErr != nil {

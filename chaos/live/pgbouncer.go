@@ -9,8 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"safeledger/chaos/live/rig"
-	"safeledger/chaos/scratch/child"
+	"safeledger/internal/process"
 )
 
 // The pool is smaller than the instances' own, so that they do share sessions.
@@ -29,17 +28,17 @@ max_client_conn = 1000
 server_login_retry = 1
 `
 
-func startPgBouncer(ctx context.Context, server *pgconn.Config, site *rig.Site) (addr string, err error) {
-	program, err := child.LookPath("pgbouncer")
+func startPgBouncer(ctx context.Context, server *pgconn.Config, site *Site) (addr string, err error) {
+	program, err := process.LookPath("pgbouncer")
 	if err != nil {
 		return "", err
 	}
-	home, err := child.NewHome("pgbouncer")
+	home, err := process.NewHome("pgbouncer")
 	if err != nil {
 		return "", err
 	}
 	site.Cleanup.Add(home.Remove)
-	port, err := site.Cleanup.Port(ctx, child.Loopback)
+	port, err := site.Cleanup.Port(ctx, process.Loopback)
 	if err != nil {
 		return "", err
 	}
@@ -54,7 +53,7 @@ func startPgBouncer(ctx context.Context, server *pgconn.Config, site *rig.Site) 
 	quote := func(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }
 	if err := errors.Join(
 		home.WriteFile("users", quote(server.User)+" "+quote(server.Password)+"\n"),
-		home.WriteFile("pgbouncer.ini", fmt.Sprintf(pgBouncerConfig, server.Host, server.Port, child.Loopback, port.Number, auth)),
+		home.WriteFile("pgbouncer.ini", fmt.Sprintf(pgBouncerConfig, server.Host, server.Port, process.Loopback, port.Number, auth)),
 	); err != nil {
 		return "", err
 	}
@@ -63,5 +62,5 @@ func startPgBouncer(ctx context.Context, server *pgconn.Config, site *rig.Site) 
 		return "", err
 	}
 	site.Cleanup.Add(pooler.Stop)
-	return port.Addr, log.Explain(child.Await(ctx, pooler.Done(), child.Accepts(port.Addr)))
+	return port.Addr, log.Explain(process.Await(ctx, pooler.Done(), process.Accepts(port.Addr)))
 }

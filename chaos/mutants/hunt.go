@@ -14,6 +14,7 @@ import (
 
 	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 // searchFor is how long a search has to find a planted bug.
@@ -52,8 +53,8 @@ func (m Mutant) hunt(ctx context.Context, checkout, out string) (Catch, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	programs, args := []string{"ledgerlab"}, []string{"search", "--sample", "--only", m.Breaks, "--for", searchFor.String()}
-	if world := cmp.Or(m.Hunt.World, scenarios.Sim); m.Hunt.Scenario != "" {
-		if args = []string{"run", m.Hunt.Scenario, "--world", world}; world != scenarios.Sim {
+	if world := cmp.Or(m.Hunt.World, fault.Sim); m.Hunt.Scenario != "" {
+		if args = []string{"run", m.Hunt.Scenario, "--world", world}; world != fault.Sim {
 			programs = append(programs, "safeledger", "walletsim")
 		}
 	}
@@ -124,10 +125,28 @@ func HuntAll(ctx context.Context, checkout, out string, mutants []Mutant, progre
 		run.Checks = append(run.Checks, check)
 		progress()
 	}
-	if slices.Sort(sizes); len(sizes) > 0 {
-		run.Checks = append(run.Checks, verdict.Check{Name: "shrinking", Verdict: verdict.Pass, Examined: len(sizes),
-			Note: fmt.Sprintf("payments in a shrunk case: median %d, most %d", sizes[len(sizes)/2], sizes[len(sizes)-1])})
+	if len(sizes) > 0 {
+		run.Checks = append(run.Checks, judgeShrinking(sizes))
 	}
 	run.Verdict, run.WallSeconds = verdict.Of(run.Checks), time.Since(started).Seconds()
 	return run, nil
+}
+
+// readableSize is the most payments that a shrunk case may have at the median. The search draws up to 16.
+const readableSize = 3
+
+// judgeShrinking checks the numbers of payments that the shrinker has left in its cases.
+func judgeShrinking(sizes []int) verdict.Check {
+	slices.Sort(sizes)
+	median := sizes[len(sizes)/2]
+	check := verdict.Check{
+		Name: "shrinking", Verdict: verdict.Pass, Examined: len(sizes),
+		Note: fmt.Sprintf("payments in a shrunk case: median %d, most %d", median, slices.Max(sizes)),
+	}
+	const fewestForAMedian = 5
+	if median > readableSize && len(sizes) >= fewestForAMedian {
+		check.Verdict, check.Violated = verdict.Fail, 1
+		check.Violations = []verdict.Violation{{Message: fmt.Sprintf("the median case has over %d payments, so the shrinker has weakened", readableSize)}}
+	}
+	return check
 }

@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"safeledger/internal/yamlfile"
 	"safeledger/invariants"
-	"safeledger/scenarios/strict"
 )
 
 // patches is where the planted bugs are, within a checkout.
@@ -60,11 +60,11 @@ func Load(checkout string, names []string) ([]Mutant, error) {
 	var mutants []Mutant
 	for _, name := range names {
 		if !slices.Contains(all, name) {
-			return nil, fmt.Errorf("there is no planted bug %q; %s", name, strict.Suggest(name, all))
+			return nil, fmt.Errorf("there is no planted bug %q; %s", name, yamlfile.Suggest(name, all))
 		}
 		path, m := filepath.Join(checkout, patches, name+".yaml"), Mutant{Name: name}
-		text, err := strict.ReadFile(path)
-		if err = errors.Join(err, strict.Decode(path, text, &m)); err != nil {
+		text, err := yamlfile.ReadFile(path)
+		if err = errors.Join(err, yamlfile.Decode(path, text, &m)); err != nil {
 			return nil, err
 		} else if err := invariants.Known(m.Breaks); err != nil {
 			return nil, fmt.Errorf("%s: breaks: %w", path, err)

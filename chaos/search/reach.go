@@ -6,7 +6,7 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
-	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 	"safeledger/service/payment"
 )
 
@@ -27,12 +27,12 @@ func Required() []string {
 	for _, edge := range payment.Machine {
 		required = append(required, transition(string(edge.From), string(edge.To)))
 	}
-	for _, op := range scenarios.WalletCalls {
+	for _, op := range fault.WalletCalls {
 		for _, outcome := range []string{"success", "rejected", "ambiguous", "unavailable"} {
 			required = append(required, walletCall(op, outcome))
 		}
 	}
-	for _, kind := range scenarios.Kinds() {
+	for _, kind := range fault.Definitions() {
 		if !kind.Unsearched {
 			required = append(required, "fault "+string(kind.Kind))
 		}
@@ -71,7 +71,7 @@ func (r Reach) add(h *history.History, marks []string) {
 		}
 	}
 	for _, f := range h.Faults {
-		r["fault "+f.Kind] += min(f.Fired, 1)
+		r["fault "+string(f.Kind)] += min(f.Fired, 1)
 	}
 	for i := range h.Ledger.Payments {
 		switch p := &h.Ledger.Payments[i]; {

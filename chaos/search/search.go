@@ -17,6 +17,7 @@ import (
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 	"safeledger/scenarios/generate"
 )
 
@@ -64,7 +65,7 @@ type search struct {
 // Run searches on as many goroutines as there are Ledgers.
 func Run(ctx context.Context, o Options) (Result, error) {
 	s := &search{Options: o, started: time.Now(), next: max(o.Shard, 1), Result: Result{Reach: Reach{}}}
-	s.Totals = verdict.Run{Scenario: "search", World: scenarios.Sim, Seed: o.Seed}
+	s.Totals = verdict.Run{Scenario: "search", World: fault.Sim, Seed: o.Seed}
 	for _, invariant := range invariants.All {
 		s.Totals.Checks = append(s.Totals.Checks, verdict.Check{Name: invariant.Name, Verdict: verdict.Pass})
 	}

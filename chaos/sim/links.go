@@ -17,7 +17,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"safeledger/chaos"
-	"safeledger/scenarios"
 	"safeledger/service/resilience"
 	"safeledger/walletsim"
 )
@@ -55,8 +54,8 @@ func (r *recorder) response() *http.Response {
 // serve runs a handler in its caller's goroutine, and returns nil if it broke the connection.
 func serve(handler http.Handler, r *http.Request) (reply *http.Response) {
 	defer func() {
-		if fault := recover(); fault != nil && fault != http.ErrAbortHandler { //nolint:errorlint // a panic value, never wrapped
-			panic(fault)
+		if value := recover(); value != nil && value != http.ErrAbortHandler { //nolint:errorlint // a panic value, never wrapped
+			panic(value)
 		}
 	}()
 	w := recorders.Get().(*recorder)
@@ -75,11 +74,11 @@ func (l tillLink) RoundTrip(r *http.Request) (*http.Response, error) {
 		time.Sleep(patience(r.Context(), silenceLimit))
 		return nil, errLink
 	}
-	if l.suffers(instance, scenarios.ServicePartition) {
+	if l.stateOf(instance, fromTills) == silent {
 		return silence()
 	}
 	p := l.serving(instance)
-	if p == nil {
+	if p == nil || l.stateOf(instance, fromTills) == refusing {
 		return nil, errRefused
 	}
 	if r.Body == nil {
@@ -98,7 +97,7 @@ func (l tillLink) RoundTrip(r *http.Request) (*http.Response, error) {
 	})
 	select {
 	case reply := <-replied:
-		if l.suffers(instance, scenarios.ServicePartition) {
+		if l.stateOf(instance, fromTills) == silent {
 			return silence()
 		} else if expired(r.Context()) == nil {
 			return reply, nil
@@ -115,10 +114,10 @@ type walletLink struct{ *process }
 func (l walletLink) RoundTrip(r *http.Request) (*http.Response, error) {
 	call := l.callID(l.instance, r.URL.Path, 0)
 	if !l.triggers.armed || l.dead.Load() {
-		return l.exchange(r, call, l.wallet, strikes{})
+		return l.exchange(r, call, toWallet, l.wallet, strikes{})
 	}
 	sale := l.triggers.saleIn(r.URL.RequestURI() + " " + string(peek(r)))
-	return l.exchange(r, call, l.wallet, l.triggers.count(l.process, sale, operation(r)))
+	return l.exchange(r, call, toWallet, l.wallet, l.triggers.count(l.process, sale, operation(r)))
 }
 
 func operation(r *http.Request) string {
@@ -139,13 +138,13 @@ func peek(r *http.Request) []byte {
 type neighbourLink struct{ *process }
 
 func (l neighbourLink) RoundTrip(r *http.Request) (*http.Response, error) {
-	return l.exchange(r, l.callID(l.instance, r.URL.Path, xxhash.Sum64(peek(r))), l.Neighbours, strikes{})
+	return l.exchange(r, l.callID(l.instance, r.URL.Path, xxhash.Sum64(peek(r))), toNeighbours, l.Neighbours, strikes{})
 }
 
 // exchange is one call out of a process. A pause just before it delays the
 // sending, not the decision to send: the request leaves late, as it can from a
 // real process that is frozen between its last check and the write.
-func (p *process) exchange(r *http.Request, call uint64, server http.Handler, s strikes) (*http.Response, error) {
+func (p *process) exchange(r *http.Request, call uint64, over link, server http.Handler, s strikes) (*http.Response, error) {
 	ctx, original := r.Context(), r.Context()
 	for _, i := range s.fire("before") {
 		ctx = walletsim.WithFault(ctx, chaos.WalletFault(i, p.Scenario.Faults[i]))
@@ -154,12 +153,13 @@ func (p *process) exchange(r *http.Request, call uint64, server http.Handler, s 
 		return nil, fmt.Errorf("%w: %w", resilience.ErrNotSent, errKilled)
 	}
 	p.travel(call)
-	if r.URL.Host == "wallet" && p.suffers(p.instance, scenarios.WalletOutage) {
+	switch p.stateOf(p.instance, over) {
+	case refusing:
 		p.awake(call)
 		return nil, errRefused
-	}
-	if p.suffers(p.instance, scenarios.ServicePartition) {
+	case silent:
 		return nil, p.lost(ctx, call, true)
+	case working:
 	}
 	if ctx != original {
 		r = r.WithContext(ctx)

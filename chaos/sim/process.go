@@ -96,6 +96,20 @@ func (w *world) bringUp(instance int) error {
 	return w.boot(instance)
 }
 
+func (w *world) killInstance(instance int) (heal func() error) {
+	if p := w.takeDown(instance); p != nil {
+		p.kill()
+	}
+	return func() error { return w.bringUp(instance) }
+}
+
+func (w *world) restartInstance(instance int) (heal func() error) {
+	if p := w.takeDown(instance); p != nil {
+		w.running.Go(p.drain)
+	}
+	return func() error { return w.bringUp(instance) }
+}
+
 func (p *process) kill() {
 	p.dead.Store(true)
 	close(p.died)

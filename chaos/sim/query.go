@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"safeledger/scenarios"
 )
 
 // silenceLimit is when a caller with no deadline gives a silent link up, as the real store does.
@@ -22,89 +20,54 @@ type query struct {
 	found   func() []strikes // triggered by what the call returned
 }
 
-// harm is what the faults do to one query.
-type harm struct {
-	refused, unacknowledged, silent bool
-	before, after                   time.Duration
-}
-
-func (h *harm) add(f *scenarios.Fault, q *query, luck uint64, when string) {
-	switch f.Kind {
-	case scenarios.LedgerLatency:
-		if when == "after" || when == "" && luck&2 == 0 {
-			h.after += f.Delay
-		} else {
-			h.before += f.Delay
-		}
-	case scenarios.LedgerOutage, scenarios.LedgerRestart, scenarios.LedgerFailover:
-		// A database that goes away catches some statements just after their commit.
-		if when == "after" || when == "" && luck%16 == 0 && f.Kind != scenarios.LedgerOutage {
-			h.unacknowledged = true
-		} else {
-			h.refused = true
-		}
-		h.silent = h.silent || when == "" && luck&48 == 0
-	case scenarios.ServicePartition:
-		h.refused, h.silent = true, true
-	case scenarios.LedgerReadOnly:
-		h.refused = h.refused || !q.reads
-	case scenarios.LedgerLoseAck:
-		if when != "" || float64(luck>>11)/(1<<53) < float64(f.Share) {
-			h.unacknowledged, h.silent = true, h.silent || luck&48 == 0
-		}
-	default:
-	}
-}
-
 // ask carries a query to the database and its answer back. Once sent, a query
 // takes effect whatever becomes of its caller.
-func ask[T any](ctx context.Context, p *process, q query, effect func() (T, error)) (T, error) {
-	return askAbout(ctx, p, q, effect, func(effect func() (T, error)) (T, error) { return effect() })
-}
-
-// askAbout is ask for a large argument, which a closure would put on the heap.
-func askAbout[A, T any](ctx context.Context, p *process, q query, argument A, effect func(A) (T, error)) (answer T, err error) {
+func ask[T any](ctx context.Context, p *process, q query, effect func(context.Context, wholeLedger) (T, error)) (T, error) {
 	var none T
 	if err := expired(ctx); err != nil {
 		return none, err
 	}
 	call := p.callID(p.instance, q.name, q.about)
-	var h harm
-	own := func(faults []int, when string) {
+	var fate queryFate
+	addAimed := func(faults []int, when string) {
 		for _, i := range faults {
-			h.add(&p.Scenario.Faults[i], &q, call, when)
+			fate.add(hit{&p.Scenario.Faults[i], q.reads, when, call})
 		}
 	}
-	own(q.strikes.fire("before"), "before")
+	addAimed(q.strikes.fire("before"), "before")
 	if !p.awake(call) {
 		return none, errKilled
 	}
 	p.travel(call)
-	for i, f := range p.suffering(p.instance) {
-		h.add(f, &q, mix(call, uint64(i)), "")
+	for i, f := range p.faultsOn(p.instance) {
+		fate.add(hit{f, q.reads, "", mix(call, uint64(i))})
 	}
-	if h.refused {
-		return none, p.lost(ctx, call, h.silent)
+	if fate.refused {
+		return none, p.lost(ctx, call, fate.silent)
 	}
-	if h.before > 0 {
-		if kept := new(argument); !p.linger(ctx, call, h.before, func() { _, _ = effect(*kept) }) {
-			return none, p.lost(ctx, call, false)
-		}
+	if fate.delayBefore > 0 && !p.linger(ctx, call, fate.delayBefore, func() { _, _ = perform(p.database, effect) }) {
+		return none, p.lost(ctx, call, false)
 	}
-	answer, err = effect(argument)
-	own(q.strikes.fire("after"), "after")
+	answer, err := perform(p.database, effect)
+	addAimed(q.strikes.fire("after"), "after")
 	if q.found != nil {
 		for _, s := range q.found() {
-			own(append(s.fire("before"), s.fire("after")...), "after")
+			addAimed(append(s.fire("before"), s.fire("after")...), "after")
 		}
 	}
-	if h.unacknowledged || h.after > 0 && !p.linger(ctx, call, h.after, nil) {
-		return none, p.lost(ctx, call, h.silent)
+	if fate.unacknowledged || fate.delayAfter > 0 && !p.linger(ctx, call, fate.delayAfter, nil) {
+		return none, p.lost(ctx, call, fate.silent)
 	}
 	if !p.awake(call) {
 		return none, errKilled
 	}
 	return answer, err
+}
+
+// tell is ask for a query that has no answer but its error.
+func tell(ctx context.Context, p *process, q query, effect func(context.Context, wholeLedger) error) error {
+	_, err := ask(ctx, p, q, func(ctx context.Context, l wholeLedger) (struct{}, error) { return struct{}{}, effect(ctx, l) })
+	return err
 }
 
 // expired reads the clock rather than ctx.Err, which at the deadline's own instant is a race.

@@ -16,6 +16,7 @@ import (
 	"safeledger/chaos"
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 // Options vary a run without changing its history.
@@ -40,7 +41,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (h *history.Hist
 		// so the run gets a context of its own, and the world polls the caller's.
 		inside, stop := context.WithCancelCause(context.Background())
 		defer stop(nil)
-		h, err = chaos.Run(inside, s, scenarios.Sim, func(_ context.Context, stage chaos.Stage) (chaos.World, error) {
+		h, err = chaos.Run(inside, s, fault.Sim, func(_ context.Context, stage chaos.Stage) (chaos.World, error) {
 			return build(stage, o, func() {
 				if ctx.Err() != nil {
 					stop(ctx.Err())

@@ -9,14 +9,15 @@ import (
 	"strings"
 	"testing"
 
-	"safeledger/chaos/scratch/scratchtest"
 	"safeledger/chaos/search"
 	"safeledger/chaos/sim"
+	"safeledger/internal/testkit"
 	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
-func TestMain(m *testing.M) { scratchtest.Main(m) }
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 func embedded(t *testing.T) []*scenarios.Scenario {
 	t.Helper()
@@ -43,7 +44,7 @@ func TestTheCatalogueAndTheRegressionsPass(t *testing.T) {
 
 func TestEveryFaultHasAScenarioInEachOfItsWorlds(t *testing.T) {
 	all := embedded(t)
-	for _, kind := range scenarios.Kinds() {
+	for _, kind := range fault.Definitions() {
 		for _, world := range kind.Worlds {
 			if !slices.ContainsFunc(all, func(s *scenarios.Scenario) bool {
 				return s.RunsIn(world) == nil && slices.ContainsFunc(s.Faults, func(f scenarios.Fault) bool { return f.Kind == kind.Kind })
@@ -85,16 +86,24 @@ func TestGeneratedScenariosRepeatExactlyInOtherProcesses(t *testing.T) {
 	}
 }
 
-func TestAnotherSeedIsAnotherHistory(t *testing.T) {
-	s := parse(t, "duration: 2s\ntraffic: {rate: 5}")
-	first := judged(t, s, sim.Options{}).HistoryHash
-	if s.Seed++; judged(t, s, sim.Options{}).HistoryHash == first {
-		t.Error("the seed made no difference")
+// The history's hash covers the seed itself, so this compares what the seed decides.
+func TestAnotherSeedDrawsOtherSalesAndStrikesOtherCalls(t *testing.T) {
+	s := parse(t, "{duration: 4s, traffic: {rate: 10}, faults: [{fault: wallet.unavailable, share: 30%}]}")
+	drawn := func() (amounts []int64, declined []bool) {
+		for _, p := range passed(t, s).Ledger.Payments {
+			amounts, declined = append(amounts, p.Amount), append(declined, p.Reason != "")
+		}
+		return amounts, declined
+	}
+	amounts, declined := drawn()
+	s.Seed++
+	if otherAmounts, otherDeclined := drawn(); slices.Equal(amounts, otherAmounts) || slices.Equal(declined, otherDeclined) {
+		t.Errorf("both seeds gave the amounts %v, or the declines %v", amounts, declined)
 	}
 }
 
 func TestBothLedgersGiveTheSameHistory(t *testing.T) {
-	ledger, err := sim.OpenPostgres(t.Context(), scratchtest.Database(t))
+	ledger, err := sim.OpenPostgres(t.Context(), testkit.Database(t))
 	if err != nil {
 		t.Fatal(err)
 	}

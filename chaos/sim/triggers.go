@@ -6,6 +6,7 @@ import (
 
 	"safeledger/chaos"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 // triggers counts each sale's calls, to strike those that a fault's `on` names.
@@ -74,7 +75,7 @@ func (s strikes) fire(when string) (own []int) {
 		f := &s.process.Scenario.Faults[i]
 		// What a wallet does to one request is settled when the request arrives.
 		due := f.On.When
-		if f.For == 0 && chaos.PerRequest(f.Kind) {
+		if f.For == 0 && f.Kind.Target() == fault.WalletRequests {
 			due = "before"
 		}
 		if due == when && s.process.Trigger(i, s.process.instance) {

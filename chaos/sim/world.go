@@ -3,24 +3,16 @@ package sim
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"safeledger/chaos"
-	"safeledger/chaos/sim/memory"
 	"safeledger/scenarios"
 	"safeledger/service/ledger"
 	"safeledger/service/resilience"
 	"safeledger/walletsim"
 )
-
-// database is a ledger as both the service and the harness use it.
-type database interface {
-	ledger.Store
-	ledger.Admin
-}
 
 // world implements chaos.World.
 type world struct {
@@ -49,7 +41,7 @@ func build(stage chaos.Stage, o Options, poll func()) (chaos.World, error) {
 	}
 	offset := s.ClockOffset()
 	clock := func() time.Time { return time.Now().Add(offset) }
-	if w.database = memory.New(clock); o.Ledger != nil {
+	if w.database = inMemory(clock); o.Ledger != nil {
 		w.database = o.Ledger.at(clock)
 	}
 	w.triggers = newTriggers(w)
@@ -96,56 +88,4 @@ func (w *world) Close() error {
 	w.handlers.Wait()
 	w.running.Wait()
 	return nil
-}
-
-// Inject never waits, since a trigger calls it from inside an instance.
-func (w *world) Inject(_ context.Context, f scenarios.Fault) (func(context.Context) error, error) {
-	var heals []func() error
-	for instance := 1; instance < len(w.processes); instance++ {
-		if f.Instance != 0 && f.Instance != instance {
-			continue
-		}
-		switch f.Kind {
-		case scenarios.ServiceKill, scenarios.ServiceRestart:
-			if p := w.takeDown(instance); p != nil && f.Kind == scenarios.ServiceKill {
-				p.kill()
-			} else if p != nil {
-				w.running.Go(p.drain)
-			}
-			heals = append(heals, func() error { return w.bringUp(instance) })
-		case scenarios.ServicePause:
-			heals = append(heals, w.pause(instance))
-		default:
-		}
-	}
-	w.state.Lock()
-	defer w.state.Unlock()
-	w.faults = append(w.faults, &f)
-	return func(context.Context) error {
-		w.state.Lock()
-		w.faults = slices.DeleteFunc(w.faults, func(other *scenarios.Fault) bool { return other == &f })
-		w.state.Unlock()
-		for _, heal := range heals {
-			if err := heal(); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, nil
-}
-
-// suffering lists the faults that are on for an instance.
-func (w *world) suffering(instance int) (faults []*scenarios.Fault) {
-	w.state.Lock()
-	defer w.state.Unlock()
-	for _, f := range w.faults {
-		if f.Instance == 0 || f.Instance == instance {
-			faults = append(faults, f)
-		}
-	}
-	return faults
-}
-
-func (w *world) suffers(instance int, kind scenarios.Kind) bool {
-	return slices.ContainsFunc(w.suffering(instance), func(f *scenarios.Fault) bool { return f.Kind == kind })
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"safeledger/chaos"
-	"safeledger/chaos/lab"
+	"safeledger/chaos/gate"
 	"safeledger/invariants/history"
 )
 
@@ -24,7 +24,7 @@ func (*checkCommand) Help() string {
 }
 
 func (c *checkCommand) Run() error {
-	return labFlags{Out: c.Out}.judge("A saved history", func(l *lab.Lab) error {
+	return labFlags{Out: c.Out}.judge("A saved history", func(l *gate.Runner) error {
 		started := time.Now()
 		h, err := history.Load(c.History)
 		if err == nil {

@@ -15,10 +15,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/lab"
+	"safeledger/chaos/gate"
 	"safeledger/invariants/contract"
 	"safeledger/invariants/verdict"
-	"safeledger/reports"
+	"safeledger/reports/run"
 )
 
 func init() {
@@ -59,7 +59,7 @@ Example:
 }
 
 func (c *contractCommand) Run(ctx context.Context) error {
-	report, err := reports.New(c.Out, "Wallet contract")
+	report, err := run.New(c.Out, "Wallet contract")
 	if err != nil {
 		return badInput(err)
 	}
@@ -67,10 +67,10 @@ func (c *contractCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	var bar *lab.Progress // the number of cases is known only once the wallet has been reached
+	var bar *gate.Progress // the number of cases is known only once the wallet has been reached
 	options.Progress = func(_, total int) {
 		if bar == nil {
-			bar = lab.NewProgress(os.Stderr, "cases", total)
+			bar = gate.NewProgress(os.Stderr, "cases", total)
 		}
 		bar.Step()
 	}

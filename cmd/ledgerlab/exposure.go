@@ -11,14 +11,13 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/lab"
-	"safeledger/chaos/whatif"
+	"safeledger/chaos/gate"
+	"safeledger/internal/yamlfile"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
 	"safeledger/reports/exposure"
 	"safeledger/reports/page"
-	"safeledger/reports/tradeoff"
-	"safeledger/scenarios/strict"
+	"safeledger/reports/whatif"
 	"safeledger/service/ledger"
 )
 
@@ -76,7 +75,7 @@ func (c *exposureCommand) Run(ctx context.Context) error {
 }
 
 func (c *exposureCommand) sweep(ctx context.Context) error {
-	data, err := strict.ReadFile(c.WhatIf)
+	data, err := yamlfile.ReadFile(c.WhatIf)
 	if err != nil {
 		return badInput(err)
 	}
@@ -89,7 +88,7 @@ func (c *exposureCommand) sweep(ctx context.Context) error {
 		return badInput(err)
 	}
 	debug.SetGCPercent(400) // runs are small and short-lived, so memory buys time cheaply
-	progress := lab.NewProgress(os.Stderr, "what-if runs", assumptions.Runs())
+	progress := gate.NewProgress(os.Stderr, "what-if runs", assumptions.Runs())
 	sweep, err := assumptions.Sweep(ctx, progress.Step)
 	progress.Close()
 	if violation, ok := errors.AsType[*whatif.ViolationError](err); ok {
@@ -99,7 +98,7 @@ func (c *exposureCommand) sweep(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	report := tradeoff.New(sweep)
+	report := whatif.New(sweep)
 	if err := report.Write(c.Out); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"safeledger/invariants/verdict"
 	"safeledger/reports/exposure"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 	"safeledger/service/ledger"
 	"safeledger/service/ledger/postgres"
 )
@@ -51,7 +52,7 @@ func (s recordSource) read(ctx context.Context, fallback string, load func(strin
 	default:
 		scenario, err := scenarios.Load(cmp.Or(s.Name, fallback))
 		if err == nil {
-			err = scenario.RunsIn(scenarios.Sim)
+			err = scenario.RunsIn(fault.Sim)
 		}
 		if err != nil {
 			return r, badInput(err)

@@ -10,9 +10,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/scratch"
-	"safeledger/chaos/scratch/scratchtest"
 	"safeledger/chaos/sim"
+	"safeledger/internal/scratchdb"
+	"safeledger/internal/testkit"
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
 )
@@ -59,9 +59,9 @@ sales:
 `
 
 func TestExposureGivesTheSameFiguresFromAScenarioAHistoryAndAReadOnlyLedger(t *testing.T) {
-	server, err := scratch.Start(t.Context(), scratch.Options{})
+	server, err := scratchdb.Start(t.Context(), scratchdb.Options{})
 	if err != nil {
-		scratchtest.Missing(t, err)
+		testkit.Missing(t, err)
 	}
 	defer server.Close()
 	address, drop, err := server.NewDatabase(t.Context())

@@ -5,7 +5,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/lab"
+	"safeledger/chaos/gate"
 )
 
 func init() {
@@ -19,11 +19,11 @@ type chaosCommand struct{ labFlags }
 func (*chaosCommand) Help() string { return "Example:\n\n  ledgerlab chaos --out out/chaos" }
 
 func (c *chaosCommand) Run(ctx context.Context) error {
-	policy, err := lab.ChaosPolicy()
+	policy, err := gate.ChaosPolicy()
 	if err != nil {
 		return err
 	}
-	return c.judge("Chaos", func(l *lab.Lab) error { return l.Gate(ctx, policy) })
+	return c.judge("Chaos", func(l *gate.Runner) error { return l.Gate(ctx, policy) })
 }
 
 type gateCommand struct {
@@ -37,9 +37,9 @@ func (*gateCommand) Help() string {
 }
 
 func (c *gateCommand) Run(ctx context.Context) error {
-	policy, err := lab.GatePolicy(c.Policy)
+	policy, err := gate.GatePolicy(c.Policy)
 	if err != nil {
 		return badInput(err)
 	}
-	return c.judge("Release gate", func(l *lab.Lab) error { return l.Gate(ctx, policy) })
+	return c.judge("Release gate", func(l *gate.Runner) error { return l.Gate(ctx, policy) })
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/lab"
+	"safeledger/chaos/gate"
 )
 
 func init() {
@@ -16,4 +16,4 @@ type listCommand struct{}
 
 func (*listCommand) Help() string { return "Example:\n\n  ledgerlab list" }
 
-func (*listCommand) Run() error { return lab.List(os.Stdout) }
+func (*listCommand) Run() error { return gate.List(os.Stdout) }

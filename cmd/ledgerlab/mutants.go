@@ -6,7 +6,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/lab"
+	"safeledger/chaos/gate"
 	"safeledger/chaos/mutants"
 )
 
@@ -28,8 +28,8 @@ func (c *mutantsCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	return labFlags{Out: c.Out}.judge("Planted bugs", func(l *lab.Lab) error {
-		bar := lab.NewProgress(os.Stderr, "planted bugs", len(planted))
+	return labFlags{Out: c.Out}.judge("Planted bugs", func(l *gate.Runner) error {
+		bar := gate.NewProgress(os.Stderr, "planted bugs", len(planted))
 		defer bar.Close()
 		run, err := mutants.HuntAll(ctx, ".", c.Out, planted, bar.Step)
 		l.Add(run, nil)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/lab"
-	"safeledger/scenarios"
+	"safeledger/chaos/gate"
+	"safeledger/scenarios/fault"
 )
 
 func init() {
@@ -19,12 +19,12 @@ func init() {
 // labFlags are those of every command that runs the service.
 type labFlags struct {
 	Out string `default:"out" placeholder:"DIR" help:"Where the report goes (default: out)."`
-	lab.Parts
+	gate.Parts
 }
 
 // judge has work fill a report, then prints the verdict.
-func (f labFlags) judge(title string, work func(*lab.Lab) error) error {
-	l, err := lab.New(f.Out, title, f.Parts, os.Stderr)
+func (f labFlags) judge(title string, work func(*gate.Runner) error) error {
+	l, err := gate.New(f.Out, title, f.Parts, os.Stderr)
 	if err != nil {
 		return badInput(err)
 	}
@@ -51,13 +51,13 @@ func (*runCommand) Help() string {
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
-	jobs, err := lab.Load(c.World, c.Scenarios)
+	jobs, err := gate.Load(c.World, c.Scenarios)
 	if err != nil {
 		return badInput(err)
 	}
 	for _, job := range jobs {
 		job.Seed = cmp.Or(c.Seed, job.Seed)
 	}
-	at := lab.Place{World: c.World, Postgres: c.Ledger == "postgres" && c.World == scenarios.Sim}
-	return c.judge("Scenarios", func(l *lab.Lab) error { return l.Run(ctx, at, jobs) })
+	at := gate.Place{World: c.World, Postgres: c.Ledger == "postgres" && c.World == fault.Sim}
+	return c.judge("Scenarios", func(l *gate.Runner) error { return l.Run(ctx, at, jobs) })
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/live/sandbox"
-	"safeledger/chaos/scratch/child"
+	"safeledger/chaos/sandbox"
+	"safeledger/internal/process"
 )
 
 func init() {
@@ -33,7 +33,7 @@ Example:
 }
 
 func (c *sandboxCommand) Run(ctx context.Context) error {
-	service, err := child.Program(c.ServiceBin, "safeledger")
+	service, err := process.Program(c.ServiceBin, "safeledger")
 	if err != nil {
 		return badInput(err)
 	}
@@ -47,7 +47,7 @@ func (c *sandboxCommand) Run(ctx context.Context) error {
 	if err := probe.Close(); err != nil {
 		return err
 	}
-	s, err := sandbox.Start(ctx, sandbox.Options{ServiceBin: service, Listen: net.JoinHostPort(cmp.Or(host, child.Loopback), port), DatabaseURL: c.DatabaseURL})
+	s, err := sandbox.Start(ctx, sandbox.Options{ServiceBin: service, Listen: net.JoinHostPort(cmp.Or(host, process.Loopback), port), DatabaseURL: c.DatabaseURL})
 	if err != nil {
 		return err
 	}

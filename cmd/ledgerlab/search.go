@@ -8,7 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/lab"
+	"safeledger/chaos/gate"
 	"safeledger/chaos/search"
 	"safeledger/invariants"
 )
@@ -50,5 +50,5 @@ func (c *searchCommand) Run(ctx context.Context) error {
 	} else if o.Runs == 0 && o.For == 0 {
 		o.Runs = defaultRuns
 	}
-	return c.judge("Search", func(l *lab.Lab) error { return l.Search(ctx, c.Ledger == "postgres", o) })
+	return c.judge("Search", func(l *gate.Runner) error { return l.Search(ctx, c.Ledger == "postgres", o) })
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alecthomas/kong"
+	"safeledger/internal/testkit"
 
-	tl "safeledger/chaos/cases/testledger"
+	"github.com/alecthomas/kong"
 )
 
 var commandLine = regexp.MustCompile(`(?m)^\s*safeledger (\w[^#\n]*)`)
@@ -25,7 +25,7 @@ func parses(t *testing.T, text string) (commands []string) {
 		words := csv.NewReader(strings.NewReader(strings.Join(strings.Fields(strings.ReplaceAll(line[1], "$ID", exampleID)), " ")))
 		words.Comma = ' '
 		args, err := words.Read()
-		tl.Must(t, err)
+		testkit.Must(t, err)
 		if parsed, err := newParser(t.Context()).Parse(args); err != nil {
 			t.Errorf("%s: %v", line[0], err)
 		} else {
@@ -51,7 +51,7 @@ func TestEveryCommandsHelpHasAnExampleOfItThatParses(t *testing.T) {
 func TestTheManualsCommandLinesParse(t *testing.T) {
 	for _, page := range []string{"operations", "runbook", "events"} {
 		text, err := os.ReadFile(filepath.Join("../../docs", page+".md"))
-		tl.Must(t, err)
+		testkit.Must(t, err)
 		if len(parses(t, string(text))) == 0 {
 			t.Errorf("%s shows no command", page)
 		}
@@ -60,7 +60,7 @@ func TestTheManualsCommandLinesParse(t *testing.T) {
 
 func TestTheSettingsPageListsEveryFlagOfServe(t *testing.T) {
 	page, err := os.ReadFile("../../docs/settings.md")
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	commands := newParser(t.Context()).Model.Children
 	serve := commands[slices.IndexFunc(commands, func(n *kong.Node) bool { return n.Name == "serve" })]
 	for _, flag := range serve.Flags {
@@ -72,5 +72,5 @@ func TestTheSettingsPageListsEveryFlagOfServe(t *testing.T) {
 			t.Errorf("missing row: %s", row)
 		}
 	}
-	tl.Equal(t, "rows", strings.Count(string(page), "\n| `--"), len(serve.Flags))
+	testkit.Equal(t, "rows", strings.Count(string(page), "\n| `--"), len(serve.Flags))
 }

@@ -14,14 +14,15 @@ import (
 	"syscall"
 	"testing"
 
-	tl "safeledger/chaos/cases/testledger"
-	"safeledger/chaos/scratch/child"
+	"safeledger/internal/process"
+	"safeledger/internal/testkit"
+	"safeledger/service/ledger/ledgertest"
 	"safeledger/walletsim"
 )
 
 // instance is a running `safeledger serve`.
 type instance struct {
-	*child.Process
+	*process.Process
 	t                 *testing.T
 	logFile           string
 	scheme, till, ops string
@@ -35,26 +36,26 @@ var serving = regexp.MustCompile(`"listen":"([^"]+)","ops":"([^"]+)"`)
 // long, so that a loaded machine changes no outcome.
 func (o operator) serve(walletURL string, args ...string) *instance {
 	in := &instance{t: o.t, scheme: "http", client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
-	in.key = strings.TrimSpace(o.run("keys", "create", "--scope", tl.Scope))
-	log, err := child.OpenLog(o.t.TempDir(), "service")
-	tl.Must(o.t, err)
+	in.key = strings.TrimSpace(o.run("keys", "create", "--scope", ledgertest.Scope))
+	log, err := process.OpenLog(o.t.TempDir(), "service")
+	testkit.Must(o.t, err)
 	defer log.Close()
 	cmd := o.command([]string{
 		"SAFELEDGER_WALLET_URL=" + walletURL, "SAFELEDGER_LISTEN=127.0.0.1:0", "SAFELEDGER_OPS_LISTEN=127.0.0.1:0", "SAFELEDGER_LOG_LEVEL=debug",
 		"SAFELEDGER_SERVER_TOTAL=20s", "SAFELEDGER_WALLET_DECISION_CALL=15s", "SAFELEDGER_DATABASE_ACQUIRE=3s", "SAFELEDGER_DECISION_PERMITS=17",
 	}, append([]string{"serve"}, args...)...)
 	cmd.Stdout, cmd.Stderr, in.logFile = log.File, log.File, log.Name()
-	in.Process, err = child.Start(cmd, syscall.SIGKILL)
-	tl.Must(o.t, err)
+	in.Process, err = process.Start(cmd, syscall.SIGKILL)
+	testkit.Must(o.t, err)
 	o.t.Cleanup(func() {
 		_ = in.Stop()
 		if strings.Contains(in.log(), "DATA RACE") || o.t.Failed() {
 			o.t.Errorf("the service logged:\n%s", in.log())
 		}
 	})
-	tl.Await(o.t, "the service to start", func() bool { return serving.MatchString(in.log()) || child.Exited(in) })
+	testkit.Await(o.t, "the service to start", func() bool { return serving.MatchString(in.log()) || process.Exited(in) })
 	addresses := serving.FindStringSubmatch(in.log())
-	tl.Equal(o.t, "started", addresses != nil, true)
+	testkit.Equal(o.t, "started", addresses != nil, true)
 	in.till, in.ops = addresses[1], addresses[2]
 	return in
 }
@@ -89,12 +90,12 @@ func (in *instance) probe(path string) string {
 
 func (in *instance) awaitProbe(path, want string) {
 	in.t.Helper()
-	tl.Await(in.t, path+" to say "+want, func() bool { return strings.Contains(in.probe(path), want) })
+	testkit.Await(in.t, path+" to say "+want, func() bool { return strings.Contains(in.probe(path), want) })
 }
 
 func newWallet(t *testing.T, authHeader string) *walletsim.Wallet {
 	wallet, err := walletsim.New(walletsim.Config{Accounts: []walletsim.Account{{No: account, Currency: "EUR", Balance: 10_000}}, AuthHeader: authHeader})
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	return wallet
 }
 
@@ -107,9 +108,9 @@ func listen(t *testing.T, handler http.Handler) *httptest.Server {
 // savePEM writes a test server's self-signed certificate, which is its own CA, and its key.
 func savePEM(t *testing.T, certificate tls.Certificate) (certFile, keyFile string) {
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	certFile, keyFile = filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
-	tl.Must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}), 0o600))
-	tl.Must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	testkit.Must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}), 0o600))
+	testkit.Must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	return certFile, keyFile
 }

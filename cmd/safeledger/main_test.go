@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	tl "safeledger/chaos/cases/testledger"
-	"safeledger/chaos/scratch/child"
-	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/internal/process"
+	"safeledger/internal/testkit"
+	"safeledger/service/ledger/ledgertest"
 )
 
 // The test binary doubles as the program, so these tests run the real main in
@@ -22,24 +22,24 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	scratchtest.Main(m)
+	testkit.Main(m)
 }
 
 // operator runs commands against one ledger.
 type operator struct {
-	*tl.Ledger
+	*ledgertest.Ledger
 	t *testing.T
 }
 
 func newOperator(t *testing.T) operator {
 	t.Parallel()
-	return operator{tl.At(t, scratchtest.DurableDatabase(t)), t}
+	return operator{ledgertest.At(t, testkit.DurableDatabase(t)), t}
 }
 
 func (o operator) command(env []string, args ...string) *exec.Cmd {
 	program, err := os.Executable()
-	tl.Must(o.t, err)
-	return child.Command(program, append([]string{beProgram + "=1", "GORACE=atexit_sleep_ms=0", "SAFELEDGER_DATABASE_URL=" + o.URL}, env...), args...)
+	testkit.Must(o.t, err)
+	return process.Command(program, append([]string{beProgram + "=1", "GORACE=atexit_sleep_ms=0", "SAFELEDGER_DATABASE_URL=" + o.URL}, env...), args...)
 }
 
 func (o operator) try(args ...string) (stdout, stderr string, err error) {
@@ -71,7 +71,7 @@ func (o operator) refused(cause string, args ...string) string {
 
 func view[V any](o operator, args ...string) (v V) {
 	o.t.Helper()
-	tl.Must(o.t, json.Unmarshal([]byte(o.run(append(args, "--json")...)), &v))
+	testkit.Must(o.t, json.Unmarshal([]byte(o.run(append(args, "--json")...)), &v))
 	return v
 }
 

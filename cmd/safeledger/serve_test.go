@@ -16,9 +16,8 @@ import (
 	"testing"
 	"time"
 
-	tl "safeledger/chaos/cases/testledger"
-	"safeledger/chaos/scratch"
-	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/internal/scratchdb"
+	"safeledger/internal/testkit"
 )
 
 const approved = `"status":"APPROVED"`
@@ -40,16 +39,16 @@ func TestSIGTERMDrainsWithoutLosingAnAnswer(t *testing.T) {
 	for i := range tills {
 		go func() { answers <- in.pay(strconv.Itoa(i)) }()
 	}
-	tl.Await(t, "the debits", func() bool { return waiting.Load() == tills })
-	tl.Must(t, in.Signal(syscall.SIGTERM))
+	testkit.Await(t, "the debits", func() bool { return waiting.Load() == tills })
+	testkit.Must(t, in.Signal(syscall.SIGTERM))
 	in.awaitProbe("/readyz", "503 Service Unavailable draining")
-	tl.Await(t, "the port to close", func() bool { return strings.Contains(in.do(http.MethodGet, "http://"+in.till, "", ""), "refused") })
+	testkit.Await(t, "the port to close", func() bool { return strings.Contains(in.do(http.MethodGet, "http://"+in.till, "", ""), "refused") })
 	resume()
 	for range tills {
 		wantLines(t, <-answers, approved)
 	}
-	tl.Must(t, in.Wait(t.Context()))
-	tl.Equal(t, "debited", o.Int(`SELECT count(*) FROM payment WHERE state = 'DEBITED'`), tills)
+	testkit.Must(t, in.Wait(t.Context()))
+	testkit.Equal(t, "debited", o.Int(`SELECT count(*) FROM payment WHERE state = 'DEBITED'`), tills)
 }
 
 func TestReadinessFollowsTheDatabaseAndNotTheWallet(t *testing.T) {
@@ -62,10 +61,10 @@ func TestReadinessFollowsTheDatabaseAndNotTheWallet(t *testing.T) {
 		`safeledger_payments_open{state="REVERSAL_PENDING"} 1`, `reason="WALLET_TIMEOUT",status="DECLINED"`)
 
 	// A database cannot be closed to connections from inside itself.
-	name, neighbour := o.Text(`SELECT current_database()`), scratchtest.DurableDatabase(t)
+	name, neighbour := o.Text(`SELECT current_database()`), testkit.DurableDatabase(t)
 	alter := func(how string) {
-		tl.Must(t, scratch.Exec(t.Context(), neighbour, `ALTER DATABASE `+name+` `+how))
-		tl.Must(t, scratch.Exec(t.Context(), neighbour, `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '`+name+`'`))
+		testkit.Must(t, scratchdb.Exec(t.Context(), neighbour, `ALTER DATABASE `+name+` `+how))
+		testkit.Must(t, scratchdb.Exec(t.Context(), neighbour, `SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '`+name+`'`))
 	}
 	alter("ALLOW_CONNECTIONS false")
 	in.awaitProbe("/readyz", "503")
@@ -87,7 +86,7 @@ func TestTLSTowardTillsAndAWalletWithAPrivateCA(t *testing.T) {
 	defer wallet.Close()
 	cert, key := savePEM(t, wallet.TLS.Certificates[0])
 	in := o.serve(wallet.URL, "--wallet-ca", cert, "--wallet-header", auth, "--tls-cert", cert, "--tls-key", key)
-	tl.Equal(t, "approved in the clear", strings.Contains(in.pay("clear"), approved), false)
+	testkit.Equal(t, "approved in the clear", strings.Contains(in.pay("clear"), approved), false)
 	in.scheme, in.client = "https", wallet.Client()
 	wantLines(t, in.pay("k"), approved)
 	wantLines(t, o.run("payments", "show", "--key", "k", "--wallet-url", wallet.URL, "--wallet-ca", cert, "--wallet-header", auth), "shows debit")
@@ -102,7 +101,7 @@ func TestSlowClientsAreCutOffAndARevokedKeyStopsWorking(t *testing.T) {
 	var slow []net.Conn
 	for _, sent := range []string{"", head, head + "Content-Length: 100\r\n\r\n{"} {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", in.till)
-		tl.Must(t, err)
+		testkit.Must(t, err)
 		defer conn.Close()
 		fmt.Fprint(conn, sent)
 		slow = append(slow, conn)
@@ -110,7 +109,7 @@ func TestSlowClientsAreCutOffAndARevokedKeyStopsWorking(t *testing.T) {
 
 	o.run("keys", "revoke", "1")
 	limit := time.Now().Add(5 * time.Second)
-	tl.Await(t, "the key to stop", func() bool {
+	testkit.Await(t, "the key to stop", func() bool {
 		late, answer := time.Now().After(limit), in.pay("before")
 		if late && strings.Contains(answer, approved) {
 			t.Fatal("a request sent 5 s after the revocation was served")
@@ -118,12 +117,12 @@ func TestSlowClientsAreCutOffAndARevokedKeyStopsWorking(t *testing.T) {
 		return strings.HasPrefix(answer, "401")
 	})
 	for i, conn := range slow {
-		tl.Must(t, conn.SetReadDeadline(time.Now().Add(10*time.Second)))
+		testkit.Must(t, conn.SetReadDeadline(time.Now().Add(10*time.Second)))
 		if heard, err := io.ReadAll(conn); err != nil {
 			t.Errorf("slow client %d was left connected, having heard %q: %v", i, heard, err)
 		}
 	}
-	tl.Equal(t, "payments", o.Int(`SELECT count(*) FROM payment`), 1)
+	testkit.Equal(t, "payments", o.Int(`SELECT count(*) FROM payment`), 1)
 }
 
 func TestNoSecretReachesTheLogTheMetricsOrAnError(t *testing.T) {
@@ -139,7 +138,7 @@ func TestNoSecretReachesTheLogTheMetricsOrAnError(t *testing.T) {
 	}))
 	host := "://user:" + secret + "@" + peer.Listener.Addr().String()
 	database, err := url.Parse(o.URL)
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	password, has := database.User.Password()
 	if !has {
 		password = secret
@@ -150,7 +149,7 @@ func TestNoSecretReachesTheLogTheMetricsOrAnError(t *testing.T) {
 	wantLines(t, in.pay("key-"+secret), approved)
 	failing.Store(true)
 	wantLines(t, in.pay("lost-"+secret), "WALLET_TIMEOUT")
-	tl.Await(t, "the relay's failure", func() bool { return strings.Contains(in.log(), "relaying events") })
+	testkit.Await(t, "the relay's failure", func() bool { return strings.Contains(in.log(), "relaying events") })
 	said := in.probe("/metrics")
 	o.Exec(`ALTER TABLE payment ADD CHECK (false) NOT VALID`) // the server's detail of this error quotes the row
 	wantLines(t, in.pay("refused-"+secret), "OUTCOME_UNKNOWN")

@@ -3,7 +3,11 @@
 // maps, so that equal runs hash equally, and it shares no type with the service.
 package history
 
-import "time"
+import (
+	"time"
+
+	"safeledger/scenarios/fault"
+)
 
 // Version is the format that this release writes.
 const Version = 1
@@ -73,7 +77,7 @@ func (w Window) Overlaps(from, to Time) bool { return w.From <= to && from <= w.
 // Fault is one fault of the scenario as it turned out.
 type Fault struct {
 	Window
-	Kind     string        `json:"kind"`
+	Kind     fault.Kind    `json:"kind"`
 	Instance int           `json:"instance,omitempty"` // 0 for all
 	Delay    time.Duration `json:"delay,omitempty"`
 	Fired    int           `json:"fired"` // how often it struck; with 0 the window means nothing

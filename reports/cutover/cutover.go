@@ -11,9 +11,9 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
-	"safeledger/reports"
 	"safeledger/reports/chart"
 	"safeledger/reports/page"
+	"safeledger/reports/run"
 )
 
 // MinPayments is the least that each cohort needs for a go: below it, a p99 rests on a handful of sales.
@@ -190,11 +190,11 @@ func (*Report) Number(index int) int { return index + 1 }
 
 // Write writes the page, and the verdict for pipelines, into dir.
 func (r *Report) Write(dir string) error {
-	run := verdict.Run{Scenario: "cutover", World: r.World, Seed: r.Seed, Verdict: r.Verdict, Payments: len(r.Hold) + len(r.Control)}
+	result := verdict.Run{Scenario: "cutover", World: r.World, Seed: r.Seed, Verdict: r.Verdict, Payments: len(r.Hold) + len(r.Control)}
 	for _, m := range r.Measures {
-		run.Checks = append(run.Checks, verdict.Check{Name: m.Name, Verdict: m.Verdict, Examined: run.Payments, Note: page.Text(m.String())})
+		result.Checks = append(result.Checks, verdict.Check{Name: m.Name, Verdict: m.Verdict, Examined: result.Payments, Note: page.Text(m.String())})
 	}
-	return errors.Join(page.Write(dir, cutoverPage, r), reports.WriteResults(dir, "Cutover readiness", run))
+	return errors.Join(page.Write(dir, cutoverPage, r), run.WriteResults(dir, "Cutover readiness", result))
 }
 
 // String is the measure on one line.

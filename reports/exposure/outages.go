@@ -6,23 +6,18 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 // quietGap ends an inferred outage. The breaker's longest open time is a minute
 // by default, so a shorter silence says little.
 const quietGap = 2 * time.Minute
 
-// outageFaults leave the wallet unable to decide.
-var outageFaults = []string{
-	"wallet.outage", "wallet.unavailable", "wallet.latency", "wallet.gateway-error", "wallet.lose-request",
-	"wallet.lose-reply", "wallet.garbled-reply", "wallet.late-landing", "service.partition",
-}
-
 // outages are a run's wallet faults. A production ledger records none, so there
 // they are inferred from the sales that found the wallet unavailable.
 func outages(h *history.History, period history.Window) (windows []history.Window, inferred bool) {
 	for _, f := range h.Faults {
-		if f.Fired > 0 && slices.Contains(outageFaults, f.Kind) && f.Overlaps(period.From, period.To) {
+		if f.Fired > 0 && f.Kind.Can(fault.FailsWalletCalls) && f.Overlaps(period.From, period.To) {
 			windows = append(windows, f.Window)
 		}
 	}

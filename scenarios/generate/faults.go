@@ -2,25 +2,25 @@ package generate
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
-var kinds = slices.DeleteFunc(scenarios.Kinds(), func(k scenarios.KindInfo) bool { return k.Unsearched })
+var kinds = slices.DeleteFunc(fault.Definitions(), func(k fault.Definition) bool { return k.Unsearched })
 
 // drawFaults first switches most kinds off. A few kinds that strike often find
 // more than many that get in each other's way.
 func (d *draft) drawFaults() {
-	var allowed []scenarios.KindInfo
+	var allowed []fault.Definition
 	for range 1 + d.below(4) {
 		allowed = append(allowed, pick(d, kinds...))
 	}
 	// These bear on the settle window and the guards, so they are drawn more often than the rest.
 	for _, kind := range kinds {
 		switch kind.Kind {
-		case scenarios.WalletLateLanding, scenarios.ServicePause, scenarios.WalletLatency, scenarios.WalletBlockAccount:
+		case fault.WalletLateLanding, fault.ServicePause, fault.WalletLatency, fault.WalletBlockAccount:
 			if d.chance(25) {
 				allowed = append(allowed, kind)
 			}
@@ -29,7 +29,7 @@ func (d *draft) drawFaults() {
 	}
 	if d.standIn {
 		d.Faults = append(d.Faults, scenarios.Fault{
-			Kind: pick(d, scenarios.WalletOutage, scenarios.WalletUnavailable), At: pick(d, d.bursts...) - 100*ms, For: pick(d, sec, 3*sec, 8*sec),
+			Kind: pick(d, fault.WalletOutage, fault.WalletUnavailable), At: pick(d, d.bursts...) - 100*ms, For: pick(d, sec, 3*sec, 8*sec),
 		})
 	}
 	if d.chance(30) {
@@ -37,41 +37,39 @@ func (d *draft) drawFaults() {
 	}
 	for range d.below(7) {
 		kind := pick(d, allowed...)
-		if kind.Kind != scenarios.LedgerClockOffset || d.ClockOffset() == 0 {
+		if kind.Kind != fault.LedgerClockOffset || d.ClockOffset() == 0 {
 			d.Faults = append(d.Faults, d.drawFault(kind))
 		}
 	}
-	hindered := slices.ContainsFunc(d.Faults, func(f scenarios.Fault) bool {
-		return strings.HasPrefix(string(f.Kind), "service.") || strings.HasPrefix(string(f.Kind), "ledger.")
-	})
+	hindered := slices.ContainsFunc(d.Faults, func(f scenarios.Fault) bool { return f.Kind.Can(fault.Hinders) })
 	if !hindered { // whatever the wallet does, every till must then have its answer in time
 		d.Expect.DeadlineSLI = 1
 	}
 }
 
-func (d *draft) drawFault(kind scenarios.KindInfo) scenarios.Fault {
+func (d *draft) drawFault(kind fault.Definition) scenarios.Fault {
 	takes := func(field string) bool { return slices.Contains(kind.Fields, field) }
 	f := scenarios.Fault{Kind: kind.Kind}
 	if slices.Contains(kind.Needs, "delay") {
 		f.Delay = d.span()
 	}
 	switch {
-	case kind.Kind == scenarios.LedgerClockOffset:
+	case kind.Kind == fault.LedgerClockOffset:
 		f.Delay = pick(d, -90*sec, -3*sec, 3*sec, 90*sec)
-	case kind.Kind == scenarios.WalletRateLimit:
+	case kind.Kind == fault.WalletRateLimit:
 		f.Rate, f.Delay = pick(d, 0.5, 2), pick(d, 0, 3*sec)
 	case takes("rate"):
 		f.Rate = pick(d, 2.0, 10)
 	case takes("set"):
 		f.Set = d.drawSwitchChange()
 	}
-	blocks := kind.Kind == scenarios.WalletBlockAccount
+	blocks := kind.Kind == fault.WalletBlockAccount
 	if blocks || takes("account") && d.chance(20) {
 		f.Account = 1 + d.below(d.Accounts.Count)
 	}
 	if takes("on") && d.chance(65) {
 		f.On = d.drawTrigger(kind)
-		if strings.HasPrefix(string(kind.Kind), "service.") || takes("for") && (blocks || d.chance(15)) {
+		if kind.Target == fault.Instance || takes("for") && (blocks || d.chance(15)) {
 			f.For = d.length()
 		}
 		return f
@@ -80,7 +78,7 @@ func (d *draft) drawFault(kind scenarios.KindInfo) scenarios.Fault {
 		f.At = max(0, d.moment()-pick(d, 0, 0, 300*ms, 6*sec))
 	}
 	if takes("for") {
-		if f.For = d.length(); kind.Kind == scenarios.TillSurge || kind.Kind == scenarios.LegacyBurst {
+		if f.For = d.length(); kind.Kind == fault.TillSurge || kind.Kind == fault.LegacyBurst {
 			f.For = min(f.For, 2*sec)
 		}
 	}
@@ -88,7 +86,7 @@ func (d *draft) drawFault(kind scenarios.KindInfo) scenarios.Fault {
 		f.Share = pick[scenarios.Share](d, 0.3, 0.6, 1, 1)
 	}
 	if takes("operation") && d.chance(50) {
-		f.Operation = pick(d, d.likely(scenarios.WalletCalls)...)
+		f.Operation = pick(d, d.likely(fault.WalletCalls)...)
 	}
 	if takes("instance") {
 		f.Instance = d.below(d.Instances + 1)
@@ -105,7 +103,7 @@ func (d *draft) length() time.Duration {
 }
 
 // drawTrigger often aims at a sale that is struck already: the rare histories need several faults on one payment.
-func (d *draft) drawTrigger(kind scenarios.KindInfo) *scenarios.Trigger {
+func (d *draft) drawTrigger(kind fault.Definition) *scenarios.Trigger {
 	on := &scenarios.Trigger{Sale: 1 + d.below(len(d.Sales)), Call: pick(d, d.likely(kind.Calls)...), Nth: 1, When: pick(d, "before", "after")}
 	for _, earlier := range d.Faults {
 		if earlier.On != nil && d.chance(60) {

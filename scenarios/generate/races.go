@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 )
 
 // drawRace sets two parties going on one sale. Independent faults would line
@@ -12,7 +13,7 @@ import (
 func (d *draft) drawRace() {
 	number := len(d.Sales) - d.below(min(3, len(d.Sales)))
 	sale := &d.Sales[number-1]
-	on := func(kind scenarios.Kind, call string, nth int, when string, delay, length time.Duration) {
+	on := func(kind fault.Kind, call string, nth int, when string, delay, length time.Duration) {
 		d.Faults = append(d.Faults, scenarios.Fault{
 			Kind: kind, Delay: delay, For: length, On: &scenarios.Trigger{Sale: number, Call: call, Nth: nth, When: when},
 		})
@@ -23,13 +24,13 @@ func (d *draft) drawRace() {
 		outage := &d.Faults[0]
 		sale.At, sale.Account = outage.At+100*ms+d.millis(300*ms), 1
 		away := pick(d, 20*ms, 200*ms, 3*sec) // how long after the sale the wallet is back
-		outage.Kind, outage.For = scenarios.WalletUnavailable, sale.At-outage.At+away
+		outage.Kind, outage.For = fault.WalletUnavailable, sale.At-outage.At+away
 		d.Duration = max(d.Duration, sale.At+away+sec)
 		landing := scenarios.Fault{
-			Kind: scenarios.WalletLateLanding, Operation: "debit", At: sale.At + away, For: pick(d, 2*sec, 20*sec),
+			Kind: fault.WalletLateLanding, Operation: "debit", At: sale.At + away, For: pick(d, 2*sec, 20*sec),
 			Delay: pick(d, d.span(), justInside, justInside, d.settle+12*sec),
 		}
-		refusal := scenarios.Fault{Kind: scenarios.WalletBlockAccount, Account: 1, At: landing.At + 500*ms, For: d.span() + pick(d, 0, 6*sec)}
+		refusal := scenarios.Fault{Kind: fault.WalletBlockAccount, Account: 1, At: landing.At + 500*ms, For: d.span() + pick(d, 0, 6*sec)}
 		sale.Reverse = pick(d, 0, d.span(), away+d.millis(4*sec), away+d.millis(4*sec))
 		if d.chance(20) { // the refusals last until they can be final, and the landing comes after them
 			landing.For, refusal.For = 2*sec, d.settle+pick(d, 8*sec, 12*sec)
@@ -41,26 +42,26 @@ func (d *draft) drawRace() {
 			d.Faults = append(d.Faults, refusal)
 		}
 		if d.chance(30) {
-			on(scenarios.LedgerLatency, "claim", 1+d.below(2), "after", d.span(), 0)
+			on(fault.LedgerLatency, "claim", 1+d.below(2), "after", d.span(), 0)
 		}
 	case d.Uses("sink") && d.chance(40): // the relay against a database that goes away between a delivery and its mark
 		d.Duration = max(d.Duration, sale.At+4*sec)
 		d.Faults = append(d.Faults,
-			scenarios.Fault{Kind: scenarios.LedgerLatency, At: sale.At, For: 4 * sec, Delay: 450 * ms},
-			scenarios.Fault{Kind: pick(d, scenarios.LedgerOutage, scenarios.ServiceKill), At: sale.At + sec + d.millis(2*sec), For: d.span()})
+			scenarios.Fault{Kind: fault.LedgerLatency, At: sale.At, For: 4 * sec, Delay: 450 * ms},
+			scenarios.Fault{Kind: pick(d, fault.LedgerOutage, fault.ServiceKill), At: sale.At + sec + d.millis(2*sec), For: d.span()})
 	case d.chance(25): // a call that leaves late and lands late, against the compensator
-		on(scenarios.LedgerLatency, "begin", 1, "after", d.millis(2400*ms)+ms, 0)
-		on(scenarios.WalletLateLanding, pick(d, d.likely([]string{"debit", "hold"})...), 1, "before", justInside, 0)
+		on(fault.LedgerLatency, "begin", 1, "after", d.millis(2400*ms)+ms, 0)
+		on(fault.WalletLateLanding, pick(d, d.likely([]string{"debit", "hold"})...), 1, "before", justInside, 0)
 	case d.holds && d.chance(60): // a capture against a release
 		sale.Reverse = 10*ms + d.millis(200*ms)
-		on(pick(d, scenarios.WalletLateLanding, scenarios.WalletLatency), "capture", 1, "before", d.millis(400*ms)+ms, 0)
-		on(scenarios.WalletLatency, "release", 1, "before", d.millis(400*ms)+ms, 0)
+		on(pick(d, fault.WalletLateLanding, fault.WalletLatency), "capture", 1, "before", d.millis(400*ms)+ms, 0)
+		on(fault.WalletLatency, "release", 1, "before", d.millis(400*ms)+ms, 0)
 		if d.chance(20) {
-			on(scenarios.WalletLoseReply, "release", 1, "before", 0, 0)
+			on(fault.WalletLoseReply, "release", 1, "before", 0, 0)
 		}
 	case d.holds: // the reaper against a late worker
-		on(pick(d, scenarios.ServicePause, scenarios.LedgerOutage), pick(d, "commit", "claim"), 1, "after", 0, d.ttl%time.Hour+pick(d, -sec, 5*sec, 12*sec)+2*sec)
+		on(pick(d, fault.ServicePause, fault.LedgerOutage), pick(d, "commit", "claim"), 1, "after", 0, d.ttl%time.Hour+pick(d, -sec, 5*sec, 12*sec)+2*sec)
 	default: // a request against the sweeper
-		on(scenarios.ServicePause, pick(d, "begin", "debit", "commit"), 1, pick(d, "before", "after"), 0, d.stale+2400*ms+d.span())
+		on(fault.ServicePause, pick(d, "begin", "debit", "commit"), 1, pick(d, "before", "after"), 0, d.stale+2400*ms+d.span())
 	}
 }

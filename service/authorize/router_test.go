@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/authorize"
 	"safeledger/service/ledger"
 	"safeledger/service/metrics"
@@ -28,15 +28,15 @@ func (allHolds) Sync(context.Context, string, int64) (ledger.Routing, error) {
 func TestSwitchesAskedForOverFiveSecondsAgoMeanDirectDebit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		defaults, err := settings.Parse(nil)
-		tl.Must(t, err)
+		testkit.Must(t, err)
 		gate := &resilience.Gate{Breaker: resilience.NewBreaker(resilience.BreakerPolicy{}, slog.New(slog.DiscardHandler))}
 		router := authorize.NewRouter(allHolds{}, "one", defaults, gate, gate, metrics.New(time.Second))
-		tl.Equal(t, "before any reading", router.Route("A"), payment.DirectDebit)
-		tl.Must(t, router.Refresh(t.Context()))
+		testkit.Equal(t, "before any reading", router.Route("A"), payment.DirectDebit)
+		testkit.Must(t, router.Refresh(t.Context()))
 		time.Sleep(3 * time.Second)
-		tl.Equal(t, "at 5 s", router.Route("A"), payment.HoldCapture)
+		testkit.Equal(t, "at 5 s", router.Route("A"), payment.HoldCapture)
 		time.Sleep(time.Millisecond)
-		tl.Equal(t, "past 5 s", router.Route("A"), payment.DirectDebit)
-		tl.Equal(t, "why", router.Diversion(), payment.StaleSwitches)
+		testkit.Equal(t, "past 5 s", router.Route("A"), payment.DirectDebit)
+		testkit.Equal(t, "why", router.Diversion(), payment.StaleSwitches)
 	})
 }

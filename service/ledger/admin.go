@@ -10,8 +10,8 @@ import (
 
 // Admin sets a ledger up and reads it from outside.
 type Admin interface {
-	// CreateKey stores the hash of a till key.
-	CreateKey(ctx context.Context, scope string, keyHash [32]byte) error
+	// IssueKey stores the hash of a till key, and records who made it and why.
+	IssueKey(ctx context.Context, scope string, keyHash [32]byte, who, why string) error
 	// SetSwitches validates changes against the present values and records them.
 	SetSwitches(ctx context.Context, changes map[string]string, who, why string) error
 	Stats(context.Context) (Stats, error)

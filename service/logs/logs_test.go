@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/logs"
 )
 
@@ -27,15 +27,15 @@ func TestOneCauseIsWrittenOnceAMinuteAndAnotherAtOnce(t *testing.T) {
 		}
 		log.Warn("failed", "error", errors.New("answered 401"))
 		log.Warn("failed", "error", errors.New("answered 500"))
-		tl.Equal(t, "lines", strings.Count(out.String(), "\n"), 3)
+		testkit.Equal(t, "lines", strings.Count(out.String(), "\n"), 3)
 		time.Sleep(time.Minute)
 		reset(1)
-		tl.Equal(t, "the count of repeats", strings.HasSuffix(out.String(), "repeatsLeftOut=499\n"), true)
+		testkit.Equal(t, "the count of repeats", strings.HasSuffix(out.String(), "repeatsLeftOut=499\n"), true)
 
 		for id := range 500 {
 			log.Error("work is DEAD", "payment", id)
 		}
-		tl.Equal(t, "a burst about payments", strings.Count(out.String(), "DEAD"), 50)
+		testkit.Equal(t, "a burst about payments", strings.Count(out.String(), "DEAD"), 50)
 	})
 }
 
@@ -53,8 +53,8 @@ func TestEveryLineIsWrittenInOrderOrCounted(t *testing.T) {
 		writer.Close()
 	}()
 	text, err := io.ReadAll(reader)
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	written := strings.Fields(string(text))
-	tl.Equal(t, "written or lost", int64(len(written))+queue.Lost(), lines)
-	tl.Equal(t, "some lost, and the rest in order", queue.Lost() > 0 && slices.IsSorted(written), true)
+	testkit.Equal(t, "written or lost", int64(len(written))+queue.Lost(), lines)
+	testkit.Equal(t, "some lost, and the rest in order", queue.Lost() > 0 && slices.IsSorted(written), true)
 }

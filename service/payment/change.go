@@ -12,31 +12,31 @@ type Change struct {
 	Due           Due       // of the work in Payment.Queue
 	HoldFor       time.Duration
 	ExposureDelta int32 // 1 reserves the amount under the caps, -1 frees it
-	Word          Word
+	AccountStatus AccountStatus
 }
 
-// Due is a moment on the ledger's clock: After past Since.
+// Due is when work falls due, on the ledger's clock: so long After the moment that Since names.
 type Due struct {
-	Since Mark
+	Since DueFrom
 	After time.Duration
 }
 
-// Mark is a moment that only the ledger knows.
-type Mark int32
+// DueFrom names a moment that only the ledger knows.
+type DueFrom int32
 
-// The marks.
+// The moments.
 const (
-	Now        Mark = iota
-	Quiet           // the payment's QuietAt
-	LastChange      // its ChangedAt, this change included
+	Now        DueFrom = iota
+	Quiet              // the payment's QuietAt
+	LastChange         // its ChangedAt, this change included
 )
 
-// Word is what the wallet has just said about the account itself.
-type Word int32
+// AccountStatus is what the wallet has just said about the account itself.
+type AccountStatus int32
 
-// The words.
+// The statuses.
 const (
-	NoWord Word = iota
+	NothingSaid AccountStatus = iota
 	AccountApproved
 	AccountRefused // without funds, blocked or unknown
 )
@@ -75,6 +75,6 @@ func (c *Change) endExposure(how Exposure) {
 // NoteRefusal notes a refusal that ends the account's standing for stand-in.
 func (c *Change) NoteRefusal(refusal string) {
 	if r := Reason(refusal); r == InsufficientFunds || r == AccountBlocked || r == AccountNotFound {
-		c.Word = AccountRefused
+		c.AccountStatus = AccountRefused
 	}
 }

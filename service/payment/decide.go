@@ -60,7 +60,7 @@ func (p *Payment) Approve(walletID string, life HoldLife) Change {
 	} else {
 		c = p.to(Debited)
 	}
-	c.WalletID, c.Word = walletID, AccountApproved
+	c.WalletID, c.AccountStatus = walletID, AccountApproved
 	return c
 }
 

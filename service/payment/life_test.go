@@ -6,18 +6,19 @@ import (
 
 	"pgregory.net/rapid"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
+	"safeledger/service/ledger/ledgertest"
 	"safeledger/service/payment"
 )
 
 // live takes a payment through random legal moves, and shows each to check.
 func live(t *rapid.T, check func(before payment.Payment, c payment.Change)) {
-	p := tl.Intent("k", rapid.SampledFrom([]payment.Mode{payment.DirectDebit, payment.HoldCapture}).Draw(t, "mode")).Payment
+	p := ledgertest.Intent("k", rapid.SampledFrom([]payment.Mode{payment.DirectDebit, payment.HoldCapture}).Draw(t, "mode")).Payment
 	for range 30 {
-		if p.State == payment.Held && rapid.Bool().Draw(t, "claimed") {
-			p.State = payment.Capturing
+		if claimed, _ := p.Claimed(); rapid.Bool().Draw(t, "claimed") {
+			p = claimed.Payment
 		}
-		moves := tl.Moves(p)
+		moves := ledgertest.Moves(p)
 		if len(moves) == 0 {
 			return
 		}
@@ -31,10 +32,10 @@ func live(t *rapid.T, check func(before payment.Payment, c payment.Change)) {
 func TestEveryChangeFollowsAnEdge(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		live(t, func(before payment.Payment, c payment.Change) {
-			tl.Equal(t, "From", c.From, before.State)
-			tl.Equal(t, "the guard", c.Version, before.Version)
-			tl.Must(t, c.Check())
-			tl.Equal(t, "the count of events rose", c.Events == before.Events+1, c.Event != "")
+			testkit.Equal(t, "From", c.From, before.State)
+			testkit.Equal(t, "the guard", c.Version, before.Version)
+			testkit.Must(t, c.Check())
+			testkit.Equal(t, "the count of events rose", c.Events == before.Events+1, c.Event != "")
 		})
 	})
 }
@@ -43,10 +44,9 @@ func TestEveryEdgeCanBeReached(t *testing.T) {
 	taken := map[payment.Edge]bool{}
 	var walk func(p payment.Payment, depth int)
 	walk = func(p payment.Payment, depth int) {
-		moves := tl.Moves(p)
-		if claimed := p; p.State == payment.Held {
-			claimed.State = payment.Capturing
-			moves = append(moves, payment.Change{Payment: claimed, From: p.State})
+		moves := ledgertest.Moves(p)
+		if claimed, _ := p.Claimed(); claimed.State != p.State {
+			moves = append(moves, claimed)
 		}
 		for _, c := range moves {
 			if taken[payment.Edge{From: c.From, To: c.State, Event: c.Event}] = true; depth > 1 {
@@ -54,8 +54,8 @@ func TestEveryEdgeCanBeReached(t *testing.T) {
 			}
 		}
 	}
-	walk(tl.Intent("k", payment.DirectDebit).Payment, 4)
-	walk(tl.Intent("k", payment.HoldCapture).Payment, 4)
+	walk(ledgertest.Intent("k", payment.DirectDebit).Payment, 4)
+	walk(ledgertest.Intent("k", payment.HoldCapture).Payment, 4)
 	for _, edge := range payment.Machine {
 		if !taken[edge] {
 			t.Errorf("no rule took %v", edge)
@@ -67,10 +67,10 @@ func TestExposureIsReservedOnceAndReleasedOnce(t *testing.T) {
 	counted := map[payment.Exposure]int32{payment.ExposureOpen: 1}
 	rapid.Check(t, func(t *rapid.T) {
 		live(t, func(before payment.Payment, c payment.Change) {
-			tl.Equal(t, "the delta", c.ExposureDelta, counted[c.Exposure]-counted[before.Exposure])
-			tl.Equal(t, "a reservation", c.ExposureDelta == 1, c.From == payment.Pending && c.State == payment.StandInApproved)
+			testkit.Equal(t, "the delta", c.ExposureDelta, counted[c.Exposure]-counted[before.Exposure])
+			testkit.Equal(t, "a reservation", c.ExposureDelta == 1, c.From == payment.Pending && c.State == payment.StandInApproved)
 			if ended := before.Exposure != "" && before.Exposure != payment.ExposureOpen; ended {
-				tl.Equal(t, "ended exposure", c.Exposure, before.Exposure)
+				testkit.Equal(t, "ended exposure", c.Exposure, before.Exposure)
 			}
 			if c.Exposure == payment.ExposureOpen && (c.State == payment.Debited || c.State == payment.Reversed) {
 				t.Fatalf("%s still counts as exposure", c.State)
@@ -84,7 +84,7 @@ func TestAnAnswerNeverChanges(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		live(t, func(before payment.Payment, c payment.Change) {
 			if before.State != payment.Pending {
-				tl.Equal(t, "the answer", answer(c.Payment), answer(before))
+				testkit.Equal(t, "the answer", answer(c.Payment), answer(before))
 			}
 			if c.State == payment.Pending {
 				t.Fatal("a change left the payment undecided")
@@ -101,9 +101,9 @@ func TestOnlyAnOperatorEndsADebt(t *testing.T) {
 			byOperator := err == nil && closed == c || before.Queue == payment.NoQueue && c.State == before.State
 			working := c.Queue == payment.QueueWork || c.Queue == payment.QueueDead
 			if !byOperator {
-				tl.Equal(t, string(c.State)+" has work", working, slices.Contains(open, c.State))
+				testkit.Equal(t, string(c.State)+" has work", working, slices.Contains(open, c.State))
 			}
-			tl.Equal(t, "closures rose", c.Closures > before.Closures, c.State == payment.Reversed && c.From != payment.Reversed)
+			testkit.Equal(t, "closures rose", c.Closures > before.Closures, c.State == payment.Reversed && c.From != payment.Reversed)
 		})
 	})
 }
@@ -113,12 +113,12 @@ func TestEveryStateCanBeReversed(t *testing.T) {
 		live(t, func(p payment.Payment, _ payment.Change) {
 			c, needed, awaits := p.Reverse()
 			done := p.State == payment.Declined || p.State == payment.Reversed
-			tl.Equal(t, "complete at once", payment.Reversal{PaymentID: p.ID, Awaits: awaits}.Completed(p.Closures), done)
-			tl.Equal(t, "needs a change", needed, !done && p.State != payment.ReversalPending)
+			testkit.Equal(t, "complete at once", payment.Reversal{PaymentID: p.ID, Awaits: awaits}.Completed(p.Closures), done)
+			testkit.Equal(t, "needs a change", needed, !done && p.State != payment.ReversalPending)
 			if needed {
-				tl.Equal(t, "state", c.State, payment.ReversalPending)
-				tl.Equal(t, "waits until quiet", c.Due.Since == payment.Quiet, p.WalletID == "")
-				tl.Equal(t, "reversed before auth", c.Reason == payment.ReversedBeforeAuth, p.State == payment.Pending)
+				testkit.Equal(t, "state", c.State, payment.ReversalPending)
+				testkit.Equal(t, "waits until quiet", c.Due.Since == payment.Quiet, p.WalletID == "")
+				testkit.Equal(t, "reversed before auth", c.Reason == payment.ReversedBeforeAuth, p.State == payment.Pending)
 			}
 		})
 	})

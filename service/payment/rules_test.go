@@ -10,15 +10,16 @@ import (
 
 	"pgregory.net/rapid"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
+	"safeledger/service/ledger/ledgertest"
 	"safeledger/service/payment"
 	"safeledger/service/switches"
 )
 
 var policy = payment.RetryPolicy{Base: time.Second, Max: 5 * time.Minute, MaxAttempts: 12, ReviveAfter: 5 * time.Minute}
 
-func after(mode payment.Mode, steps ...tl.Step) payment.Payment {
-	p := tl.Intent("k", mode).Payment
+func after(mode payment.Mode, steps ...ledgertest.Step) payment.Payment {
+	p := ledgertest.Intent("k", mode).Payment
 	for _, step := range steps {
 		p = step(&p).Payment
 	}
@@ -29,50 +30,50 @@ func TestBackoffDoublesToItsCeilingAndNeverOverflows(t *testing.T) {
 	for attempts, want := range map[int]time.Duration{
 		0: time.Second, 1: 2 * time.Second, 8: 256 * time.Second, 9: policy.Max, 34: policy.Max, 64: policy.Max, 1000: policy.Max,
 	} {
-		tl.Equal(t, "ceiling", policy.Ceiling(attempts), want)
+		testkit.Equal(t, "ceiling", policy.Ceiling(attempts), want)
 	}
-	tl.Equal(t, "window", policy.Window(), 1410*time.Second)
+	testkit.Equal(t, "window", policy.Window(), 1410*time.Second)
 }
 
 func TestJitterSpansTheWholeCeiling(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p := after(payment.DirectDebit, tl.Abandon, tl.NotFound) // an audit, which retries for ever
+		p := after(payment.DirectDebit, ledgertest.Abandon, ledgertest.NotFound) // an audit, which retries for ever
 		p.Attempts = rapid.Int32Range(0, 2000).Draw(t, "attempts")
 		ceiling, failure := policy.Ceiling(int(p.Attempts)+1), payment.Failure{Sent: true}
 		if wait := p.Retry(failure, policy, rapid.Uint64().Draw(t, "random")).Due.After; wait < 0 || wait >= ceiling {
 			t.Fatalf("waits %s under a ceiling of %s", wait, ceiling)
 		}
-		tl.Equal(t, "longest wait", p.Retry(failure, policy, uint64(ceiling-1)).Due.After, ceiling-1)
+		testkit.Equal(t, "longest wait", p.Retry(failure, policy, uint64(ceiling-1)).Due.After, ceiling-1)
 	})
 }
 
 func TestWorkDiesOnItsTwelfthSentAttemptOrARefusal(t *testing.T) {
-	p := after(payment.DirectDebit, tl.Approve, tl.Reverse)
-	tl.Equal(t, "after a refusal", tl.Die(&p).Queue, payment.QueueDead)
+	p := after(payment.DirectDebit, ledgertest.Approve, ledgertest.Reverse)
+	testkit.Equal(t, "after a refusal", ledgertest.Die(&p).Queue, payment.QueueDead)
 	for attempt := 1; attempt <= 12; attempt++ {
 		p = p.Retry(payment.Failure{Cause: "BREAKER_OPEN"}, policy, 1).Payment
-		tl.Equal(t, "queue before the attempt", p.Queue, payment.QueueWork)
+		testkit.Equal(t, "queue before the attempt", p.Queue, payment.QueueWork)
 		p = p.Retry(payment.Failure{Cause: "NO_REPLY", Sent: true}, policy, 1).Payment
-		tl.Equal(t, "attempts", int(p.Attempts), attempt)
+		testkit.Equal(t, "attempts", int(p.Attempts), attempt)
 	}
-	tl.Equal(t, "queue", p.Queue, payment.QueueDead)
+	testkit.Equal(t, "queue", p.Queue, payment.QueueDead)
 	p = p.Revive().Payment
-	tl.Equal(t, "revived, then not sent", p.Retry(payment.Failure{}, policy, 1).Queue, payment.QueueWork)
+	testkit.Equal(t, "revived, then not sent", p.Retry(payment.Failure{}, policy, 1).Queue, payment.QueueWork)
 	again := p.Retry(payment.Failure{Sent: true}, policy, 1)
-	tl.Equal(t, "revived, then failed", [2]any{again.Queue, again.Due.After}, [2]any{payment.QueueDead, policy.ReviveAfter})
+	testkit.Equal(t, "revived, then failed", [2]any{again.Queue, again.Due.After}, [2]any{payment.QueueDead, policy.ReviveAfter})
 }
 
 func TestAbsenceIsFinalOnlyWhenQuietAndIsThenAudited(t *testing.T) {
-	claim := payment.Claim{Payment: after(payment.DirectDebit, tl.Abandon)}
-	early := claim.NotFound("", tl.Audits)
-	tl.Equal(t, "too early", [2]any{early.State, early.Due}, [2]any{payment.ReversalPending, payment.Due{Since: payment.Quiet}})
+	claim := payment.Claim{Payment: after(payment.DirectDebit, ledgertest.Abandon)}
+	early := claim.NotFound("", ledgertest.Audits)
+	testkit.Equal(t, "too early", [2]any{early.State, early.Due}, [2]any{payment.ReversalPending, payment.Due{Since: payment.Quiet}})
 	claim.WasQuiet = true
-	c := claim.NotFound("", tl.Audits)
-	for _, wait := range tl.Audits {
-		tl.Equal(t, "audit", [3]any{c.State, c.Queue, c.Due}, [3]any{payment.Reversed, payment.QueueAudit, payment.Due{Since: payment.LastChange, After: wait}})
-		c = c.StillAbsent(tl.Audits)
+	c := claim.NotFound("", ledgertest.Audits)
+	for _, wait := range ledgertest.Audits {
+		testkit.Equal(t, "audit", [3]any{c.State, c.Queue, c.Due}, [3]any{payment.Reversed, payment.QueueAudit, payment.Due{Since: payment.LastChange, After: wait}})
+		c = c.StillAbsent(ledgertest.Audits)
 	}
-	tl.Equal(t, "after the last audit", c.Queue, payment.NoQueue)
+	testkit.Equal(t, "after the last audit", c.Queue, payment.NoQueue)
 }
 
 func TestTheCohortIsCRC32AndOnlyGrows(t *testing.T) {
@@ -80,15 +81,15 @@ func TestTheCohortIsCRC32AndOnlyGrows(t *testing.T) {
 		return payment.InCohort(account, switches.Switches{HoldPercent: percent})
 	}
 	// The check value of CRC-32 is 3421780262.
-	tl.Equal(t, "at 62%", in("123456789", 62), false)
-	tl.Equal(t, "at 63%", in("123456789", 63), true)
+	testkit.Equal(t, "at 62%", in("123456789", 62), false)
+	testkit.Equal(t, "at 63%", in("123456789", 63), true)
 	rapid.Check(t, func(t *rapid.T) {
 		account, percent := rapid.String().Draw(t, "account"), rapid.Int64Range(0, 99).Draw(t, "percent")
 		if in(account, percent) {
-			tl.Equal(t, "one percent more", in(account, percent+1), true)
+			testkit.Equal(t, "one percent more", in(account, percent+1), true)
 		}
-		tl.Equal(t, "at 0%", in(account, 0), false)
-		tl.Equal(t, "at 100%", in(account, 100), true)
+		testkit.Equal(t, "at 0%", in(account, 0), false)
+		testkit.Equal(t, "at 100%", in(account, 100), true)
 	})
 }
 
@@ -111,7 +112,7 @@ func TestAHoldIsPlacedOnlyIfItWillBeCapturedInTime(t *testing.T) {
 	} {
 		c := payment.Captures{PerSecond: 1, Permits: 8, Timeout: 2 * time.Second, HoldLife: time.Hour}
 		tc.bend(&c)
-		tl.Equal(t, name, c.Obstacle("A"), tc.want)
+		testkit.Equal(t, name, c.Obstacle("A"), tc.want)
 	}
 }
 
@@ -120,11 +121,11 @@ func TestOnlyTheMachinesEdgesPassTheCheck(t *testing.T) {
 		for _, other := range payment.Machine {
 			c := payment.Change{Payment: payment.Payment{State: other.To}, From: edge.From, Event: edge.Event}
 			legal := slices.Contains(payment.Machine, payment.Edge{From: c.From, To: c.State, Event: c.Event}) || c.From == c.State && c.Event == ""
-			tl.Equal(t, fmt.Sprint(c.From, " to ", c.State, " ", c.Event), errors.Is(c.Check(), payment.ErrIllegalChange), !legal)
+			testkit.Equal(t, fmt.Sprint(c.From, " to ", c.State, " ", c.Event), errors.Is(c.Check(), payment.ErrIllegalChange), !legal)
 		}
 	}
 	declined := after(payment.DirectDebit, func(p *payment.Payment) payment.Change { return p.Decline(payment.AccountBlocked) })
-	tl.Equal(t, "capturing a decline", errors.Is(new(declined.Capture()).Check(), payment.ErrIllegalChange), true)
+	testkit.Equal(t, "capturing a decline", errors.Is(new(declined.Capture()).Check(), payment.ErrIllegalChange), true)
 }
 
 func TestStandInNeedsEveryConditionToTheUnit(t *testing.T) {
@@ -158,21 +159,21 @@ func TestStandInNeedsEveryConditionToTheUnit(t *testing.T) {
 		if tc.miss == "" {
 			want = [4]any{tc.miss, payment.StandInApproved, payment.Reason(""), payment.StandIn}
 		}
-		tl.Equal(t, "decision", [4]any{c.Limit, c.State, c.Reason, c.Mode}, want)
+		testkit.Equal(t, "decision", [4]any{c.Limit, c.State, c.Reason, c.Mode}, want)
 	}
 }
 
 func TestOperatorsCloseOnlyDeadWork(t *testing.T) {
-	capturing := after(payment.HoldCapture, tl.Approve)
+	capturing := after(payment.HoldCapture, ledgertest.Approve)
 	capturing.State = payment.Capturing
 	for _, tc := range []struct {
 		open  payment.Payment
 		state payment.State
 		queue payment.Queue
 	}{
-		{after(payment.DirectDebit, tl.Approve, tl.Reverse), payment.ReversalPending, payment.NoQueue},
+		{after(payment.DirectDebit, ledgertest.Approve, ledgertest.Reverse), payment.ReversalPending, payment.NoQueue},
 		{capturing, payment.CaptureFailed, payment.NoQueue},
-		{after(payment.DirectDebit, tl.StandIn), payment.StandInUnrecovered, payment.QueueAudit},
+		{after(payment.DirectDebit, ledgertest.StandIn), payment.StandInUnrecovered, payment.QueueAudit},
 	} {
 		_, closeErr := tc.open.Close()
 		_, redriveErr := tc.open.Redrive()
@@ -180,13 +181,13 @@ func TestOperatorsCloseOnlyDeadWork(t *testing.T) {
 		if closeErr == nil || redriveErr == nil || writeOffErr == nil {
 			t.Errorf("live work in %s: close %v, redrive %v, write-off %v", tc.open.State, closeErr, redriveErr, writeOffErr)
 		}
-		dead := tl.Die(&tc.open).Payment
+		dead := ledgertest.Die(&tc.open).Payment
 		c, err := dead.Close()
-		tl.Must(t, err)
-		tl.Equal(t, "closed", [3]any{c.State, c.Queue, c.ExposureDelta}, [3]any{tc.state, tc.queue, int32(0)})
+		testkit.Must(t, err)
+		testkit.Equal(t, "closed", [3]any{c.State, c.Queue, c.ExposureDelta}, [3]any{tc.state, tc.queue, int32(0)})
 		c, err = dead.Redrive()
-		tl.Must(t, err)
-		tl.Equal(t, "redriven", [3]any{c.State, c.Queue, c.Attempts}, [3]any{dead.State, payment.QueueWork, int32(0)})
+		testkit.Must(t, err)
+		testkit.Equal(t, "redriven", [3]any{c.State, c.Queue, c.Attempts}, [3]any{dead.State, payment.QueueWork, int32(0)})
 	}
 }
 
@@ -195,7 +196,7 @@ func TestIDsAreVersion7AndSortByTime(t *testing.T) {
 		at := time.Unix(0, rapid.Int64Range(0, 4e18).Draw(t, "at"))
 		first := payment.NewID(at, func() uint64 { return math.MaxUint64 })
 		next := payment.NewID(at.Add(time.Microsecond), func() uint64 { return 0 })
-		tl.Equal(t, "form", first.Version().String()+first.Variant().String(), "VERSION_7RFC4122")
-		tl.Equal(t, "sorted", first.String() < next.String(), true)
+		testkit.Equal(t, "form", first.Version().String()+first.Variant().String(), "VERSION_7RFC4122")
+		testkit.Equal(t, "sorted", first.String() < next.String(), true)
 	})
 }

@@ -155,3 +155,14 @@ func (p *Payment) Drift(walletID string) Change {
 	c.WalletID, c.Absent, c.Drifted = walletID, false, true
 	return c
 }
+
+// Claimed is what a claim does to a payment, besides leasing its work. A held
+// payment becomes CAPTURING, and work that is about to take money is armed:
+// the payment is not quiet until that call can no longer land.
+func (p *Payment) Claimed() (c Change, arms bool) {
+	c = Change{Payment: *p, From: p.State}
+	if p.State == Held {
+		c.State = Capturing
+	}
+	return c, c.State == Capturing || c.State == StandInApproved
+}

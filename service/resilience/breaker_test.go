@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/resilience"
 )
 
@@ -24,7 +24,7 @@ var (
 
 type breaker struct {
 	*resilience.Breaker
-	t       tl.Failer
+	t       testkit.Failer
 	account string
 }
 
@@ -41,7 +41,7 @@ func (b breaker) outage(calls int) {
 	}
 }
 
-func newBreaker(t tl.Failer) breaker {
+func newBreaker(t testkit.Failer) breaker {
 	return breaker{resilience.NewBreaker(resilience.BreakerPolicy{
 		Window: 100, MinCalls: 20, FailurePercent: 50, SlowPercent: 50, SlowCall: 500 * ms, Open: 5 * time.Second, OpenMax: time.Minute, Probes: 5,
 	}, slog.New(slog.DiscardHandler)), t, "A"}
@@ -54,21 +54,21 @@ func (b breaker) after(calls int, result resilience.Result, want resilience.Brea
 		b.admit()(result)
 	}
 	state, _ := b.State()
-	tl.Equal(b.t, "state", state, want)
+	testkit.Equal(b.t, "state", state, want)
 }
 
 func (b breaker) admit() func(resilience.Result) {
 	b.t.Helper()
 	done, ok := b.Allow(b.account)
-	tl.Equal(b.t, "admitted", ok, true)
+	testkit.Equal(b.t, "admitted", ok, true)
 	return done
 }
 
 func (b breaker) refuses() {
 	b.t.Helper()
 	_, ok := b.Allow(b.account)
-	tl.Equal(b.t, "admitted", ok, false)
-	tl.Equal(b.t, "room", b.Room(8).Admits(b.account), false)
+	testkit.Equal(b.t, "admitted", ok, false)
+	testkit.Equal(b.t, "room", b.Room(8).Admits(b.account), false)
 }
 
 func (b breaker) restsFor(d time.Duration) {
@@ -76,7 +76,7 @@ func (b breaker) restsFor(d time.Duration) {
 	time.Sleep(d - ms)
 	b.refuses()
 	time.Sleep(ms + 1)
-	tl.Equal(b.t, "room", b.Room(8).Calls, 5)
+	testkit.Equal(b.t, "room", b.Room(8).Calls, 5)
 }
 
 func TestBreaker(t *testing.T) {
@@ -105,7 +105,7 @@ func TestBreaker(t *testing.T) {
 			}
 			b.restsFor(time.Minute)
 			_, since := b.State()
-			tl.Equal(b.t, "time not closed", since.Round(time.Second), 255*time.Second)
+			testkit.Equal(b.t, "time not closed", since.Round(time.Second), 255*time.Second)
 			b.after(5, good, closed)
 			b.after(19, failed, closed)
 			b.after(1, failed, open)
@@ -171,7 +171,7 @@ func TestBreaker(t *testing.T) {
 			time.Sleep(time.Second + 1)
 			b.after(1, failed, halfOpen)
 			_, admitted := b.Allow(b.account)
-			tl.Equal(b.t, "its next probe", admitted, false)
+			testkit.Equal(b.t, "its next probe", admitted, false)
 			b.on("other").after(5, good, closed)
 		},
 		"is opened again by two accounts' probes": func(b breaker) {

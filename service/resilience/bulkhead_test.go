@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/resilience"
 )
 
@@ -25,17 +25,17 @@ func TestOneClaimantMayUseEveryPermitUntilAnotherIsOwedItsShare(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				b, start := resilience.NewBulkhead(8), time.Now()
 				for i := range 8 {
-					tl.Equal(t, "a free permit", b.Acquire(tc.hog(i), time.Hour), true)
+					testkit.Equal(t, "a free permit", b.Acquire(tc.hog(i), time.Hour), true)
 				}
-				tl.Equal(t, "a ninth", b.Acquire(tc.hog(0), time.Hour), false)
+				testkit.Equal(t, "a ninth", b.Acquire(tc.hog(0), time.Hour), false)
 				got := make(chan bool, 1)
 				go func() { got <- b.Acquire(tc.other, time.Hour) }()
 				synctest.Wait()
 				b.Release(tc.hog(0))
-				tl.Equal(t, "the returned permit, for the same claimant", b.Acquire(tc.hog(0), time.Hour), false)
-				tl.Equal(t, "the returned permit, for the other", <-got, true)
+				testkit.Equal(t, "the returned permit, for the same claimant", b.Acquire(tc.hog(0), time.Hour), false)
+				testkit.Equal(t, "the returned permit, for the other", <-got, true)
 				inUse, _ := b.Usage()
-				tl.Equal(t, "permits in use and time taken", [2]any{inUse, time.Since(start)}, [2]any{8, time.Duration(0)})
+				testkit.Equal(t, "permits in use and time taken", [2]any{inUse, time.Since(start)}, [2]any{8, time.Duration(0)})
 			})
 		})
 	}
@@ -48,10 +48,10 @@ func TestEvenSharesRefuseAtOnceAndAWaitIsBounded(t *testing.T) {
 			even.Acquire(claimant{Account: strconv.Itoa(i)}, 0)
 			uneven.Acquire(claimant{Account: "hot"}, 0)
 		}
-		tl.Equal(t, "even", [2]any{even.Acquire(claimant{Account: "new"}, time.Second), time.Since(start)}, [2]any{false, time.Duration(0)})
-		tl.Equal(t, "uneven", [2]any{uneven.Acquire(claimant{Account: "new"}, time.Second), time.Since(start)}, [2]any{false, time.Second})
+		testkit.Equal(t, "even", [2]any{even.Acquire(claimant{Account: "new"}, time.Second), time.Since(start)}, [2]any{false, time.Duration(0)})
+		testkit.Equal(t, "uneven", [2]any{uneven.Acquire(claimant{Account: "new"}, time.Second), time.Since(start)}, [2]any{false, time.Second})
 		uneven.Release(claimant{Account: "hot"})
 		inUse, _ := uneven.Usage()
-		tl.Equal(t, "in use after a waiter left", inUse, 3)
+		testkit.Equal(t, "in use after a waiter left", inUse, 3)
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/resilience"
 )
 
@@ -24,18 +24,18 @@ func TestTheEarliestDeadlineWinsAndNonsenseSetsNone(t *testing.T) {
 		{"", "1001.250", 1250 * ms}, {"", "999.000", 0}, {"", "0", 0}, {"300", "1001.250", 300 * ms}, {"2000", "1001.250", 1250 * ms},
 		{"soon", "tomorrow", total}, {"NaN", "NaN", total}, {"-Inf", "Inf", total}, {"soon", "1001", time.Second},
 	} {
-		tl.Equal(t, tc.relative+" "+tc.absolute, resilience.Budget(time.Unix(1000, 0), total, tc.relative, tc.absolute), tc.want)
+		testkit.Equal(t, tc.relative+" "+tc.absolute, resilience.Budget(time.Unix(1000, 0), total, tc.relative, tc.absolute), tc.want)
 	}
 }
 
 func TestADeadlineSurvivesItsHeaderAndNeverGrows(t *testing.T) {
-	tl.Equal(t, "header", resilience.Deadline{At: time.Unix(1005, 0)}.Header(), "1005.000")
-	tl.Equal(t, "header", resilience.Deadline{At: time.Unix(1005, 7e6)}.Header(), "1005.007")
+	testkit.Equal(t, "header", resilience.Deadline{At: time.Unix(1005, 0)}.Header(), "1005.000")
+	testkit.Equal(t, "header", resilience.Deadline{At: time.Unix(1005, 7e6)}.Header(), "1005.007")
 	rapid.Check(t, func(t *rapid.T) {
 		now := time.Unix(0, rapid.Int64Range(1e18, 4e18).Draw(t, "now"))
 		at := now.Add(time.Duration(rapid.Int64Range(-5e9, 5e9).Draw(t, "left")))
 		got := resilience.Budget(now, time.Hour, "", resilience.Deadline{At: at}.Header())
-		tl.Equal(t, "budget", got, max(0, at.Truncate(ms).Sub(now)))
+		testkit.Equal(t, "budget", got, max(0, at.Truncate(ms).Sub(now)))
 		relative := rapid.Float64().Draw(t, "relative")
 		if less := resilience.Budget(now, got, strconv.FormatFloat(relative, 'g', -1, 64), ""); less < 0 || less > got {
 			t.Fatalf("a header turned %s into %s", got, less)
@@ -50,8 +50,8 @@ func TestACallGetsItsLimitOrWhatIsLeftLessTheReserve(t *testing.T) {
 			{0, 1000 * ms, 800 * ms}, {300 * ms, 700 * ms, 600 * ms}, {599 * ms, 101 * ms, ms}, {ms, 100 * ms, 0}, {time.Hour, 0, 0},
 		} {
 			time.Sleep(step.pass)
-			tl.Equal(t, "remaining", d.Remaining(), step.remaining)
-			tl.Equal(t, "timeout", d.TimeoutFor(800*ms), step.timeout)
+			testkit.Equal(t, "remaining", d.Remaining(), step.remaining)
+			testkit.Equal(t, "timeout", d.TimeoutFor(800*ms), step.timeout)
 		}
 	})
 }

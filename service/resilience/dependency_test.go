@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/resilience"
 )
 
@@ -34,14 +34,14 @@ func TestAnImpatientTillDoesNotOpenTheBreaker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		call, b, calls := silentDependency(t, 1)
 		for range 100 {
-			tl.Equal(t, "cut short", call(899*ms), resilience.Lost)
+			testkit.Equal(t, "cut short", call(899*ms), resilience.Lost)
 		}
 		b.after(0, good, closed)
 		for range 20 {
-			tl.Equal(t, "given its whole limit", call(900*ms), resilience.Lost)
+			testkit.Equal(t, "given its whole limit", call(900*ms), resilience.Lost)
 		}
-		tl.Equal(t, "then", call(time.Hour), resilience.BreakerOpen)
-		tl.Equal(t, "requests sent", len(calls), 120)
+		testkit.Equal(t, "then", call(time.Hour), resilience.BreakerOpen)
+		testkit.Equal(t, "requests sent", len(calls), 120)
 	})
 }
 
@@ -53,13 +53,13 @@ func TestAFullBulkheadAndASpentDeadlineRefuseAtOnceAndSendNothing(t *testing.T) 
 		synctest.Wait()
 		start := time.Now()
 		for range 50 {
-			tl.Equal(t, "full", call(time.Hour), resilience.Busy)
-			tl.Equal(t, "spent", call(100*ms), resilience.NoTime)
+			testkit.Equal(t, "full", call(time.Hour), resilience.Busy)
+			testkit.Equal(t, "spent", call(100*ms), resilience.NoTime)
 		}
-		tl.Equal(t, "time taken", time.Since(start), 0)
-		tl.Equal(t, "requests sent", len(calls), 2)
+		testkit.Equal(t, "time taken", time.Since(start), 0)
+		testkit.Equal(t, "requests sent", len(calls), 2)
 		b.after(0, good, closed)
 		time.Sleep(time.Second)
-		tl.Equal(t, "once the permits are back", call(time.Hour), resilience.Lost)
+		testkit.Equal(t, "once the permits are back", call(time.Hour), resilience.Lost)
 	})
 }

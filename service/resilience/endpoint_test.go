@@ -6,17 +6,17 @@ import (
 	"testing"
 	"time"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/resilience"
 )
 
 func TestEveryPartOfAURLAndEveryHeaderReachesTheRequest(t *testing.T) {
 	e, err := resilience.ParseEndpoint("--url", "HTTPS://user:p%40ss@host:8443/a%2Fb/?code=k1",
 		[]string{"X-Tag: one\r\n\r\n x-tag :two\t\n", "Host: inside", "User-Agent: ours"})
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	r := e.Request(t.Context(), "/debits", "reference=r", nil)
 	user, password, _ := r.BasicAuth()
-	tl.Equal(t, "request", [5]string{r.URL.String(), user + " " + password, strings.Join(r.Header["X-Tag"], " "), r.Host, r.UserAgent()},
+	testkit.Equal(t, "request", [5]string{r.URL.String(), user + " " + password, strings.Join(r.Header["X-Tag"], " "), r.Host, r.UserAgent()},
 		[5]string{"https://host:8443/a%2Fb/debits?code=k1&reference=r", "user p@ss", "one two", "inside", "ours"})
 }
 
@@ -43,6 +43,6 @@ func TestRetryAfterIsReadInSecondsOrAsADateAndIsBounded(t *testing.T) {
 		"30": 30 * time.Second, "0.5": 500 * ms, "": 0, "-1": 0, "soon": 0, "NaN": 0, "1e99": time.Hour,
 		"Mon, 02 Jan 2006 15:04:35 GMT": 30 * time.Second, "Mon, 02 Jan 2006 15:00:00 GMT": 0,
 	} {
-		tl.Equal(t, text, resilience.RetryAfter(http.Header{"Retry-After": {text}, "Date": {"Mon, 02 Jan 2006 15:04:05 GMT"}}), want)
+		testkit.Equal(t, text, resilience.RetryAfter(http.Header{"Retry-After": {text}, "Date": {"Mon, 02 Jan 2006 15:04:05 GMT"}}), want)
 	}
 }

@@ -20,12 +20,12 @@ import (
 	"testing"
 	"time"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 )
 
 func newSender(t *testing.T, permits int, caFile string) *Sender {
 	transport, err := NewSender(permits, caFile)
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	return transport
 }
 
@@ -44,7 +44,7 @@ func post(ctx context.Context, transport *Sender, url, body string) (string, err
 // rawPeer answers every request with reply, and hands over each connection that it accepts.
 func rawPeer(t *testing.T, reply string) (url string, accepted chan net.Conn) {
 	port, err := net.Listen("tcp", "127.0.0.1:0")
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = port.Close() })
 	accepted = make(chan net.Conn, 10)
 	go func() {
@@ -83,16 +83,16 @@ func TestABusyConnectionIsReusedUntilItsMaximumAgeAndThenClosed(t *testing.T) {
 	calls := func() {
 		for range 3 {
 			_, err := post(t.Context(), sender, url, "")
-			tl.Must(t, err)
+			testkit.Must(t, err)
 		}
 	}
 	calls()
-	tl.Equal(t, "connections", len(accepted), 1)
+	testkit.Equal(t, "connections", len(accepted), 1)
 	sender.since = sender.since.Add(-maxConnectionAge)
 	calls()
-	tl.Equal(t, "connections", len(accepted), 2)
+	testkit.Equal(t, "connections", len(accepted), 2)
 	old := <-accepted
-	tl.Await(t, "the old one to close", func() bool { _, err := old.Write([]byte("x")); return err != nil })
+	testkit.Await(t, "the old one to close", func() bool { _, err := old.Write([]byte("x")); return err != nil })
 }
 
 func TestAGetIsNotResentWhenAReusedConnectionDiesAndCarriesNoBody(t *testing.T) {
@@ -107,14 +107,14 @@ func TestAGetIsNotResentWhenAReusedConnectionDiesAndCarriesNoBody(t *testing.T) 
 	}))
 	defer server.Close()
 	endpoint, err := ParseEndpoint("--url", server.URL, nil)
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	sender := newSender(t, 1, "")
 	reply, err := sender.RoundTrip(endpoint.Request(t.Context(), "", "", nil))
-	tl.Must(t, err)
-	tl.Must(t, reply.Body.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, reply.Body.Close())
 	_, err = sender.RoundTrip(endpoint.Request(t.Context(), "", "", nil)) //nolint:bodyclose // there is no reply
-	tl.Equal(t, "may have been sent", err != nil && !errors.Is(err, ErrNotSent), true)
-	tl.Equal(t, "requests", requests.Load(), 2)
+	testkit.Equal(t, "may have been sent", err != nil && !errors.Is(err, ErrNotSent), true)
+	testkit.Equal(t, "requests", requests.Load(), 2)
 }
 
 func TestACallThatIsAlreadyOverSendsNothing(t *testing.T) {
@@ -126,9 +126,9 @@ func TestACallThatIsAlreadyOverSendsNothing(t *testing.T) {
 	cancel()
 	for _, ctx := range []context.Context{t.Context(), over, t.Context()} {
 		_, err := post(ctx, transport, server.URL, "")
-		tl.Equal(t, "not sent", errors.Is(err, ErrNotSent), ctx == over)
+		testkit.Equal(t, "not sent", errors.Is(err, ErrNotSent), ctx == over)
 	}
-	tl.Equal(t, "requests", requests.Load(), 2)
+	testkit.Equal(t, "requests", requests.Load(), 2)
 }
 
 var echo = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
@@ -162,7 +162,7 @@ func secureServer(t *testing.T, handler http.Handler) (url, caFile string) {
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	caFile = filepath.Join(t.TempDir(), "ca.pem")
-	tl.Must(t, os.WriteFile(caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	testkit.Must(t, os.WriteFile(caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	return server.URL, caFile
 }
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/settings"
 )
 
@@ -26,7 +26,7 @@ func refusal(flags string) string {
 
 func TestSettingsAtTheirLimitsAreAccepted(t *testing.T) {
 	for _, flags := range []string{"", "hold-ttl=1471s", "hold-ttl=63s max-attempts=2", "drain-grace=0s", "breaker-min-calls=100", "max-attempts=1000000 hold-ttl=87600h"} {
-		tl.Equal(t, flags, refusal(flags), "")
+		testkit.Equal(t, flags, refusal(flags), "")
 	}
 }
 

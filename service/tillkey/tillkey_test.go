@@ -6,7 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/ledger"
 	"safeledger/service/tillkey"
 )
@@ -32,12 +32,12 @@ func TestAKeyRevokedJustAfterItWasCheckedStopsWithinFiveSeconds(t *testing.T) {
 		ring, key := &tillkey.Ring{Store: store}, tillkey.New()
 		for range 3 {
 			scope, err := ring.Scope(t.Context(), key)
-			tl.Must(t, err)
-			tl.Equal(t, "scope", scope, "shop")
+			testkit.Must(t, err)
+			testkit.Equal(t, "scope", scope, "shop")
 		}
-		tl.Equal(t, "ledger reads", store.reads, 1)
+		testkit.Equal(t, "ledger reads", store.reads, 1)
 		time.Sleep(time.Until(store.revokedAt.Add(5 * time.Second)))
 		_, err := ring.Scope(t.Context(), key)
-		tl.Equal(t, "error", err, ledger.ErrNotFound)
+		testkit.Equal(t, "error", err, ledger.ErrNotFound)
 	})
 }

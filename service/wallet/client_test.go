@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/metrics"
 	"safeledger/service/payment"
 	"safeledger/service/resilience"
@@ -121,9 +121,9 @@ func dial(t *testing.T, handler http.HandlerFunc) (*Client, *httptest.Server) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	endpoint, err := ParseEndpoint(server.URL+"/wallet/", nil, "")
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	transport, err := resilience.NewSender(1, "")
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	log := slog.New(slog.DiscardHandler)
 	breaker := resilience.NewBreaker(resilience.BreakerPolicy{
 		Window: 1, MinCalls: 1, FailurePercent: 100, SlowPercent: 100, SlowCall: time.Hour, Open: time.Hour, OpenMax: time.Hour, Probes: 1,
@@ -149,10 +149,10 @@ func TestEachReplyHasOneOutcomeAndOnlyAnswersKeepTheBreakerClosed(t *testing.T) 
 		})
 		out := calls[r.call](t.Context(), client)
 		name := fmt.Sprintf("%s, %d %.200s", r.call, r.status, r.body)
-		tl.Equal(t, name, [2]any{out.Kind, out.ID + out.Code}, [2]any{r.kind, r.detail})
-		tl.Equal(t, name+": requests", requests.Load(), 1)
+		testkit.Equal(t, name, [2]any{out.Kind, out.ID + out.Code}, [2]any{r.kind, r.detail})
+		testkit.Equal(t, name+": requests", requests.Load(), 1)
 		answer := r.kind == Success || r.kind == Rejected || r.detail == Mismatch || r.detail == RateLimited
-		tl.Equal(t, name+": breaker closed", client.Gates[OpDebit].Room(1).Admits(sale.Account), answer)
+		testkit.Equal(t, name+": breaker closed", client.Gates[OpDebit].Room(1).Admits(sale.Account), answer)
 	}
 }
 
@@ -174,7 +174,7 @@ func TestRequestsDeriveFromThePaymentAlone(t *testing.T) {
 			seen <- [2]string{r.Method + " " + r.RequestURI + " " + r.Header.Get("Idempotency-Key") + " " + string(body), r.Header.Get("X-Deadline")}
 		})
 		calls[call](t.Context(), client)
-		tl.Equal(t, call, <-seen, [2]string{want, patience.Header()})
+		testkit.Equal(t, call, <-seen, [2]string{want, patience.Header()})
 	}
 }
 
@@ -188,9 +188,9 @@ func TestAKeyedPostIsNotResentWhenAReusedConnectionDies(t *testing.T) {
 			}
 			fmt.Fprint(w, `{"items":[]}`)
 		})
-		tl.Equal(t, "the lookup that opens the connection", calls["find debit"](t.Context(), client).Kind, Success)
+		testkit.Equal(t, "the lookup that opens the connection", calls["find debit"](t.Context(), client).Kind, Success)
 		out := calls[call](t.Context(), client)
-		tl.Equal(t, call, [3]any{out.Kind, out.Sent(), posts.Load()}, [3]any{Ambiguous, true, int32(1)})
+		testkit.Equal(t, call, [3]any{out.Kind, out.Sent(), posts.Load()}, [3]any{Ambiguous, true, int32(1)})
 	}
 }
 
@@ -199,7 +199,7 @@ func TestARefusedConnectionIsCertainlyUnavailable(t *testing.T) {
 	server.Close()
 	for _, want := range []string{"NO_CONNECTION", "BREAKER_OPEN"} {
 		out := calls["debit"](t.Context(), client)
-		tl.Equal(t, "outcome", [3]any{out.Kind, out.Code, out.Sent()}, [3]any{Unavailable, want, false})
+		testkit.Equal(t, "outcome", [3]any{out.Kind, out.Code, out.Sent()}, [3]any{Unavailable, want, false})
 	}
 }
 
@@ -217,7 +217,7 @@ func TestGivingUpAfterSendingIsAmbiguous(t *testing.T) {
 			<-r.Context().Done()
 		})
 		out := calls["debit"](ctx, client)
-		tl.Equal(t, "outcome", [2]any{out.Kind, out.Sent()}, [2]any{Ambiguous, true})
+		testkit.Equal(t, "outcome", [2]any{out.Kind, out.Sent()}, [2]any{Ambiguous, true})
 	}
 }
 
@@ -227,7 +227,7 @@ func TestAWalletThatAlwaysCompressesIsUnderstood(t *testing.T) {
 		w.WriteHeader(http.StatusCreated)
 		packed := gzip.NewWriter(w)
 		fmt.Fprint(packed, aDebit)
-		tl.Must(t, packed.Close())
+		testkit.Must(t, packed.Close())
 	})
-	tl.Equal(t, "the debit", calls["debit"](t.Context(), client).ID, "d1")
+	testkit.Equal(t, "the debit", calls["debit"](t.Context(), client).ID, "d1")
 }

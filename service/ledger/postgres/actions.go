@@ -40,7 +40,7 @@ func (s *Store) CommitAction(ctx context.Context, change payment.Change, who, wh
 	})
 }
 
-// IssueKey stores the hash of a till key, and records who made it.
+// IssueKey implements ledger.Admin.
 func (s *Store) IssueKey(ctx context.Context, scope string, keyHash [32]byte, who, why string) error {
 	return s.send(ctx, statement(`
 		WITH made AS (INSERT INTO till_key (hash, scope, created_at) VALUES ($4, $5, ledger_now()) RETURNING id)

@@ -11,8 +11,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/ledger"
+	"safeledger/service/ledger/ledgertest"
 	"safeledger/service/ledger/postgres"
 	"safeledger/service/payment"
 )
@@ -29,9 +30,9 @@ func (f writerFunc) Write(b []byte) (int, error) { return f(b) }
 
 func (p *tap) open(t *testing.T, databaseURL string) string {
 	target, err := url.Parse(databaseURL)
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	port, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { port.Close() })
 	address := target.Host
 	go func() {
@@ -76,26 +77,26 @@ func TestAnAbandonedCallSendsNoCancelRequestAndFreesItsSlot(t *testing.T) {
 	var link tap
 	through := link.open(t, l.URL)
 	store := l.Open(postgres.Config{URL: through, Pool: 1})
-	p := l.Live(tl.Intent("k", payment.DirectDebit))
-	stale := tl.Approve(&p)
+	p := l.Live(ledgertest.Intent("k", payment.DirectDebit))
+	stale := ledgertest.Approve(&p)
 	stale.Version++
-	tl.Equal(t, "a commit that prepares the statement", store.Commit(t.Context(), stale), ledger.ErrGuardLost)
+	testkit.Equal(t, "a commit that prepares the statement", store.Commit(t.Context(), stale), ledger.ErrGuardLost)
 
 	link.epoch.Add(1)
-	if err := store.Commit(t.Context(), tl.Approve(&p)); err == nil {
+	if err := store.Commit(t.Context(), ledgertest.Approve(&p)); err == nil {
 		t.Fatal("a commit was acknowledged over a silent link")
 	}
 	// The pool has one slot, and waits for it far less long than pgx drains a dead link.
-	stored, err := store.Load(t.Context(), ledger.Ref{Scope: tl.Scope, Key: "k"})
-	tl.Must(t, err)
-	tl.Equal(t, "the unacknowledged commit", stored.State, payment.Debited)
-	tl.Equal(t, "cancel requests", link.cancels.Load(), 0)
+	stored, err := store.Load(t.Context(), ledger.Ref{Scope: ledgertest.Scope, Key: "k"})
+	testkit.Must(t, err)
+	testkit.Equal(t, "the unacknowledged commit", stored.State, payment.Debited)
+	testkit.Equal(t, "cancel requests", link.cancels.Load(), 0)
 
 	plain, err := pgx.Connect(t.Context(), through)
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	defer plain.Close(t.Context())
-	tl.Must(t, plain.PgConn().CancelRequest(t.Context()))
-	tl.Await(t, "the tap to show that it can see one", func() bool { return link.cancels.Load() == 1 })
+	testkit.Must(t, plain.PgConn().CancelRequest(t.Context()))
+	testkit.Await(t, "the tap to show that it can see one", func() bool { return link.cancels.Load() == 1 })
 }
 
 func TestACallerThatLeavesCostsNoConnection(t *testing.T) {
@@ -113,11 +114,11 @@ func TestACallerThatLeavesCostsNoConnection(t *testing.T) {
 		}
 	}()
 	var pid int64
-	tl.Await(t, "the call to wait", func() bool { pid = l.Int(sessions); return pid != 0 })
+	testkit.Await(t, "the call to wait", func() bool { pid = l.Int(sessions); return pid != 0 })
 	leave()
-	tl.Must(t, tx.Rollback(t.Context()))
+	testkit.Must(t, tx.Rollback(t.Context()))
 	<-done
 	_, err := store.Sync(t.Context(), "one", 0)
-	tl.Must(t, err)
-	tl.Equal(t, "its session lives on", l.Int(`SELECT count(*) FROM pg_stat_activity WHERE pid = $1`, pid), 1)
+	testkit.Must(t, err)
+	testkit.Equal(t, "its session lives on", l.Int(`SELECT count(*) FROM pg_stat_activity WHERE pid = $1`, pid), 1)
 }

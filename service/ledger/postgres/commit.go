@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ var changeArrays = paymentArrays(byChange, func(c *payment.Change) *payment.Paym
 	arrayOf("due", "interval", func(c *payment.Change) time.Duration { return c.Due.After }),
 	arrayOf("hold", "interval", func(c *payment.Change) time.Duration { return c.HoldFor }),
 	arrayOf("exposure_delta", "integer", func(c *payment.Change) int32 { return c.ExposureDelta }),
-	arrayOf("word", "integer", func(c *payment.Change) int32 { return int32(c.Word) }))
+	arrayOf("account_status", "integer", func(c *payment.Change) int32 { return int32(c.AccountStatus) }))
 
 // commitSQL is the one statement that changes a payment. All else in it reads
 // from moved, so it happens only for the rows that passed the guard.
@@ -33,10 +34,11 @@ WITH moved AS (
 		released_at = CASE WHEN c.exposure_delta < 0 THEN ledger_now() ELSE p.released_at END,
 		hold_expires_at = CASE WHEN c.hold > '0' THEN ledger_now() + c.hold ELSE p.hold_expires_at END,
 		due_at = CASE WHEN c.queue <> '' THEN c.due +
-			CASE WHEN c.due_since = 1 THEN p.quiet_at WHEN c.due_since = 2 AND p.state = c.state THEN p.changed_at ELSE ledger_now() END END
+			CASE WHEN c.due_since = ` + fmt.Sprint(payment.Quiet) + ` THEN p.quiet_at
+				WHEN c.due_since = ` + fmt.Sprint(payment.LastChange) + ` AND p.state = c.state THEN p.changed_at ELSE ledger_now() END END
 	FROM ` + changeArrays.table() + `
 	WHERE p.id = c.id AND p.version = c.version
-	RETURNING c.n, p.id, p.account, p.amount, p.currency, p.created_at, p.events, p.state, c.from_state, c.event, c.exposure_delta, c.word
+	RETURNING c.n, p.id, p.account, p.amount, p.currency, p.created_at, p.events, p.state, c.from_state, c.event, c.exposure_delta, c.account_status
 ), published AS (
 	INSERT INTO outbox (payment_id, seq, at, type, from_state, to_state)
 	SELECT id, events, ledger_now(), event, from_state, state FROM moved WHERE event <> ''
@@ -53,19 +55,21 @@ const countSQL = `, counted AS (
 		amount = e.amount + excluded.amount, count = e.count + excluded.count, approved = e.approved + excluded.approved
 )`
 
-// hearSQL ends the statement. An approval is dated before its call and a refusal
+// updateStandingsSQL ends the statement, by updating the accounts' standings.
+// An approval is dated before its call and a refusal
 // after, so a race between them leaves the account refused. A good account is
 // rewritten hourly at most, and accounts are locked in order.
-const hearSQL = `
+var updateStandingsSQL = `
 SELECT n, CASE
-	WHEN word = 2 THEN note_standing(account, NULL, NULL, ledger_now())
-	WHEN word = 1 AND (SELECT approved_at > greatest(refused_at, m.created_at - interval '1 hour')
+	WHEN account_status = ` + fmt.Sprint(payment.AccountRefused) + ` THEN note_standing(account, NULL, NULL, ledger_now())
+	WHEN account_status = ` + fmt.Sprint(payment.AccountApproved) + `
+		AND (SELECT approved_at > greatest(refused_at, m.created_at - interval '1 hour')
 		FROM standing WHERE account = m.account) IS NOT TRUE THEN note_standing(account, currency, created_at, NULL) END
 FROM moved m ORDER BY account`
 
 var (
-	commitPlain    = commitSQL + hearSQL
-	commitCounting = commitSQL + countSQL + hearSQL
+	commitPlain    = commitSQL + updateStandingsSQL
+	commitCounting = commitSQL + countSQL + updateStandingsSQL
 )
 
 type changeCall = call[payment.Change, struct{}]

@@ -13,8 +13,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	tl "safeledger/chaos/cases/testledger"
+	"safeledger/internal/testkit"
 	"safeledger/service/ledger"
+	"safeledger/service/ledger/ledgertest"
 	"safeledger/service/ledger/postgres"
 )
 
@@ -25,8 +26,8 @@ const openEach = 50
 
 // withHistory is a ledger of settled payments, one in a hundred with an audit
 // still to come, beside a fixed amount of open work that is all due.
-func withHistory(t testing.TB, settled int) *tl.Ledger {
-	l := tl.New(t)
+func withHistory(t testing.TB, settled int) *ledgertest.Ledger {
+	l := ledgertest.New(t)
 	const insert = `INSERT INTO payment (id, amount, created_at, changed_at, quiet_at, decided_at, events, idem_key, scope, account, currency, mode,
 		state, queue, due_at, hold_expires_at)
 		SELECT lpad(to_hex(n), 32, '0')::uuid, 2500, now(), now(), now(), now(), 1, md5(n::text), 'shop', n % 5000, 'EUR', 'DIRECT_DEBIT', `
@@ -48,18 +49,18 @@ var arguments = map[string]string{
 }
 
 // plan runs one of the store's statements as the store would, and takes it back.
-func plan(t testing.TB, l *tl.Ledger, name string) string {
+func plan(t testing.TB, l *ledgertest.Ledger, name string) string {
 	tx, err := l.SQL.Begin(t.Context())
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	defer func() { _ = tx.Rollback(context.Background()) }()
 	_, err = tx.Exec(t.Context(), postgres.Tuning, true, "500")
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	_, err = tx.Exec(t.Context(), "PREPARE "+name+" AS "+postgres.Statements[name])
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	rows, err := tx.Query(t.Context(), "EXPLAIN (ANALYZE, BUFFERS, COSTS OFF, TIMING OFF) EXECUTE "+name+arguments[name])
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	return strings.Join(lines, "\n")
 }
 
@@ -82,7 +83,7 @@ func TestBackgroundQueriesReadOpenWorkAndNotHistory(t *testing.T) {
 func BenchmarkHistory(b *testing.B) {
 	for size := range strings.SplitSeq(*sizes, ",") {
 		settled, err := strconv.Atoi(size)
-		tl.Must(b, err)
+		testkit.Must(b, err)
 		b.Run(fmt.Sprint("settled=", settled), func(b *testing.B) {
 			l, ctx := withHistory(b, settled), b.Context()
 			for _, name := range slices.Sorted(maps.Keys(postgres.Statements)) {
@@ -92,7 +93,7 @@ func BenchmarkHistory(b *testing.B) {
 				b.Run(name, func(b *testing.B) {
 					for b.Loop() {
 						_, err := query()
-						tl.Must(b, err)
+						testkit.Must(b, err)
 					}
 				})
 			}
@@ -102,7 +103,7 @@ func BenchmarkHistory(b *testing.B) {
 			measure("stats", func() (any, error) { return l.Store.Stats(ctx) })
 			measure("sync", func() (any, error) { return l.Store.Sync(ctx, "one", 0) })
 			// Last, since it leaves dead row versions. With no lease, the same work is due again at once.
-			measure("claim", func() (any, error) { return l.Store.Claim(ctx, tl.EveryLane(8, 0)) })
+			measure("claim", func() (any, error) { return l.Store.Claim(ctx, ledgertest.EveryLane(8, 0)) })
 		})
 	}
 }

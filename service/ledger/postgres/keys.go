@@ -6,11 +6,6 @@ import (
 	"safeledger/service/ledger"
 )
 
-// CreateKey implements ledger.Admin.
-func (s *Store) CreateKey(ctx context.Context, scope string, keyHash [32]byte) error {
-	return s.send(ctx, statement(`INSERT INTO till_key (hash, scope, created_at) VALUES ($1, $2, ledger_now())`, keyHash[:], scope))
-}
-
 // Scope implements ledger.Store.
 func (s *Store) Scope(ctx context.Context, keyHash [32]byte) (string, error) {
 	return s.scopes.do(ctx, keyHash)

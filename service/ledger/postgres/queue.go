@@ -12,7 +12,8 @@ import (
 
 // A claim moves due_at to the end of its lease, so abandoned work falls due
 // again by itself. It skips locked rows, so it waits for nobody. The lanes are
-// read in the order given, and no further than the limit needs.
+// read in the order given, and no further than the limit needs. The changes to
+// state and quiet_at are those of Payment.Claimed.
 var claimSQL = `
 WITH before AS MATERIALIZED (
 	SELECT due.* FROM unnest($4::text[], $5::integer[], $6::text[]) AS lane(name, most, skip), LATERAL (

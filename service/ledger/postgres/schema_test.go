@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	tl "safeledger/chaos/cases/testledger"
-	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/internal/testkit"
 	"safeledger/service/ledger"
+	"safeledger/service/ledger/ledgertest"
 	"safeledger/service/ledger/postgres"
 	"safeledger/service/payment"
 )
@@ -25,14 +25,14 @@ func wantUnfit(t *testing.T, url, advice string) {
 
 func TestConcurrentMigrationsAllSucceedAndApplyOnce(t *testing.T) {
 	t.Parallel()
-	url := scratchtest.Database(t)
+	url := testkit.Database(t)
 	wantUnfit(t, url, "run `safeledger migrate`")
 	var all errgroup.Group
 	for range 3 {
 		all.Go(func() error { return postgres.Migrate(t.Context(), url) })
 	}
-	tl.Must(t, all.Wait())
-	tl.Equal(t, "versions recorded twice", tl.At(t, url).Int(`SELECT count(*) - count(DISTINCT version_id) FROM goose_db_version`), 0)
+	testkit.Must(t, all.Wait())
+	testkit.Equal(t, "versions recorded twice", ledgertest.At(t, url).Int(`SELECT count(*) - count(DISTINCT version_id) FROM goose_db_version`), 0)
 }
 
 func TestOpenRefusesANewerSchemaAndWhatAURLMustNotSet(t *testing.T) {
@@ -53,46 +53,46 @@ func TestRetentionPrunesNothingOpenUndeliveredOrRecent(t *testing.T) {
 	seeded := l.Seed()
 	prune := func(limit int) int {
 		n, err := l.Store.Prune(t.Context(), keep, limit)
-		tl.Must(t, err)
+		testkit.Must(t, err)
 		return n
 	}
 	deliver := func() {
 		notices, err := l.Store.Undelivered(t.Context(), ledger.RelayLease{Holder: "relay", For: time.Second, Fresh: 1000})
-		tl.Must(t, err)
+		testkit.Must(t, err)
 		var events []ledger.Event
 		for _, n := range notices {
 			events = append(events, n.Event)
 		}
-		tl.Must(t, l.Store.Relayed(t.Context(), ledger.RelayReport{Holder: "relay", Delivered: events}))
+		testkit.Must(t, l.Store.Relayed(t.Context(), ledger.RelayReport{Holder: "relay", Delivered: events}))
 	}
 	l.Advance(2 * keep)
-	tl.Equal(t, "undelivered events pruned", prune(1000), 0)
+	testkit.Equal(t, "undelivered events pruned", prune(1000), 0)
 	deliver()
 	l.Advance(keep - time.Hour)
-	tl.Equal(t, "recent events pruned", prune(1000), 0)
+	testkit.Equal(t, "recent events pruned", prune(1000), 0)
 	l.Advance(2 * time.Hour)
-	tl.Equal(t, "one small batch", prune(2), 2)
+	testkit.Equal(t, "one small batch", prune(2), 2)
 	prune(1000)
 	for key, p := range seeded {
 		var kept int64
 		if p.Queue != payment.NoQueue || p.Exposure == payment.ExposureOpen {
 			kept = int64(p.Events)
 		}
-		tl.Equal(t, "events of "+key, l.Int(`SELECT count(*) FROM outbox WHERE payment_id = $1`, p.ID), kept)
-		tl.Equal(t, "the row of "+key, l.Load(key), p)
+		testkit.Equal(t, "events of "+key, l.Int(`SELECT count(*) FROM outbox WHERE payment_id = $1`, p.ID), kept)
+		testkit.Equal(t, "the row of "+key, l.Load(key), p)
 	}
 }
 
 func TestAnOperatorsChangeAndItsAuditLineCommitTogetherOrNotAtAll(t *testing.T) {
 	l := newLedger(t)
-	p := l.Live(tl.Intent("k", payment.DirectDebit), tl.Approve, tl.Reverse, tl.Die)
+	p := l.Live(ledgertest.Intent("k", payment.DirectDebit), ledgertest.Approve, ledgertest.Reverse, ledgertest.Die)
 	change, err := p.Close()
-	tl.Must(t, err)
+	testkit.Must(t, err)
 	if err := l.Store.CommitAction(t.Context(), change, "ops", "a reason that cannot be stored: \x00", "close"); err == nil {
 		t.Fatal("the audit line was stored")
 	}
-	tl.Equal(t, "without its audit line", l.Load("k"), p)
-	tl.Must(t, l.Store.CommitAction(t.Context(), change, "ops", "first", "close"))
-	tl.Equal(t, "a stale change", l.Store.CommitAction(t.Context(), change, "ops", "second", "close"), ledger.ErrGuardLost)
-	tl.Equal(t, "the trail", l.Text(`SELECT string_agg(why, ' ') FROM operator_action`), "first")
+	testkit.Equal(t, "without its audit line", l.Load("k"), p)
+	testkit.Must(t, l.Store.CommitAction(t.Context(), change, "ops", "first", "close"))
+	testkit.Equal(t, "a stale change", l.Store.CommitAction(t.Context(), change, "ops", "second", "close"), ledger.ErrGuardLost)
+	testkit.Equal(t, "the trail", l.Text(`SELECT string_agg(why, ' ') FROM operator_action`), "first")
 }

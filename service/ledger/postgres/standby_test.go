@@ -3,25 +3,25 @@ package postgres_test
 import (
 	"testing"
 
-	tl "safeledger/chaos/cases/testledger"
-	"safeledger/chaos/scratch"
-	"safeledger/chaos/scratch/scratchtest"
+	"safeledger/internal/scratchdb"
+	"safeledger/internal/testkit"
 	"safeledger/service/ledger"
+	"safeledger/service/ledger/ledgertest"
 	"safeledger/service/payment"
 )
 
 func TestLoadWaitsForTheStandbyAndLeavesNoDeadRow(t *testing.T) {
 	t.Parallel()
-	if _, err := scratch.Binaries(t.Context()); err != nil {
-		scratchtest.Missing(t, err)
+	if _, err := scratchdb.Binaries(t.Context()); err != nil {
+		testkit.Missing(t, err)
 	}
-	server, err := scratch.Start(t.Context(), scratch.Options{}) // of its own: the setting holds for a whole server
-	tl.Must(t, err)
-	t.Cleanup(func() { tl.Must(t, server.Close()) })
+	server, err := scratchdb.Start(t.Context(), scratchdb.Options{}) // of its own: the setting holds for a whole server
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, server.Close()) })
 	url, _, err := server.NewDatabase(t.Context())
-	tl.Must(t, err)
-	l := tl.At(t, url)
-	p := l.Live(tl.Intent("k", payment.DirectDebit), tl.Approve)
+	testkit.Must(t, err)
+	l := ledgertest.At(t, url)
+	p := l.Live(ledgertest.Intent("k", payment.DirectDebit), ledgertest.Approve)
 	const place = `SELECT ctid::text FROM payment`
 	before := l.Text(place)
 	standby := func(name string) {
@@ -32,9 +32,9 @@ func TestLoadWaitsForTheStandbyAndLeavesNoDeadRow(t *testing.T) {
 	standby("absent")
 	defer standby("")
 	// The setting takes hold a little later, so the first loads may still be answered.
-	tl.Await(t, "a load that waits for the standby", func() bool {
-		_, err := l.Store.Load(t.Context(), ledger.Ref{Scope: tl.Scope, ID: p.ID})
+	testkit.Await(t, "a load that waits for the standby", func() bool {
+		_, err := l.Store.Load(t.Context(), ledger.Ref{Scope: ledgertest.Scope, ID: p.ID})
 		return err != nil && l.Int(`SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%wanted%'`) > 0
 	})
-	tl.Equal(t, "the row's place", l.Text(place), before)
+	testkit.Equal(t, "the row's place", l.Text(place), before)
 }

@@ -1,0 +1,78 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http/httptest"
+	"time"
+
+	"safeledger/chaos/search"
+	"safeledger/invariants/contract"
+	"safeledger/invariants/verdict"
+	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
+	"safeledger/walletsim"
+)
+
+// Gate runs the regressions, the simulated catalogue and all that p asks for.
+// The stages take turns, so that no simulation starves a live run of its CPU.
+func (l *Runner) Gate(ctx context.Context, p *Policy) error {
+	regressions, regressionsErr := embedded(fault.Sim, scenarios.Regressions)
+	catalogue, catalogueErr := Load(fault.Sim, nil)
+	if err := errors.Join(regressionsErr, catalogueErr); err != nil {
+		return err
+	}
+	if err := l.Run(ctx, Place{World: fault.Sim}, append(regressions, catalogue...)); err != nil {
+		return err
+	}
+	for _, seed := range p.Search.Seeds {
+		for _, o := range []struct {
+			runs     int
+			postgres bool
+		}{{p.Search.Runs, false}, {p.Search.PostgresRuns, true}} {
+			if o.runs == 0 {
+				continue
+			}
+			// The search on PostgreSQL repeats the first scenarios of the other, which answers for reach.
+			if err := l.Search(ctx, o.postgres, search.Options{Seed: seed, Runs: o.runs, Sample: p.Search.Sample || o.postgres}); err != nil {
+				return err
+			}
+		}
+	}
+	if p.Contract {
+		if err := l.checkWallet(ctx); err != nil {
+			return err
+		}
+	}
+	var live []Job
+	for _, o := range p.Live {
+		jobs, err := Load(fault.Live, []string{o.Scenario})
+		if err != nil {
+			return err
+		}
+		jobs[0].Expect.DeadlineSLI = cmp.Or(o.DeadlineSLI, jobs[0].Expect.DeadlineSLI)
+		live = append(live, jobs...)
+	}
+	return l.Run(ctx, Place{World: fault.Live}, live)
+}
+
+// checkWallet holds the simulated wallet, on which every other verdict rests, to the wallet's contracts.
+func (l *Runner) checkWallet(ctx context.Context) error {
+	config := walletsim.Defaults()
+	wallet, err := walletsim.New(config)
+	if err != nil {
+		return err
+	}
+	server := httptest.NewServer(wallet)
+	defer server.Close()
+	defer wallet.Close()
+	o := contract.Options{URL: server.URL, SettleWindow: 2 * time.Second, Seed: 1}
+	for _, account := range config.Accounts {
+		o.Accounts = append(o.Accounts, account.No)
+	}
+	started := time.Now()
+	checks, err := contract.Check(ctx, o)
+	l.Add(verdict.Run{Scenario: "contract", World: "wallet", Seed: o.Seed, Checks: checks, WallSeconds: time.Since(started).Seconds()}, nil)
+	return err
+}

@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+
+	"safeledger/invariants"
+	"safeledger/scenarios"
+)
+
+// Job is a scenario, and how a command line names it.
+type Job struct {
+	*scenarios.Scenario
+	Argument string
+}
+
+// Load reads scenarios by name or path, and returns every reason why one
+// cannot run in world. With no names it takes all of the catalogue that can.
+func Load(world string, names []string) ([]Job, error) {
+	if len(names) == 0 {
+		return embedded(world, scenarios.Catalogue)
+	}
+	var jobs []Job
+	var errs []error
+	for _, name := range names {
+		s, err := scenarios.Load(name)
+		if err == nil {
+			err = errors.Join(s.RunsIn(world), knownChecks(name, s))
+		}
+		jobs, errs = append(jobs, Job{s, name}), append(errs, err)
+	}
+	return jobs, errors.Join(errs...)
+}
+
+func embedded(world string, list func() ([]*scenarios.Scenario, error)) ([]Job, error) {
+	all, err := list()
+	var jobs []Job
+	for _, s := range all {
+		if s.RunsIn(world) == nil {
+			jobs = append(jobs, Job{s, s.Name})
+		}
+	}
+	return jobs, err
+}
+
+// knownChecks keeps a misspelt expectation from being met in silence.
+func knownChecks(file string, s *scenarios.Scenario) error {
+	for _, name := range s.Expect.Exercises {
+		if err := invariants.Known(name); err != nil {
+			return fmt.Errorf("%s: expect.exercises: %w", file, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,23 @@
+package gate
+
+import (
+	"os"
+	"runtime/debug"
+)
+
+// ballast keeps a search, whose live heap is tiny, from collecting it hundreds
+// of times a second. It is never touched, so it takes no real memory.
+var ballast = make([]byte, 48<<20)
+
+// limitMemory has the collector work harder, rather than double a large run's
+// heap. The limit is soft, and grows with the jobs.
+func limitMemory(jobs []Job) {
+	const perMovement = 1800 // bytes
+	movements := 0.0
+	for _, job := range jobs {
+		movements += job.Movements()
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(int64(max(movements, 1e6)*perMovement) + int64(len(ballast)))
+	}
+}

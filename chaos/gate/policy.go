@@ -1,0 +1,74 @@
+package gate
+
+import (
+	_ "embed"
+
+	"safeledger/internal/yamlfile"
+	"safeledger/scenarios/fault"
+)
+
+var (
+	//go:embed gate.yaml
+	gatePolicy []byte
+	//go:embed chaos.yaml
+	chaosPolicy []byte
+)
+
+// Policy says what a gate runs besides the regressions and the simulated
+// catalogue, and its objectives. It has no say over money checks: those tolerate nothing.
+type Policy struct {
+	Search   SearchPolicy `yaml:"search"`
+	Contract bool         `yaml:"contract"`
+	Live     []Objective  `yaml:"live"`
+}
+
+// SearchPolicy is so many generated scenarios of each seed, on each ledger.
+type SearchPolicy struct {
+	Seeds        []uint64 `yaml:"seeds"`
+	Runs         int      `yaml:"runs"`
+	PostgresRuns int      `yaml:"postgres-runs"`
+	Sample       bool     `yaml:"sample"` // pass without reaching every path
+}
+
+// Objective is a live scenario, and the share of its sales that must be decided within 3 s.
+type Objective struct {
+	Scenario    string         `yaml:"scenario"`
+	DeadlineSLI yamlfile.Share `yaml:"deadline-sli"` // absent: the scenario's own
+}
+
+// Validate implements yamlfile.Validator.
+func (p *Policy) Validate(root yamlfile.Field) {
+	const most = 100_000_000
+	search := root.Key("search")
+	yamlfile.Between(search.Key("runs"), p.Search.Runs, 0, most)
+	yamlfile.Between(search.Key("postgres-runs"), p.Search.PostgresRuns, 0, most)
+	if len(p.Search.Seeds) == 0 && p.Search.Runs+p.Search.PostgresRuns > 0 {
+		search.Key("seeds").Errorf("must list at least one seed")
+	}
+	for i, o := range p.Live {
+		entry := root.Key("live").Item(i)
+		yamlfile.Between(entry.Key("deadline-sli"), o.DeadlineSLI, 0, 1)
+		if _, err := Load(fault.Live, []string{o.Scenario}); err != nil {
+			entry.Key("scenario").Errorf("%s", err)
+		}
+	}
+}
+
+// GatePolicy is the built-in policy of a release gate, with whatever the file at path, if any, replaces.
+func GatePolicy(path string) (*Policy, error) {
+	p := &Policy{}
+	if err := yamlfile.Decode("the built-in policy", gatePolicy, p); err != nil || path == "" {
+		return p, err
+	}
+	text, err := yamlfile.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return p, yamlfile.Decode(path, text, p)
+}
+
+// ChaosPolicy is the shorter one of `make chaos`.
+func ChaosPolicy() (*Policy, error) {
+	p := &Policy{}
+	return p, yamlfile.Decode("the built-in policy", chaosPolicy, p)
+}

@@ -1,0 +1,120 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"safeledger/internal/link"
+	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
+)
+
+// heal ends a fault.
+type heal = func(context.Context) error
+
+// action is how the live and docker worlds carry out one kind of fault, on the instances that it strikes.
+type action func(ctx context.Context, w *World, f scenarios.Fault, struck []*instance) (heal, error)
+
+// actions has a row for every kind of fault that a world injects.
+var actions = map[fault.Kind]action{
+	fault.WalletOutage:     onLinks(walletLink, link.Harm{Refuse: true}),
+	fault.LedgerLatency:    onLinks(databaseLinks, link.Harm{}),
+	fault.LedgerOutage:     onLinks(databaseLinks, link.Harm{Refuse: true}),
+	fault.LedgerLoseAck:    onLinks(databaseLinks, link.Harm{LoseAcks: true}),
+	fault.LedgerReadOnly:   makeReadOnly,
+	fault.LedgerRestart:    crashDatabase,
+	fault.LedgerFailover:   failOver,
+	fault.ServiceKill:      onInstances(stopWith(syscall.SIGKILL)),
+	fault.ServicePause:     onInstances((*instance).freeze),
+	fault.ServiceRestart:   onInstances(stopWith(syscall.SIGTERM)),
+	fault.ServicePartition: onLinks(everyLink, link.Harm{BlackHole: true}),
+}
+
+// Inject implements chaos.World.
+func (w *World) Inject(ctx context.Context, f scenarios.Fault) (func(context.Context) error, error) {
+	struck := w.instances
+	if f.Instance < 0 || f.Instance > len(struck) {
+		return nil, fmt.Errorf("%s: there is no instance %d, only %d", f.Kind, f.Instance, len(struck))
+	} else if f.Instance > 0 {
+		struck = struck[f.Instance-1 : f.Instance]
+	}
+	if err := w.ledger.can(f.Kind); err != nil {
+		return nil, err
+	}
+	act, known := actions[f.Kind]
+	if !known {
+		return nil, fmt.Errorf("%s: is not a fault that a world injects", f.Kind)
+	}
+	end, err := act(ctx, w, f, struck)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Kind, err)
+	}
+	return func(ctx context.Context) error {
+		if err := end(ctx); err != nil {
+			return fmt.Errorf("heal %s: %w", f.Kind, err)
+		}
+		var recoveries errgroup.Group
+		for _, in := range struck {
+			recoveries.Go(func() error { return in.serve(ctx) })
+		}
+		return recoveries.Wait()
+	}, nil
+}
+
+func makeReadOnly(ctx context.Context, w *World, _ scenarios.Fault, _ []*instance) (heal, error) {
+	return w.ledger.hold(ctx, &w.ledger.readOnly)
+}
+
+func crashDatabase(ctx context.Context, w *World, _ scenarios.Fault, _ []*instance) (heal, error) {
+	return w.ledger.hold(ctx, &w.ledger.crashes)
+}
+
+func failOver(ctx context.Context, w *World, f scenarios.Fault, _ []*instance) (heal, error) {
+	return w.ledger.failover(ctx, f.Stall, &w.site.Cleanup), nil
+}
+
+// onInstances does one thing to all the struck instances at once.
+func onInstances(do func(*instance) (undo func() error, err error)) action {
+	return func(_ context.Context, _ *World, _ scenarios.Fault, struck []*instance) (heal, error) {
+		undos := make([]func() error, len(struck))
+		var doing errgroup.Group
+		for i, in := range struck {
+			doing.Go(func() (err error) { undos[i], err = do(in); return err })
+		}
+		return func(context.Context) error { return all(undos) }, doing.Wait()
+	}
+}
+
+func stopWith(sig syscall.Signal) func(*instance) (func() error, error) {
+	return func(in *instance) (func() error, error) { return in.stop(sig) }
+}
+
+// onLinks harms some links of each struck instance, and slows them by the fault's delay if it has one.
+func onLinks(links func(*instance) []*link.Link, harm link.Harm) action {
+	return func(_ context.Context, _ *World, f scenarios.Fault, struck []*instance) (heal, error) {
+		delayed := harm
+		delayed.Delay = f.Delay
+		var undos []func() error
+		for _, in := range struck {
+			for _, l := range links(in) {
+				undos = append(undos, l.Hurt(delayed))
+			}
+		}
+		return func(context.Context) error { return all(undos) }, nil
+	}
+}
+
+func walletLink(in *instance) []*link.Link    { return []*link.Link{in.wallet} }
+func databaseLinks(in *instance) []*link.Link { return in.database }
+func everyLink(in *instance) []*link.Link     { return in.links }
+
+func all(steps []func() error) (err error) {
+	for _, step := range steps {
+		err = errors.Join(err, step())
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"safeledger/chaos"
+	"safeledger/internal/process"
+	"safeledger/internal/scratchdb"
+	"safeledger/scenarios/fault"
+	"safeledger/service/ledger/postgres"
+)
+
+// ledgerSide is the database, and the faults that strike it rather than a link.
+type ledgerSide struct {
+	Database
+	harnessURL string
+	store      *postgres.Store
+	faults     atomic.Int32 // in force
+
+	mu                sync.Mutex
+	crashes, readOnly int
+	refusesWrites     bool
+	everReadOnly      bool
+}
+
+func (l *ledgerSide) can(kind fault.Kind) error {
+	switch {
+	case kind == fault.LedgerRestart && l.Crash == nil:
+		return fmt.Errorf("%s: %w", kind, scratchdb.ErrNotOurs)
+	case kind == fault.LedgerFailover && l.Failover == nil:
+		return fmt.Errorf("%s needs a standby; run it with --world docker", kind)
+	}
+	return nil
+}
+
+func (l *ledgerSide) hurting() bool { return l.faults.Load() > 0 }
+
+func (l *ledgerSide) open(ctx context.Context, stage chaos.Stage, site *Site) (err error) {
+	l.harnessURL, err = editURL(l.URL, func(_ *url.URL, query url.Values) {
+		query.Set("application_name", "ledgerlab")
+		query.Set("default_transaction_read_only", "off")
+		query.Set("target_session_attrs", "primary")
+	})
+	if err != nil {
+		return err
+	}
+	// The binary under test brings its own schema.
+	if _, err := (Deployment{Bin: site.Binaries[Service], DatabaseURL: l.harnessURL}).Run(ctx, "migrate"); err != nil {
+		return err
+	}
+	if offset := stage.Scenario.ClockOffset(); offset != 0 {
+		err := scratchdb.Exec(ctx, l.harnessURL, fmt.Sprintf(`CREATE OR REPLACE FUNCTION ledger_now() RETURNS timestamptz
+			LANGUAGE sql STABLE AS $$ SELECT statement_timestamp() + interval '%d microseconds' $$`, offset.Microseconds()))
+		if err != nil {
+			return err
+		}
+	}
+	if l.store, err = postgres.Open(ctx, postgres.Config{URL: l.harnessURL}); err != nil {
+		return err
+	}
+	site.Cleanup.Add(func() error { l.store.Close(); return nil })
+	return stage.Prepare(ctx, l.store)
+}
+
+// hold adds one to a count of faults in force, until the function that it
+// returns takes that away again.
+func (l *ledgerSide) hold(ctx context.Context, count *int) (heal, error) {
+	change := func(ctx context.Context, by int) error {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		wasUp := l.crashes == 0
+		*count += by
+		switch {
+		case l.crashes > 0 && wasUp:
+			return l.Crash(ctx)
+		case l.crashes > 0:
+			return nil // The last heal of a crash does the rest.
+		case !wasUp:
+			if err := l.Recover(ctx); err != nil {
+				return err
+			}
+		}
+		if l.refusesWrites == (l.readOnly > 0) {
+			return nil
+		}
+		return l.applyReadOnly(ctx)
+	}
+	l.faults.Add(1)
+	return func(ctx context.Context) error {
+		defer l.faults.Add(-1)
+		return change(ctx, -1)
+	}, change(ctx, 1)
+}
+
+// A database's default reaches only new sessions, so the service's are ended when
+// the fault begins, as they would be by a switch to a replica. Nobody ends them when
+// it is over. The commit is local because the standby may be stalled.
+const (
+	setReadOnly = `SET synchronous_commit = local;
+DO $$ BEGIN EXECUTE format('ALTER DATABASE %%I SET default_transaction_read_only = %t', current_database()); END $$`
+	endSessions = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE datname = current_database() AND backend_type = 'client backend' AND application_name <> 'ledgerlab'`
+)
+
+func (l *ledgerSide) applyReadOnly(ctx context.Context) error {
+	l.refusesWrites, l.everReadOnly = l.readOnly > 0, true
+	// A failover may be under way.
+	return process.Await(ctx, nil, func(ctx context.Context) error {
+		if err := scratchdb.Exec(ctx, l.harnessURL, fmt.Sprintf(setReadOnly, l.refusesWrites)); err != nil || !l.refusesWrites {
+			return err
+		}
+		return scratchdb.Exec(ctx, l.harnessURL, endSessions)
+	})
+}
+
+// failover goes on in the background, through the stall and the promotion.
+func (l *ledgerSide) failover(ctx context.Context, stall time.Duration, cleanup *process.Cleanup) heal {
+	interrupted := ctx.Done()
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var err error
+	begun, promoted := make(chan struct{}), make(chan struct{})
+	l.faults.Add(1)
+	go func() {
+		defer close(promoted)
+		if err = l.Failover(ctx, stall, func() { close(begun) }); err != nil {
+			return
+		}
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		// A stalled standby may have missed a change of this setting.
+		if l.crashes == 0 && stall > 0 && l.everReadOnly {
+			err = l.applyReadOnly(ctx)
+		}
+	}()
+	cleanup.Add(func() error { cancel(); <-promoted; return nil })
+	select {
+	case <-begun:
+	case <-promoted:
+	case <-interrupted:
+	}
+	return func(ctx context.Context) error {
+		defer l.faults.Add(-1)
+		select {
+		case <-promoted:
+			return errors.Join(err, l.Rejoin(ctx))
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"safeledger/chaos"
+	"safeledger/internal/process"
+)
+
+// The programs that a Site runs.
+const (
+	Service = "safeledger"
+	Wallet  = "walletsim"
+)
+
+// Site runs programs, as processes or in containers.
+type Site struct {
+	// Binaries are the paths of Service and Wallet on the host.
+	Binaries map[string]string
+	// Dir is a temporary folder that the programs must be able to read.
+	Dir string
+	// LogDir receives one log for each part.
+	LogDir string
+	// Cleanup removes the world.
+	Cleanup process.Cleanup
+
+	// Host is where the harness listens for the programs.
+	Host string
+	// Place finds room for one program.
+	Place    func(ctx context.Context, program string, log process.Log) (Place, error)
+	Database Database
+}
+
+// BuilderOn builds worlds on the sites that furnish completes, with their Host,
+// their Place and an empty Database.
+func BuilderOn(serviceBin, walletBin, logDir string, furnish func(context.Context, *Site) error) chaos.Builder {
+	return func(ctx context.Context, stage chaos.Stage) (_ chaos.World, err error) {
+		site := &Site{Binaries: map[string]string{Service: serviceBin, Wallet: walletBin}}
+		defer site.Cleanup.CloseOnError(&err)
+		for name, given := range site.Binaries {
+			if site.Binaries[name], err = process.Program(given, name); err != nil {
+				return nil, err
+			}
+		}
+		if site.Dir, err = site.Cleanup.TempDir("world"); err != nil {
+			return nil, err
+		}
+		site.LogDir = cmp.Or(logDir, site.Dir)
+		if err := furnish(ctx, site); err != nil {
+			return nil, err
+		}
+		w := &World{site: site, ledger: &ledgerSide{Database: site.Database}, tills: newTillTransport()}
+		if err := w.start(ctx, stage); err != nil {
+			return nil, err
+		}
+		return w, nil
+	}
+}
+
+// Place is where one program runs. Its addresses outlast a restart.
+type Place struct {
+	API, Ops string
+	Start    func(env, args []string) (process.Running, error)
+}
+
+// Database is the ledger's PostgreSQL.
+type Database struct {
+	// URL is the harness's own way in.
+	URL string
+	// Addrs are where instances find it. Links to them replace the hosts of URL.
+	Addrs []string
+	// Pooled says that Addrs is PgBouncer in transaction mode.
+	Pooled bool
+	// Crash and Recover are nil for a server that is not ours.
+	Crash, Recover func(context.Context) error
+	// Failover calls begun once the stall is in force, and returns once a former
+	// standby is the primary. Rejoin gives that a standby again. They are nil
+	// where there is no standby.
+	Failover func(ctx context.Context, stall time.Duration, begun func()) error
+	Rejoin   func(context.Context) error
+}

@@ -1,0 +1,135 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"safeledger/chaos"
+	"safeledger/internal/process"
+	"safeledger/service/ledger"
+	"safeledger/walletsim"
+)
+
+// World is a chaos.World of real programs.
+type World struct {
+	site      *Site
+	ledger    *ledgerSide
+	wallet    walletsim.Control
+	tills     *tillTransport
+	instances []*instance
+}
+
+func (w *World) start(ctx context.Context, stage chaos.Stage) error {
+	for _, f := range stage.Scenario.Faults {
+		if err := w.ledger.can(f.Kind); err != nil {
+			return err
+		}
+	}
+	var (
+		steps errgroup.Group
+		peers peers
+	)
+	steps.Go(func() error { return w.ledger.open(ctx, stage, w.site) })
+	steps.Go(func() (err error) { peers.wallet, err = w.startWallet(ctx, stage.Wallet); return err })
+	steps.Go(func() (err error) { peers.neighbours, err = w.site.Cleanup.Serve(ctx, stage.Neighbours); return err })
+	if err := steps.Wait(); err != nil {
+		return err
+	}
+	w.instances = make([]*instance, max(stage.Scenario.Instances, 1))
+	for i := range w.instances {
+		steps.Go(func() (err error) {
+			if w.instances[i], err = w.newInstance(ctx, i+1, stage.Scenario, peers); err != nil {
+				return err
+			}
+			return w.instances[i].serve(ctx)
+		})
+	}
+	return steps.Wait()
+}
+
+func (w *World) place(ctx context.Context, name, program string) (Place, process.Log, error) {
+	log, err := w.site.Cleanup.Log(w.site.LogDir, name)
+	if err != nil {
+		return Place{}, log, err
+	}
+	place, err := w.site.Place(ctx, program, log)
+	return place, log, err
+}
+
+func (w *World) startWallet(ctx context.Context, config walletsim.Config) (addr string, err error) {
+	file := filepath.Join(w.site.Dir, "wallet.yaml")
+	if err := config.WriteFile(file); err != nil {
+		return "", err
+	}
+	place, log, err := w.place(ctx, "wallet", Wallet)
+	if err != nil {
+		return "", err
+	}
+	wallet, err := place.Start(nil, []string{"serve", "--listen=" + place.API, "--control-listen=" + place.Ops, "--config=" + file})
+	if err != nil {
+		return "", err
+	}
+	w.site.Cleanup.Add(wallet.Stop)
+	w.wallet = walletsim.NewRemote("http://" + place.Ops)
+	return place.API, log.Explain(process.Await(ctx, wallet.Done(), process.Answers("http://"+place.Ops+"/healthz")))
+}
+
+// Tills implements chaos.World.
+func (w *World) Tills() http.RoundTripper { return w.tills }
+
+// URL implements chaos.World.
+func (w *World) URL(instance int) string { return "http://" + w.instances[instance-1].till.Addr() }
+
+// OpsURL is the base of an instance's /metrics, /healthz and /readyz. No link lies in between.
+func (w *World) OpsURL(instance int) string { return w.instances[instance-1].opsURL() }
+
+// DatabaseURL is the harness's own way into the ledger's database.
+func (w *World) DatabaseURL() string { return w.ledger.harnessURL }
+
+// Wallet implements chaos.World.
+func (w *World) Wallet() walletsim.Control { return w.wallet }
+
+// Ledger implements chaos.World.
+func (w *World) Ledger() ledger.Admin { return w.ledger.store }
+
+var breakerNotClosed = regexp.MustCompile(`(?m)^safeledger_breaker_state(\{.*\})? [1-9]`)
+
+// OpenBreakers implements chaos.World.
+func (w *World) OpenBreakers(ctx context.Context) int {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	var (
+		open    atomic.Int32
+		scrapes errgroup.Group
+	)
+	for _, in := range w.instances {
+		if in.reachable() {
+			scrapes.Go(func() error {
+				page, err := process.Get(ctx, in.opsURL()+"/metrics")
+				if breakerNotClosed.Match(page) {
+					open.Add(1)
+				}
+				return err
+			})
+		}
+	}
+	_ = scrapes.Wait() // An instance that did not answer is not a reachable one.
+	return int(open.Load())
+}
+
+// Close implements chaos.World. It also reports an instance that died unbidden.
+func (w *World) Close() error {
+	var err error
+	for _, in := range w.instances {
+		err = errors.Join(err, in.died())
+	}
+	w.tills.close()
+	return errors.Join(err, w.site.Cleanup.Close())
+}

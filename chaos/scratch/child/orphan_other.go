@@ -1,8 +1,0 @@
-//go:build !linux
-
-package child
-
-import "syscall"
-
-// Only Linux can signal a child when its parent is killed.
-func dieWithParent(*syscall.SysProcAttr, syscall.Signal) {}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+
+	"github.com/jackc/pgx/v5"
+
+	"safeledger/chaos/live"
+	"safeledger/internal/process"
+	"safeledger/internal/scratchdb"
+)
+
+// bench is what all trials share: the server, the stub and the seeded ledgers.
+type bench struct {
+	options
+	cleanup   process.Cleanup
+	server    *scratchdb.Server
+	stubURL   string
+	log       process.Log
+	originals map[string]ledger
+}
+
+// A checkpoint or a cold cache in one trial and not in another would be noise.
+var serverSettings = []string{"shared_buffers=1GB", "max_wal_size=8GB", "checkpoint_timeout=30min"}
+
+func (b *bench) start(ctx context.Context) (err error) {
+	b.originals = map[string]ledger{}
+	if b.ServiceBin, err = process.Program(b.ServiceBin, "safeledger"); err != nil {
+		return err
+	}
+	if b.log, err = b.cleanup.Log(b.Out, "programs"); err != nil {
+		return err
+	}
+	if b.server, err = scratchdb.Start(ctx, scratchdb.Options{Durable: true, Settings: serverSettings, LogDir: b.Out}); err != nil {
+		return err
+	}
+	b.cleanup.Add(b.server.Close)
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	addr, err := b.listen(ctx, &b.cleanup, self, nil, func(addr string) []string { return []string{"--stub=" + addr} })
+	b.stubURL = "http://" + addr
+	return err
+}
+
+// listen starts a server on a free port, and returns once it accepts connections.
+func (b *bench) listen(ctx context.Context, parts *process.Cleanup, program string, env []string, args func(addr string) []string) (string, error) {
+	port, err := parts.Port(ctx, process.Loopback)
+	if err != nil {
+		return "", err
+	}
+	server, err := process.Launch(b.log, program, env, args(port.Addr)...)
+	if err != nil {
+		return "", err
+	}
+	parts.Add(server.Stop)
+	return port.Addr, b.log.Explain(process.Await(ctx, server.Done(), process.Accepts(port.Addr)))
+}
+
+// session is one run of one trial.
+type session struct {
+	*bench
+	ctx   context.Context
+	parts *process.Cleanup
+}
+
+// service is an instance under test, and a connection to its ledger.
+type service struct {
+	live.Server
+	target
+	db *pgx.Conn
+}
+
+// wide admits the whole load of a closed loop. All else keeps its default.
+var wide = map[string]string{"decision-permits": "256", "async-permits": "128"}
+
+func (s *session) serve(l ledger, wallet string, flags ...map[string]string) (service, error) {
+	all := map[string]string{"wallet-url": s.stubURL + wallet}
+	for _, some := range flags {
+		maps.Copy(all, some)
+	}
+	db, err := s.connect(l)
+	if err != nil {
+		return service{}, err
+	}
+	in, err := l.Serve(s.ctx, s.parts, s.log, all)
+	return service{in, target{in.API, l.key}, db}, err
+}
+
+func (s *session) connect(l ledger) (*pgx.Conn, error) {
+	db, err := pgx.Connect(s.ctx, l.DatabaseURL)
+	if err == nil {
+		s.parts.Add(func() error { return db.Close(context.Background()) })
+	}
+	return db, err
+}
+
+// ask runs a query for one number.
+func (s *session) ask(db *pgx.Conn, sql string) (n float64, err error) {
+	err = db.QueryRow(s.ctx, "SELECT ("+sql+")::float8").Scan(&n)
+	return n, err
+}
+
+// confirm keeps a trial from counting work that is not in the ledger. Calls
+// that failed may have left a row each, or not.
+func (s *session) confirm(db *pgx.Conn, count string, want, failed int) error {
+	got, err := s.ask(db, count)
+	if err == nil && (int(got) < want || int(got) > want+failed) {
+		err = fmt.Errorf("%s gives %.0f, and should give %d", count, got, want)
+	}
+	return err
+}

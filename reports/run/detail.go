@@ -1,0 +1,128 @@
+package run
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"safeledger/invariants/history"
+	"safeledger/reports/chart"
+	"safeledger/reports/page"
+	"safeledger/scenarios/fault"
+)
+
+const (
+	slots = 60 // across a plot
+	// noticeable is the least landing delay that is more than the wallet's ordinary work.
+	noticeable = 100 * time.Millisecond
+	maxSource  = 4000 // bytes of a scenario shown
+	maxFaults  = 40
+)
+
+// detail is what the page shows of a history. Its size does not depend on the run's.
+type detail struct {
+	InTime, P99 string
+	Facts       []page.Fact
+	Figures     []chart.Figure
+	Outcomes    []outcome
+	Faults      []history.Fault
+	MoreFaults  int
+	Source      string
+}
+
+// describer fills a detail from a history.
+type describer struct {
+	*detail
+	h              *history.History
+	traffic, whole chart.Clock
+}
+
+func describe(h *history.History) *detail {
+	d := describer{detail: &detail{InTime: "-", P99: "-"}, h: h}
+	d.traffic.To = time.Second
+	for i := range h.Sales {
+		d.traffic.To = max(d.traffic.To, (h.Sales[i].PlannedAt + time.Second).Truncate(time.Second))
+	}
+	d.whole.To = max(d.traffic.To, h.EndedAt)
+	d.sales()
+	d.samples()
+	d.refunds()
+	d.landings()
+	d.drift()
+	if len(h.Stalls) > 0 {
+		d.fact("Overloaded machine", "the harness's timers ran late "+page.Plural(len(h.Stalls), "time"))
+	}
+	// Copies, so that the history can be freed.
+	d.Faults = append(d.Faults, h.Faults[:min(len(h.Faults), maxFaults)]...)
+	d.MoreFaults = len(h.Faults) - len(d.Faults)
+	d.Source = strings.Clone(h.Source)
+	if len(h.Source) > maxSource {
+		d.Source = strings.ToValidUTF8(h.Source[:maxSource], "") + "\n# The rest is in the history file."
+	}
+	return d.detail
+}
+
+func (d describer) fact(label, value string) {
+	d.Facts = append(d.Facts, page.Fact{Label: label, Value: value})
+}
+
+// plot draws c over time, with the faults shaded.
+func (d describer) plot(clock chart.Clock, c chart.Chart) {
+	c.X, c.BandName = clock.Axis(), "a fault is on"
+	for _, f := range d.h.Faults {
+		if f.Fired > 0 && f.Kind.Target() != fault.Clock && f.Overlaps(clock.From, clock.To) {
+			c.Bands = append(c.Bands, chart.Band{From: clock.X(f.From), To: clock.X(f.To)})
+		}
+	}
+	d.Figures = append(d.Figures, c.Draw())
+}
+
+func level(clock chart.Clock, name string, y float64) chart.Series {
+	s := chart.Series{Name: name, Style: chart.Limit, Colour: chart.Black}
+	s.Add(clock.X(clock.From), y)
+	s.Add(clock.X(clock.To), y)
+	return s
+}
+
+// sampled is one field of the samples over time, and its highest value.
+func (d describer) sampled(name string, colour chart.Colour, field func(history.Sample) float64) (chart.Series, float64) {
+	s, peak := chart.Series{Name: name, Style: chart.Steps, Colour: colour}, 0.0
+	for _, sample := range d.h.Samples {
+		s.Add(d.whole.X(sample.At), field(sample))
+		peak = max(peak, field(sample))
+	}
+	if peak == 0 {
+		s.Points = nil
+	}
+	return d.whole.Peaks(s, slots), peak
+}
+
+func (d describer) samples() {
+	if len(d.h.Samples) == 0 {
+		return
+	}
+	breakers, open := d.sampled("open or half-open", chart.Vermilion, func(s history.Sample) float64 { return float64(s.OpenBreakers) })
+	if open == 0 {
+		d.fact("Breaker", "closed in every sample")
+	} else {
+		d.fact("Breaker", fmt.Sprintf("open on up to %.0f of %s", open, page.Plural(d.h.Instances, "instance")))
+		d.plot(d.whole, chart.Chart{Title: "Breaker state", Y: chart.Axis{Label: "Instances", Whole: true}, Series: []chart.Series{breakers}})
+	}
+	var oldest time.Duration
+	for _, s := range d.h.Samples {
+		oldest = max(oldest, s.OldestWork)
+	}
+	backlog, most := d.sampled("open work items", chart.Blue, func(s history.Sample) float64 { return float64(s.Backlog) })
+	dead, _ := d.sampled("of which DEAD", chart.Vermilion, func(s history.Sample) float64 { return float64(s.Dead) })
+	if most == 0 {
+		d.fact("Backlog", "empty in every sample")
+		return
+	}
+	d.fact("Backlog", fmt.Sprintf("up to %s, oldest %s", page.Plural(int(most), "item"), page.Span(oldest)))
+	d.plot(d.whole, chart.Chart{Title: "Backlog", Y: chart.Axis{Label: "Work items", Whole: true}, Series: []chart.Series{backlog, dead}})
+	if oldest > 0 {
+		unit, name := page.Unit(oldest)
+		age, _ := d.sampled("oldest open item", chart.Purple, func(s history.Sample) float64 { return float64(s.OldestWork) / float64(unit) })
+		d.plot(d.whole, chart.Chart{Title: "Age of the backlog", Y: chart.Axis{Label: "Age (" + name + ")"}, Series: []chart.Series{age}})
+	}
+}

@@ -1,0 +1,121 @@
+package run
+
+import (
+	"fmt"
+	"time"
+
+	"safeledger/invariants/history"
+	"safeledger/reports/chart"
+	"safeledger/reports/page"
+)
+
+// refundWaits times each refund or release from when it fell due, which is when
+// the money was both taken and known to be owed, to when the customer had it back.
+func refundWaits(h *history.History) (waits page.Spread, unpaid int) {
+	due, taken := map[string]history.Time{}, map[string]history.Time{}
+	for _, e := range h.Ledger.Events {
+		if _, seen := due[e.PaymentID]; e.To == "REVERSAL_PENDING" && !seen {
+			due[e.PaymentID] = e.At
+		}
+	}
+	for i := range h.Wallet.Journal {
+		e := &h.Wallet.Journal[i]
+		id := paymentOf(e)
+		since, owed := due[id]
+		if !owed || e.Result != history.Applied {
+			continue
+		}
+		switch takenAt, out := taken[id]; {
+		case e.Op == history.OpDebit || e.Op == history.OpHold:
+			taken[id] = e.At
+		case out && (e.Op == history.OpCredit || e.Op == history.OpRelease || e.Op == history.OpExpire):
+			waits = append(waits, max(e.At-max(since, takenAt), 0))
+			delete(taken, id)
+		}
+	}
+	return page.NewSpread(waits), len(taken)
+}
+
+func (d describer) refunds() {
+	waits, unpaid := refundWaits(d.h)
+	owed := when(unpaid > 0, "; "+page.Count(unpaid)+" never paid")
+	if len(waits) == 0 {
+		d.fact("Refunds", "none paid"+owed)
+		return
+	}
+	d.fact("Refunds", fmt.Sprintf("%s paid; wait: %s%s", page.Count(len(waits)), waits, owed))
+	unit, name := page.Unit(waits.At(1))
+	paid := chart.Series{Name: "refunds and releases", Style: chart.Steps, Colour: chart.Green}
+	paid.Add(0, 0)
+	points := min(len(waits), slots)
+	for i := 1; i <= points; i++ {
+		share := float64(i) / float64(points)
+		paid.Add(float64(waits.At(share))/float64(unit), 100*share*float64(len(waits))/float64(len(waits)+unpaid))
+	}
+	d.Figures = append(d.Figures, chart.Chart{Title: "How long customers waited for refunds",
+		Caption: "From when the money was both taken and known to be owed.",
+		X:       chart.Axis{Label: "Wait (" + name + ")"}, Y: chart.Axis{Label: "Paid by then (%)", Max: 104},
+		Series: []chart.Series{paid}}.Draw())
+}
+
+func (d describer) landings() {
+	var longest [slots]time.Duration
+	var overall time.Duration
+	window, beyond, landed := d.h.Settings.SettleWindow, 0, 0
+	for i := range d.h.Wallet.Journal {
+		e := &d.h.Wallet.Journal[i]
+		if e.Result != history.Applied || e.Op == history.OpExpire || e.Op == history.OpLegacy || e.Op == history.OpTopUp {
+			continue
+		}
+		delay, slot := e.At-e.ReceivedAt, d.whole.Slot(e.ReceivedAt, slots)
+		longest[slot], overall = max(longest[slot], delay), max(overall, delay)
+		if landed++; delay > window {
+			beyond++
+		}
+	}
+	if landed == 0 {
+		return
+	}
+	d.fact("Landing delay", fmt.Sprintf("longest %s; %s past the %s settle window", page.Span(overall), page.Count(beyond), page.Span(window)))
+	if overall < noticeable {
+		return
+	}
+	unit, name := page.Unit(max(overall, window))
+	inside := chart.Series{Name: "longest delay", Style: chart.Dots, Colour: chart.Blue}
+	outside := chart.Series{Name: "past the window", Style: chart.Crosses, Colour: chart.Vermilion}
+	for slot, delay := range longest {
+		x, y := d.whole.Edge(float64(slot)+0.5, slots), float64(delay)/float64(unit)
+		if delay > window {
+			outside.Add(x, y)
+		} else if delay >= noticeable {
+			inside.Add(x, y)
+		}
+	}
+	d.plot(d.whole, chart.Chart{Title: "Landing delays against the settle window", Caption: "From reaching the wallet to taking effect, if over 0.1 s.",
+		Y:      chart.Axis{Label: "Delay (" + name + ")"},
+		Series: []chart.Series{inside, outside, level(d.whole, "settle window", float64(window)/float64(unit))}})
+}
+
+func (d describer) drift() {
+	var bySlot [slots]int
+	total := 0
+	for _, e := range d.h.Ledger.Events {
+		if e.Type == "ReconciliationDriftDetected" {
+			bySlot[d.whole.Slot(e.At, slots)]++
+			total++
+		}
+	}
+	if total == 0 {
+		d.fact("Drift", "none reported")
+		return
+	}
+	d.fact("Drift", page.Plural(total, "late movement")+" reported")
+	found, sum := chart.Series{Name: "reported so far", Style: chart.Steps, Colour: chart.Vermilion}, 0
+	found.Add(0, 0)
+	for slot, n := range bySlot {
+		sum += n
+		found.Add(d.whole.Edge(float64(slot)+0.5, slots), float64(sum))
+	}
+	d.plot(d.whole, chart.Chart{Title: "Drift", Caption: "Movements that landed after we had closed their payment.",
+		Y: chart.Axis{Label: "Movements", Whole: true}, Series: []chart.Series{found}})
+}

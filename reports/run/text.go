@@ -1,0 +1,141 @@
+package run
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"text/tabwriter"
+
+	"safeledger/invariants/verdict"
+	"safeledger/reports/page"
+)
+
+// account is why a check did not pass, in plain text.
+func (r *run) account(c verdict.Check, withEvidence bool) string {
+	var b strings.Builder
+	if c.Note != "" {
+		fmt.Fprintln(&b, c.Note)
+	}
+	for _, v := range c.Violations {
+		b.WriteString(v.Message)
+		if who := culprit(v); who != "" {
+			fmt.Fprintf(&b, " (%s)", who)
+		}
+		b.WriteByte('\n')
+		if withEvidence {
+			b.WriteString(indent(v.Evidence) + indent(tell(r.Stories[culprit(v)])))
+		}
+	}
+	if n := r.Unlisted(c); n > 0 {
+		fmt.Fprintf(&b, "and %s more\n", page.Count(n))
+	}
+	return page.Text(b.String())
+}
+
+// troubles is every check that did not pass, and how to see it again.
+func (r *run) troubles() string {
+	var b strings.Builder
+	for _, c := range r.Troubles() {
+		fmt.Fprintf(&b, "%s: %s\n%s", page.Line(c.Name), c.Verdict, indent(r.account(c, false)))
+	}
+	if r.Replay != "" {
+		fmt.Fprintf(&b, "Replay: %s\n", page.Text(r.Replay))
+	}
+	return b.String()
+}
+
+func indent(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString("  " + strings.TrimSuffix(line, "\n") + "\n")
+	}
+	return b.String()
+}
+
+func loud(v verdict.Verdict) string {
+	if v == verdict.Pass {
+		return string(v)
+	}
+	return strings.ToUpper(string(v))
+}
+
+func (r *run) troubleNames() string {
+	var names []string
+	for _, c := range r.Troubles() {
+		names = append(names, c.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// table is rows of tab-separated cells, aligned.
+func table(rows []string) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, strings.Join(rows, "\n"))
+	_ = w.Flush() // a strings.Builder cannot fail
+	return trailingSpace.ReplaceAllString(b.String(), "\n")
+}
+
+var trailingSpace = regexp.MustCompile(` +\n`)
+
+// terminal puts failures last, where the eye is when a command ends.
+func (o *overview) terminal() string {
+	var blocks []string
+	rows := []string{"VERDICT\tSCENARIO\tWORLD\tSEED\tPAYMENTS\tIN 3 S\tP99\tWALL\t"}
+	for _, r := range o.asAdded {
+		if r.Detail != nil {
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s\t%s\t%.1f s\t%s", loud(r.Verdict), page.Line(r.Scenario), page.Line(r.World),
+				r.Seed, page.Count(r.Payments), r.Detail.InTime, page.Line(r.Detail.P99), r.WallSeconds, page.Line(r.troubleNames())))
+			continue
+		}
+		checks := []string{"VERDICT\tCHECK\tEXAMINED\tNOTE"}
+		for _, c := range r.Checks {
+			checks = append(checks, fmt.Sprintf("%s\t%s\t%s\t%s", loud(c.Verdict), page.Line(c.Name), page.Count(c.Examined), page.Line(c.Note)))
+		}
+		blocks = append(blocks, page.Line(r.Label())+"\n"+table(checks))
+	}
+	if len(rows) > 1 {
+		blocks = append([]string{table(rows)}, blocks...)
+	}
+	for _, r := range o.Runs {
+		if r.Verdict == verdict.Fail || r.Verdict == verdict.Inconclusive && r.Detail != nil {
+			blocks = append(blocks, loud(r.Verdict)+" "+page.Line(r.Label())+"\n"+indent(r.troubles()))
+		}
+	}
+	return strings.Join(append(blocks, o.Conclusion+"\n"), "\n")
+}
+
+var markdownSpecial = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#!@$]")
+
+func markdown(text string) string { return markdownSpecial.ReplaceAllString(page.Line(text), `\$0`) }
+
+func (o *overview) markdown() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "## %s\n\n**%s**\n", markdown(o.Title), o.Conclusion)
+	var runs, checks strings.Builder
+	for _, r := range o.Runs {
+		if r.Verdict != verdict.Pass {
+			// An indented block is literal whatever it holds; a fenced one can be closed from inside.
+			fmt.Fprintf(&b, "\n### %s: %s\n\n%s", loud(r.Verdict), markdown(r.Label()), indent(indent(r.troubles())))
+		}
+		if r.Detail != nil {
+			var notes []string
+			for _, c := range r.Checks {
+				if c.Note != "" {
+					notes = append(notes, markdown(c.Name+": "+c.Note))
+				}
+			}
+			fmt.Fprintf(&runs, "| %s | %s | %s | %s |\n", loud(r.Verdict), markdown(r.Label()), page.Count(r.Payments), strings.Join(notes, "<br>"))
+			continue
+		}
+		fmt.Fprintf(&checks, "\n### %s\n\n| Verdict | Check | Examined | Note |\n|---|---|--:|---|\n", markdown(r.Label()))
+		for _, c := range r.Checks {
+			fmt.Fprintf(&checks, "| %s | %s | %s | %s |\n", loud(c.Verdict), markdown(c.Name), page.Count(c.Examined), markdown(c.Note))
+		}
+	}
+	b.WriteString(checks.String())
+	if runs.Len() > 0 {
+		b.WriteString("\n### Runs\n\n| Verdict | Run | Payments | Notes |\n|---|---|--:|---|\n" + runs.String())
+	}
+	return b.String()
+}

@@ -1,0 +1,83 @@
+package fault
+
+// The fault kinds.
+const (
+	WalletLatency        Kind = "wallet.latency"
+	WalletOutage         Kind = "wallet.outage"
+	WalletUnavailable    Kind = "wallet.unavailable"
+	WalletGatewayError   Kind = "wallet.gateway-error"
+	WalletLoseRequest    Kind = "wallet.lose-request"
+	WalletLoseReply      Kind = "wallet.lose-reply"
+	WalletGarbledReply   Kind = "wallet.garbled-reply"
+	WalletLateLanding    Kind = "wallet.late-landing"
+	WalletInvalidRequest Kind = "wallet.invalid-request"
+	WalletRateLimit      Kind = "wallet.rate-limit"
+	WalletBottleneck     Kind = "wallet.bottleneck"
+	WalletForget         Kind = "wallet.forget"
+	WalletShortHolds     Kind = "wallet.short-holds"
+	WalletBlockAccount   Kind = "wallet.block-account"
+	WalletExpireHolds    Kind = "wallet.expire-holds"
+	LedgerLatency        Kind = "ledger.latency"
+	LedgerOutage         Kind = "ledger.outage"
+	LedgerLoseAck        Kind = "ledger.lose-ack"
+	LedgerReadOnly       Kind = "ledger.read-only"
+	LedgerRestart        Kind = "ledger.restart"
+	LedgerFailover       Kind = "ledger.failover"
+	LedgerClockOffset    Kind = "ledger.clock-offset"
+	ServiceKill          Kind = "service.kill"
+	ServicePause         Kind = "service.pause"
+	ServiceRestart       Kind = "service.restart"
+	ServicePartition     Kind = "service.partition"
+	TillDoubleSubmit     Kind = "till.double-submit"
+	TillEarlyReversal    Kind = "till.early-reversal"
+	TillSurge            Kind = "till.surge"
+	LegacyBurst          Kind = "legacy.burst"
+	SwitchesSet          Kind = "switches.set"
+	FraudLatency         Kind = "fraud.latency"
+	NotifyLatency        Kind = "notify.latency"
+	SinkOutage           Kind = "sink.outage"
+)
+
+var definitions = []Definition{
+	perRequest(WalletLatency, "The wallet takes delay longer over a call.").needing("delay").causing(FailsWalletCalls),
+	lasting(WalletOutage, WalletLink, "The wallet refuses connections.").causing(FailsWalletCalls | CutsOffWallet),
+	perRequest(WalletUnavailable, "The wallet answers 503 UNAVAILABLE and does nothing.").causing(FailsWalletCalls),
+	perRequest(WalletGatewayError, "A gateway answers a bare 5xx, which says nothing of what the wallet did.").causing(FailsWalletCalls),
+	perRequest(WalletLoseRequest, "A request is lost before the wallet acts on it.").causing(FailsWalletCalls),
+	perRequest(WalletLoseReply, "The wallet acts, and its reply is lost.").causing(FailsWalletCalls),
+	perRequest(WalletGarbledReply, "The wallet acts, and its reply is unreadable.").causing(FailsWalletCalls),
+	perRequest(WalletLateLanding, "A request takes effect only after delay, when its caller may have given up.").
+		needing("delay").causing(FailsWalletCalls),
+	perRequest(WalletInvalidRequest, "The wallet answers 400 INVALID_REQUEST and does nothing."),
+	lasting(WalletRateLimit, WalletRequests, "The wallet answers 429 past rate calls a second, with delay, or 1 s, as its Retry-After.").
+		taking("operation", "account", "delay").needing("rate"),
+	lasting(WalletBottleneck, WalletRequests, "Calls queue at the wallet, which serves rate of them a second.").
+		taking("operation", "account").needing("rate"),
+	lasting(WalletForget, WalletRequests, "Lookups show nothing, whatever the wallet holds.").taking("share", "account").unsearched(),
+	lasting(WalletShortHolds, WalletRequests, "A new hold lasts only delay, and its expiresAt says so.").taking("share", "account").needing("delay"),
+	lasting(WalletBlockAccount, Accounts, "The wallet blocks one account, or a share of them all.").taking("account", "share").on(AllCalls),
+	instant(WalletExpireHolds, Holds, "Every live hold expires at once.").taking("at").on(AllCalls).causing(EndsHolds),
+
+	onLedger(LedgerLatency, "The database is delay slower.").taking("instance").needing("delay").on(LedgerCalls),
+	onLedger(LedgerOutage, "The database cannot be reached.").taking("instance").on(LedgerCalls),
+	onLedger(LedgerLoseAck, "The database commits, and its acknowledgement is lost.").taking("instance", "share").on(LedgerCalls),
+	onLedger(LedgerReadOnly, "The database refuses writes."),
+	onLedger(LedgerRestart, "The database stops, and starts again."),
+	onLedger(LedgerFailover, "The primary is killed and its standby promoted; stall first holds the standby back.").taking("stall").in(Sim, Docker),
+	instant(LedgerClockOffset, Clock, "The database's clock is delay ahead (or, if negative, behind) for the whole run.").needing("delay"),
+
+	onInstance(ServiceKill, "An instance is killed, and started again when the fault ends.").on(AllCalls),
+	onInstance(ServicePause, "An instance is frozen, and carries on where it stood.").on(AllCalls).causing(CutsOffWallet | FreezesSender),
+	onInstance(ServiceRestart, "An instance is asked to stop, as in a deploy, and started again.").on(AllCalls),
+	onInstance(ServicePartition, "An instance is cut off from the network.").causing(FailsWalletCalls | CutsOffWallet | HoldsBytesBack),
+
+	lasting(TillDoubleSubmit, Tills, "Tills send a sale twice at once.").taking("share"),
+	lasting(TillEarlyReversal, Tills, "Tills reverse a sale before it is decided.").taking("share"),
+	lasting(TillSurge, Tills, "Tills add rate sales a second, on one account or over all.").taking("account").needing("rate"),
+	lasting(LegacyBurst, Accounts, "Legacy systems add rate debits a second.").needing("rate"),
+	instant(SwitchesSet, Switches, "An operator changes switches; they stay so.").taking("at").needing("set"),
+
+	onNeighbour(FraudLatency, "fraud", "The fraud check takes delay longer.").needing("delay").causing(DelaysSales),
+	onNeighbour(NotifyLatency, "notify", "The notification takes delay longer.").needing("delay"),
+	onNeighbour(SinkOutage, "sink", "The event sink refuses deliveries."),
+}
