@@ -146,14 +146,3 @@ func (b *bed) ask(sql string) (answer string) {
 	}
 	return answer
 }
-
-// watch is a builder that shows each world to see once it is built.
-func watch(builder chaos.Builder, see func(*live.World)) chaos.Builder {
-	return func(ctx context.Context, stage chaos.Stage) (chaos.World, error) {
-		w, err := builder(ctx, stage)
-		if err == nil {
-			see(w.(*live.World))
-		}
-		return w, err
-	}
-}

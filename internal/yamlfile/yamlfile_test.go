@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "safeledger/internal/testkit" // It fixes rapid's seed.
 	"safeledger/internal/yamlfile"
 )
 

@@ -15,7 +15,7 @@ import (
 
 // A new field of Payment fails this test until both stores keep it.
 func TestBothStoresKeepEveryFieldOfAPayment(t *testing.T) {
-	for name, s := range map[string]store{"memory": memory.New(time.Now), "postgres": ledgertest.New(t).Store} {
+	for name, s := range map[string]store{"memory": memory.New(func() time.Time { return time.Now().UTC() }), "postgres": ledgertest.New(t).Store} {
 		in := ledgertest.Intent("k", payment.DirectDebit)
 		testkit.Must(t, s.Begin(t.Context(), in))
 		load := func() payment.Payment {
