@@ -98,6 +98,7 @@ func (f *findings) blame(c *caseFile, format string, args ...any) {
 	f.Violations = append(f.Violations, v)
 }
 
+// doubt makes the check inconclusive, unless it has failed.
 func (f *findings) doubt(format string, args ...any) {
 	f.Verdict, f.Note = f.Verdict.And(verdict.Inconclusive), fmt.Sprintf(format, args...)
 }

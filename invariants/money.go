@@ -56,6 +56,7 @@ func declinedIsFree(e *evidence, f *findings) {
 	e.each(f, (*caseFile).declined, func(c *caseFile) { c.mustBeWhole(f, atRest, "declined") })
 }
 
+// mustBeWhole requires that the payment has cost nothing, and holds nothing, at a time. said is the claim that was made of it.
 func (c *caseFile) mustBeWhole(f *findings, at history.Time, said string) {
 	if net, held := c.cost(at); net != 0 {
 		f.blame(c, "%s, yet the customer was %d out of pocket", said, net)
@@ -75,7 +76,7 @@ func reversedIsWhole(e *evidence, f *findings) {
 			(c.Reason != "REVERSED_BEFORE_AUTH" || len(c.entries) > 0) {
 			f.blame(c, "its reversal came first, yet the payment went ahead")
 		}
-		if c.drifted() { // it is not whole between the landing and the repair
+		if c.drifted() { // It is not whole between the late landing and the repair.
 			return
 		}
 		if closed := c.entered("REVERSED"); closed != nil {
@@ -103,7 +104,10 @@ func noStrayCredit(e *evidence, f *findings) {
 }
 
 func conservation(e *evidence, f *findings) {
-	type books struct{ running, held, expected int64 }
+	type books struct {
+		running, held int64 // by the wallet's journal
+		expected      int64 // by the ledger, and by the journal for what other systems did
+	}
 	accounts := make(map[string]*books, len(e.Wallet.Accounts))
 	for _, a := range e.Wallet.Accounts {
 		accounts[a.No] = &books{running: a.Opening, expected: a.Opening}

@@ -8,6 +8,7 @@ import (
 	"safeledger/invariants/history"
 )
 
+// counter names a sum of exposure. An empty account stands for all accounts.
 type counter struct{ currency, account string }
 
 // counters are the two that a stand-in counts toward: its account's and its currency's.
@@ -26,6 +27,7 @@ func (c *caseFile) freedAt() history.Time {
 }
 
 func standInLimits(e *evidence, f *findings) {
+	// A step is a stand-in beginning to count toward the caps (sign 1), or ceasing to (sign -1).
 	type step struct {
 		at   history.Time
 		sign int
@@ -48,7 +50,8 @@ func standInLimits(e *evidence, f *findings) {
 		own, total := s.counters()[0], s.counters()[1]
 		amounts[own] += int64(s.sign) * s.Amount
 		amounts[total] += int64(s.sign) * s.Amount
-		if counts[own] += s.sign; s.sign < 0 {
+		counts[own] += s.sign
+		if s.sign < 0 {
 			continue
 		}
 		var limits history.SwitchChange
@@ -72,6 +75,7 @@ func standInLimits(e *evidence, f *findings) {
 	}
 }
 
+// endsStanding are the refusals after which an account may not stand in until the wallet approves it again.
 var endsStanding = []string{"INSUFFICIENT_FUNDS", "ACCOUNT_BLOCKED", "ACCOUNT_NOT_FOUND"}
 
 func (c *caseFile) unrecoveredThroughout(from, to history.Time) bool {
@@ -109,39 +113,4 @@ func (e *evidence) unqualified(c *caseFile, sameAccount []*caseFile) string {
 		return "for an account that the wallet had not lately approved, or had since refused"
 	}
 	return ""
-}
-
-func exposureAddsUp(e *evidence, f *findings) {
-	want := map[counter]history.Exposure{}
-	var order []counter
-	e.each(f, func(c *caseFile) bool { return c.stoodIn() || c.Exposure != "" }, func(c *caseFile) {
-		open := c.freedAt() == atRest
-		if c.Mode != "STAND_IN" || c.Exposure == "" || open != (c.Exposure == "OPEN") || c.answer != nil && !c.answer.StandIn {
-			f.blame(c, "a stand-in that is %s in mode %s has its exposure marked %q", c.State, c.Mode, c.Exposure)
-		}
-		for _, key := range c.counters() {
-			sum, seen := want[key]
-			if !seen {
-				order = append(order, key)
-			}
-			if sum.Approved += c.Amount; open {
-				sum.Amount, sum.Count = sum.Amount+c.Amount, sum.Count+1
-			}
-			want[key] = sum
-		}
-	})
-	got := map[counter]history.Exposure{}
-	for _, stored := range e.Ledger.Exposure {
-		key := counter{stored.Currency, stored.Account}
-		if _, seen := want[key]; !seen {
-			order = append(order, key)
-		}
-		got[key] = history.Exposure{Amount: stored.Amount, Count: stored.Count, Approved: stored.Approved}
-	}
-	for _, key := range order {
-		if g, w := got[key], want[key]; g != w {
-			f.blame(nil, "the %s counter of %s has %d open in %d stand-ins, of %d approved; the payments add up to %d in %d, of %d",
-				key.currency, cmp.Or(key.account, "all accounts"), g.Amount, g.Count, g.Approved, w.Amount, w.Count, w.Approved)
-		}
-	}
 }

@@ -40,10 +40,9 @@ func newJetStream(target *url.URL) (Sink, error) {
 	case !plainSubject.MatchString(j.subject):
 		return nil, errors.New("the subject in --outbox-url must be words joined by dots, with no space, * or >")
 	}
-	server := url.URL{Scheme: target.Scheme, User: target.User, Host: target.Host}
 	complain := func(_ *nats.Conn, err error) { j.trouble.Store(&err) }
 	var err error
-	j.conn, err = nats.Connect(strings.ReplaceAll(server.String(), ",", "%2C"), // The client splits its argument at commas.
+	j.conn, err = nats.Connect(serverList(target),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectBufSize(-1), // Without a buffer, nothing that the relay gave up on is sent later.
 		nats.PingInterval(publishWait), nats.FlusherTimeout(publishWait), nats.ReconnectOnFlusherError(),
@@ -54,6 +53,16 @@ func newJetStream(target *url.URL) (Sink, error) {
 	}
 	j.stream, err = jetstream.New(j.conn)
 	return j, err
+}
+
+// serverList gives each of the URL's hosts the credentials. The client splits the list at commas, so those of a password are escaped.
+func serverList(target *url.URL) string {
+	var servers []string
+	for host := range strings.SplitSeq(target.Host, ",") {
+		server := url.URL{Scheme: target.Scheme, User: target.User, Host: host}
+		servers = append(servers, strings.ReplaceAll(server.String(), ",", "%2C"))
+	}
+	return strings.Join(servers, ",")
 }
 
 // Publish implements Sink. The id lets the stream drop a repeat.

@@ -160,7 +160,7 @@ func (p *Payment) Drift(walletID string) Change {
 // payment becomes CAPTURING, and work that is about to take money is armed:
 // the payment is not quiet until that call can no longer land.
 func (p *Payment) Claimed() (c Change, arms bool) {
-	c = Change{Payment: *p, From: p.State}
+	c = p.stay()
 	if p.State == Held {
 		c.State = Capturing
 	}

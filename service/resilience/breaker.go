@@ -210,7 +210,7 @@ func (b *Breaker) changed(_ string, from, to gobreaker.State) {
 			b.confine()
 		}
 		b.notBefore, b.failedProbe = time.Now().Add(b.openFor), ""
-		b.log.Warn("breaker opened", "for", b.openFor, "forEveryAccount", !b.confined)
+		b.log.Warn("breaker opened", "for", b.openFor.String(), "forEveryAccount", !b.confined)
 	case gobreaker.StateClosed:
 		b.forget()
 		b.log.Info("breaker closed")

@@ -149,7 +149,9 @@ func TestNATSRefusesThePasswordAndLaterAcceptsIt(t *testing.T) {
 		return server
 	}
 	server := start("old")
-	in := s.serve(toSink("nats://relay:SALE-new@" + port.Addr))
+	unused, err := cleanup.Port(t.Context(), process.Loopback)
+	testkit.Must(t, err)
+	in := s.serve(toSink("nats://relay:SALE-,new@" + unused.Addr + "," + port.Addr))
 	in.sellAll(3)
 	testkit.Await(t, "the server to refuse twice", func() bool {
 		text, _ := os.ReadFile(log.Name()) // An unreadable log only delays the failure.
@@ -157,7 +159,7 @@ func TestNATSRefusesThePasswordAndLaterAcceptsIt(t *testing.T) {
 	})
 	testkit.Must(t, server.Signal(syscall.SIGINT))
 	<-server.Done()
-	start("SALE-new")
+	start("SALE-,new")
 	within(t, 10*time.Second, "the events are delivered", func() bool { return s.delivered() == 3 })
 	wantIn(t, strings.ToLower(in.log()), "authorization violation")
 	in.wantDiscreetLog()

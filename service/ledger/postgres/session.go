@@ -13,7 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// ownMark starts each of our statements, so that the watch can tell our sessions from others.
+// ownMark starts each short statement of ours, so that the watch can tell those sessions
+// from others. An operator's long reads go without it, and so are never ended.
 const ownMark = "/* safeledger */"
 
 // session is one connection for one transaction.

@@ -48,31 +48,30 @@ func (s *Store) Unfit() error {
 const ownSessions = `FROM pg_stat_activity
 	WHERE datname = current_database() AND usename = session_user AND pid <> pg_backend_pid() AND starts_with(query, '` + ownMark + `')`
 
+// A session that has part of a batch counts as active, so no timeout of the
+// server's ends it, and a proxy hides its dead client from TCP keepalives. It
+// has committed nothing, so ending it only frees its locks.
+const orphans = ownSessions + ` AND wait_event IN ('ClientRead', 'ClientWrite') AND xact_start < clock_timestamp() - $1::interval`
+
 // lookSQL only reads, so it waits for no standby.
 const lookSQL = `
 SELECT current_setting('fsync')::boolean, current_setting('transaction_read_only')::boolean,
 	EXISTS (SELECT FROM unnest(ARRAY['payment', 'reversal', 'outbox', 'exposure', 'standing', 'switch_change', 'till_key']) name
 		JOIN pg_class c ON c.oid = to_regclass(name) WHERE relpersistence <> 'p'),
-	(SELECT coalesce(max(clock_timestamp() - query_start), '0') ` + ownSessions + ` AND wait_event = 'SyncRep')`
+	(SELECT coalesce(max(clock_timestamp() - query_start), '0') ` + ownSessions + ` AND wait_event = 'SyncRep'),
+	EXISTS (SELECT ` + orphans + `)`
 
-// A session that has part of a batch counts as active, so no timeout of the
-// server's ends it, and a proxy hides its dead client from TCP keepalives. It
-// has committed nothing, so ending it only frees its locks.
-const endOrphansSQL = `
-WITH orphan AS MATERIALIZED (
-	SELECT pid ` + ownSessions + ` AND wait_event IN ('ClientRead', 'ClientWrite') AND xact_start < clock_timestamp() - $1::interval
-)
-SELECT count(*) FILTER (WHERE pg_terminate_backend(pid)) FROM orphan`
+const endOrphansSQL = `WITH orphan AS MATERIALIZED (SELECT pid ` + orphans + `) SELECT count(*) FILTER (WHERE pg_terminate_backend(pid)) FROM orphan`
 
 // sight is one look at the server.
 type sight struct {
 	fsync, readOnly, unlogged bool
 	standbyWait               time.Duration // the longest that one of our commits has been waiting
-	orphansEnded              int
+	hasOrphans                bool
 }
 
 func (v *sight) look() *pgx.QueuedQuery {
-	return query(lookSQL, nil, []any{&v.fsync, &v.readOnly, &v.unlogged, &v.standbyWait}, once)
+	return query(lookSQL, []any{orphanAfter}, []any{&v.fsync, &v.readOnly, &v.unlogged, &v.standbyWait, &v.hasOrphans}, once)
 }
 
 // unfit says why no payment can safely commit, if there is a reason.
@@ -112,39 +111,45 @@ func (s *Store) stopWatch() {
 	}
 }
 
-// lookAtServer takes no slot. If it cannot see the server, what it last saw still stands.
+// lookAtServer leaves what it last saw standing if it cannot see the server.
 func (s *Store) lookAtServer() {
 	var v sight
-	var advice *findings
 	start := time.Now()
-	_, err := s.lend(start.Add(watchLimit), func(c *session) error {
-		statements := []*pgx.QueuedQuery{v.look(), query(endOrphansSQL, []any{orphanAfter}, []any{&v.orphansEnded}, once)}
-		if s.watch.advice.due() {
-			advice = &findings{askedAt: time.Now()}
-			statements = append(statements, advice.look())
-		}
-		return c.send(statements...)
-	})
-	log := s.config.Log
-	if err != nil {
-		log.Warn("the ledger cannot be reached", "error", err)
+	if !s.sendForWatch(v.look(), "the ledger cannot be reached") {
 		return
-	}
-	if v.readOnly {
-		s.pool.Reset() // A session keeps this setting, and its address may lead to a new primary by now.
 	}
 	// A statement abandoned before the one that has waited longest began is over.
 	s.slots.free(start.Add(-v.standbyWait))
-	if v.orphansEnded > 0 {
-		log.Warn("ended ledger sessions that had lost their client and kept their locks", "sessions", v.orphansEnded)
+	s.noteUnfit(v.unfit())
+	if v.readOnly {
+		s.pool.Reset() // A session keeps this setting, and its address may lead to a new primary by now.
+		return
 	}
-	if advice != nil {
-		s.watch.advice.consider(advice, log)
+	// These have transactions of their own, so that a right which the role lacks costs nothing else.
+	var ended int
+	if v.hasOrphans && s.sendForWatch(query(endOrphansSQL, []any{orphanAfter}, []any{&ended}, once), "sessions that have lost their client cannot be ended") {
+		s.config.Log.Warn("ended ledger sessions that had lost their client and kept their locks", "sessions", ended)
 	}
-	unfit := v.unfit()
-	if before := s.watch.unfit.Swap(&unfit); unfit != nil {
-		log.Error("no payment can commit", "error", unfit)
-	} else if before != nil && *before != nil {
-		log.Info("payments can commit again")
+	if found := (&findings{askedAt: time.Now()}); s.watch.advice.due() && s.sendForWatch(found.look(), "the database cannot be checked") {
+		s.watch.advice.consider(found, s.config.Log)
+	}
+}
+
+// sendForWatch takes no slot, so it gets through when all others are stuck. It logs complaint if it fails.
+func (s *Store) sendForWatch(q *pgx.QueuedQuery, complaint string) (succeeded bool) {
+	_, err := s.lend(time.Now().Add(watchLimit), func(c *session) error { return c.send(q) })
+	if err != nil {
+		s.config.Log.Warn(complaint, "error", err)
+	}
+	return err == nil
+}
+
+func (s *Store) noteUnfit(reason error) {
+	wasUnfit := s.Unfit() != nil
+	s.watch.unfit.Store(&reason)
+	if reason != nil {
+		s.config.Log.Error("no payment can commit", "error", reason)
+	} else if wasUnfit {
+		s.config.Log.Info("payments can commit again")
 	}
 }

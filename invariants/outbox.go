@@ -1,0 +1,52 @@
+package invariants
+
+func outboxComplete(e *evidence, f *findings) {
+	f.Examined = len(e.Ledger.Events)
+	for _, event := range e.strayEvents {
+		f.blame(nil, "event %d of %s has no payment", event.Seq, event.PaymentID)
+	}
+	for i := range e.cases {
+		if c := &e.cases[i]; c.stored() && !c.tombstone() {
+			c.checkEvents(f)
+		}
+	}
+	if !e.Sink {
+		return
+	}
+	// reached is the highest event of each payment that the sink has had so far.
+	reached := make(map[*caseFile]int, len(e.cases))
+	for _, d := range e.Deliveries {
+		c := e.byID[d.PaymentID]
+		switch {
+		case c == nil || d.Seq < 1 || d.Seq > len(c.events) || c.events[d.Seq-1].Type != d.Type:
+			f.blame(c, "the sink received %s number %d of %s, which the ledger never committed", d.Type, d.Seq, d.PaymentID)
+		case d.Seq > reached[c]+1:
+			f.blame(c, "the sink received event %d before event %d", d.Seq, reached[c]+1)
+			fallthrough
+		default:
+			reached[c] = max(reached[c], d.Seq)
+		}
+	}
+	for i := range e.cases {
+		if c := &e.cases[i]; reached[c] < len(c.events) {
+			f.blame(c, "the sink never received event %d, %s", reached[c]+1, c.events[reached[c]].Type)
+		}
+	}
+}
+
+// checkEvents follows the events from PENDING to the payment's state. Only entering CAPTURING is silent.
+func (c *caseFile) checkEvents(f *findings) {
+	state := "PENDING"
+	follows := func(next string) bool { return next == state || state == "HELD" && next == "CAPTURING" }
+	for i, event := range c.events {
+		if event.Seq != i+1 || !follows(event.From) {
+			f.blame(c, "event %d goes from %s, but the %d before it led to %s", event.Seq, event.From, i, state)
+		} else if want := legal[[2]string{event.From, event.To}]; want != "" && want != event.Type {
+			f.blame(c, "%s to %s was published as %s, not %s", event.From, event.To, event.Type, want)
+		}
+		state = event.To
+	}
+	if !follows(c.State) {
+		f.blame(c, "the payment is %s, but its events end at %s", c.State, state)
+	}
+}
