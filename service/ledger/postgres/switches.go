@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -71,8 +72,14 @@ func (s *Store) SetSwitches(ctx context.Context, changes map[string]string, who,
 
 // The insert and its commit are one message, which the server acts on only when
 // it has all of it. So a client that dies cannot leave the next version locked.
+// Such a message takes no parameters, so its values are written into it.
 const appendSwitchesSQL = ownMark + `INSERT INTO switch_change (version, at, who, why, changed, switches) OVERRIDING SYSTEM VALUE
-	VALUES ($1, ledger_now(), $2, $3, $4, $5); COMMIT`
+	VALUES (%d, ledger_now(), %s, %s, %s, %s::jsonb); COMMIT`
+
+// textLiteral is SQL for any text. As hexadecimal digits it needs no quoting, whatever the server's settings are.
+func textLiteral(text string) string {
+	return fmt.Sprintf(`convert_from(decode('%x', 'hex'), pg_client_encoding())`, text)
+}
 
 // appendSwitches stores the switches after changes as the next version.
 func (c *session) appendSwitches(changes map[string]string, who, why string, lock bool) error {
@@ -91,6 +98,6 @@ func (c *session) appendSwitches(changes map[string]string, who, why string, loc
 		return err
 	}
 	values, _ := json.Marshal(next) // Text and numbers always encode.
-	_, err = c.conn.Exec(c.ctx, appendSwitchesSQL, pgx.QueryExecModeSimpleProtocol, version+1, who, why, switches.Pairs(changes), string(values))
-	return err
+	sql := fmt.Sprintf(appendSwitchesSQL, version+1, textLiteral(who), textLiteral(why), textLiteral(switches.Pairs(changes)), textLiteral(string(values)))
+	return c.conn.Conn().PgConn().Exec(c.ctx, sql).Close()
 }
