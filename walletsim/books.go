@@ -13,7 +13,7 @@ type account struct {
 	opening   int64
 	held      int64
 	suspended bool // blocked by the present Conditions
-	missing   bool // stands in for a number that the wallet does not know
+	missing   bool // set on a placeholder for a number that the wallet does not know
 	debits    postings
 	credits   postings
 }
@@ -30,11 +30,12 @@ func (a *account) postings(o op) *postings {
 	return &a.debits
 }
 
-// obey carries out a call as the contracts demand.
-func (w *Wallet) obey(c *call) result {
+// execute carries out a call as a correct wallet does. The contracts that it keeps are those
+// that package contract checks: V1-V6, H1-H5 and A4.
+func (w *Wallet) execute(c *call) result {
 	switch c.route {
 	case postDebit, postCredit:
-		if r := c.vetPosting(); r != undecided {
+		if r := c.checkPosting(); r != undecided {
 			return r
 		}
 		return c.post()
@@ -47,27 +48,28 @@ func (w *Wallet) obey(c *call) result {
 		c.balance, c.available, c.currency = c.account.Balance, c.account.available(), c.account.Currency
 		return found
 	case postHold:
-		if r := w.vetHold(c); r != undecided {
+		if r := w.checkHold(c); r != undecided {
 			return r
 		}
-		return w.place(c)
+		return w.placeHold(c)
 	case postCapture, postRelease:
-		if r := w.vetEnding(c); r != undecided {
+		if r := w.checkEnding(c); r != undecided {
 			return r
 		}
-		return w.end(c)
+		return w.endHold(c)
 	default:
 		return w.findHold(c)
 	}
 }
 
-// vetPosting answers a debit or credit that must not post. A repeat is told
-// so first, whatever has happened to the account since.
-func (c *call) vetPosting() result {
+// checkPosting returns the result of a debit or credit that must not be posted, or undecided
+// if it may be. It looks for a known reference first, so that a repeat is reported as one
+// whatever has happened to the account since.
+func (c *call) checkPosting() result {
 	amount, seen := (*c.account.postings(c.op))[c.reference]
 	switch {
 	case !seen:
-		return c.vet(c.op)
+		return c.checkAccount(c.op)
 	case amount != c.amount || c.currency != c.account.Currency:
 		return referenceReused
 	}
@@ -75,8 +77,9 @@ func (c *call) vetPosting() result {
 	return duplicate
 }
 
-// vet gives the account's reason to refuse a new movement, if it has one.
-func (m *movement) vet(o op) result {
+// checkAccount returns the account's reason to refuse a new movement, or undecided if it has
+// none.
+func (m *movement) checkAccount(o op) result {
 	switch a := m.account; {
 	case a.missing:
 		return accountNotFound
@@ -118,8 +121,9 @@ func (c *call) findDebit() result {
 	return found
 }
 
-// derivedID owes nothing to other requests, so that taking a sale out of a
-// scenario leaves every other id as it was.
+// derivedID is the id of a debit, credit or hold: the operation's name and a hash
+// of the account and reference. It does not depend on other requests, so taking
+// a sale out of a scenario leaves every other id as it was.
 func (m *movement) derivedID(o op) string {
 	var sum [8]byte
 	binary.BigEndian.PutUint64(sum[:], digest(uint64(o), m.account.No, m.reference))
@@ -127,6 +131,7 @@ func (m *movement) derivedID(o op) string {
 	return string(hex.AppendEncode(id, sum[:]))
 }
 
+// digest hashes texts into the seed n.
 func digest(n uint64, texts ...string) uint64 {
 	for _, text := range texts {
 		n = mix(n, xxhash.Sum64String(text))
@@ -134,6 +139,7 @@ func digest(n uint64, texts ...string) uint64 {
 	return n
 }
 
+// mix hashes two numbers into one.
 func mix(a, b uint64) uint64 {
 	var pair [16]byte
 	binary.LittleEndian.PutUint64(pair[:], a)

@@ -8,24 +8,24 @@ import (
 	"time"
 )
 
-// Limits, all far above real use.
+// These limits on input are all far above real use.
 const (
-	maxAmount    = 999_999_999_999
-	maxBalance   = 1_000_000 * maxAmount
-	maxTTL       = 365 * 24 * 60 * 60 // seconds
-	maxName      = 255                // bytes of a reference or key
-	maxBodyBytes = 16 << 10
-	maxRate      = 100_000 // legacy debits, top-ups or requests a second
-	minRate      = 0.001   // requests a second
-	maxDelay     = 365 * 24 * time.Hour
+	maxAmount     = 999_999_999_999
+	maxBalance    = 1_000_000 * maxAmount
+	maxTTLSeconds = 365 * 24 * 60 * 60 // a year
+	maxNameBytes  = 255                // of a reference or key
+	maxBodyBytes  = 16 << 10
+	maxRate       = 100_000 // legacy debits, top-ups or requests a second
+	minRate       = 0.001   // requests a second
+	maxDelay      = 365 * 24 * time.Hour
 )
 
-// Config is a wallet at its opening.
+// Config is a wallet's accounts and settings when it starts.
 type Config struct {
 	Seed     uint64
 	Accounts []Account
-	// Abandon drops a request whose caller leaves while it waits out a latency.
-	// Otherwise it completes.
+	// Abandon makes the wallet drop a request whose caller leaves while the request waits out a
+	// latency. Otherwise the request still takes effect.
 	Abandon bool
 	// Defect names one of Defects. Empty is a correct wallet.
 	Defect string
@@ -34,22 +34,24 @@ type Config struct {
 	Latency    time.Duration // added to every request
 	V1Only     bool          // no holds: all of /v2 is a bare 404
 	AuthHeader string        // "Name: value", required of every request if set
-	// TLSCert and TLSKey are PEM files for whoever listens on the wallet's behalf.
+	// TLSCert and TLSKey are paths of PEM files. The wallet opens no socket itself, so they are
+	// for the server that serves it.
 	TLSCert, TLSKey string
 }
 
-// Account is one account at the opening.
+// Account is one account when the wallet starts. Balance is in minor units.
 type Account struct {
 	No, Currency string
 	Balance      int64
 	Blocked      bool
 }
 
-// Conditions are what a wallet suffers for the time being.
+// Conditions are the settings that can be changed while a wallet runs.
 type Conditions struct {
 	Faults  []Fault
 	Blocked []string // besides the accounts that Config blocks
-	// LegacyRate and TopUpRate are a second, over all accounts.
+	// LegacyRate and TopUpRate are the legacy debits and the top-ups per second, over all
+	// accounts.
 	LegacyRate, TopUpRate float64
 	// LegacyMin and LegacyMax bound the amounts of legacy debits and top-ups.
 	LegacyMin, LegacyMax int64
@@ -102,8 +104,8 @@ func (c Conditions) validate() error {
 			return fmt.Errorf("unknown fault %q: use one of %s", f.Kind, strings.Join(faultKinds, ", "))
 		case !(f.Share >= 0 && f.Share <= 1):
 			return fmt.Errorf("%s: share %v is not from 0 to 1", f.Kind, f.Share)
-		case f.Operation != "" && !slices.Contains(opNames[:opExpire], f.Operation):
-			return fmt.Errorf("%s: unknown operation %q: use one of %s", f.Kind, f.Operation, strings.Join(opNames[:opExpire], ", "))
+		case f.Operation != "" && !slices.Contains(apiOpNames, f.Operation):
+			return fmt.Errorf("%s: unknown operation %q: use one of %s", f.Kind, f.Operation, strings.Join(apiOpNames, ", "))
 		case (f.Kind == RateLimit || f.Kind == Bottleneck) && !(f.Rate >= minRate && f.Rate <= maxRate):
 			return fmt.Errorf("%s: rate %v is not from %v to %d a second", f.Kind, f.Rate, minRate, maxRate)
 		case f.Delay < 0 || f.Delay > maxDelay:

@@ -6,49 +6,54 @@ import (
 	"time"
 )
 
-// Defect is a realistic way for a wallet to break one contract.
+// Defect is a realistic way for a wallet to break one contract. Story says in a few words what
+// the wallet does wrong.
 type Defect struct {
 	Name, Contract, Story string
-	// open returns the broken behaviour, with any state of its own.
-	open func() behaviourFunc
+	// newBehaviour returns the broken behaviour. Each wallet calls it once, so that a behaviour
+	// with state does not share that state with other wallets.
+	newBehaviour func() behaviourFunc
 }
 
+// behaviourFunc carries out a call and returns its result. It returns undecided if it has
+// postponed the call.
 type behaviourFunc = func(*Wallet, *call) result
 
 // Defects lists what Config.Defect can name.
 func Defects() []Defect { return append(holdDefects(), postingDefects()...) }
 
-func behaviour(name string) (behaviourFunc, error) {
+func behaviourFor(name string) (behaviourFunc, error) {
 	if name == "" {
-		return (*Wallet).obey, nil
+		return (*Wallet).execute, nil
 	}
 	var names []string
 	for _, d := range Defects() {
 		if d.Name == name {
-			return d.open(), nil
+			return d.newBehaviour(), nil
 		}
 		names = append(names, d.Name)
 	}
 	return nil, fmt.Errorf("unknown defect %q: use one of %s", name, strings.Join(names, ", "))
 }
 
-// on breaks one route, and leaves the others correct.
-func on(r route, broken behaviourFunc) func() behaviourFunc {
+// onRoute breaks one route, and leaves the others correct.
+func onRoute(r route, broken behaviourFunc) func() behaviourFunc {
 	return func() behaviourFunc {
 		return func(w *Wallet, c *call) result {
 			if c.route == r {
 				return broken(w, c)
 			}
-			return w.obey(c)
+			return w.execute(c)
 		}
 	}
 }
 
-// raceGap is the time between a check and the act that wrongly trusts it:
-// about one round trip to a busy database.
+// raceGap is the time between a check and the action that wrongly relies on it. It is about
+// one round trip to a busy database.
 const raceGap = 40 * time.Millisecond
 
-// checkThenAct acts a moment after a check that had no objection.
+// checkThenAct simulates a missing lock. If the check passed (checked is undecided), act runs
+// raceGap later, and other requests can come in between.
 func (w *Wallet) checkThenAct(c *call, checked result, act func(*call) result) result {
 	if checked == undecided {
 		w.postpone(c, raceGap, act)

@@ -13,7 +13,7 @@ const (
 	GatewayError   = "wallet.gateway-error"   // a bare 5xx or a redirect, with or without the effect
 	LoseRequest    = "wallet.lose-request"    // no effect, no reply
 	LoseReply      = "wallet.lose-reply"      // the effect, no reply
-	GarbledReply   = "wallet.garbled-reply"   // the effect, and a reply that cannot be believed
+	GarbledReply   = "wallet.garbled-reply"   // the effect, and a reply that is malformed or does not match
 	LateLanding    = "wallet.late-landing"    // the effect comes Delay after receipt, whatever the caller does
 	InvalidRequest = "wallet.invalid-request" // 400 INVALID_REQUEST, no effect
 	RateLimit      = "wallet.rate-limit"      // 429 past Rate requests a second, with Delay as its Retry-After
@@ -26,7 +26,7 @@ var faultKinds = []string{
 	Latency, Unavailable, GatewayError, LoseRequest, LoseReply, GarbledReply, LateLanding, InvalidRequest, RateLimit, Bottleneck, Forget, ShortHolds,
 }
 
-// Fault strikes a share of the requests. Several may strike one request, which
+// Fault applies to a share of the requests. Several faults may apply to one request, which
 // then waits for the longest of their delays.
 type Fault struct {
 	ID        int // how the journal names it
@@ -34,12 +34,13 @@ type Fault struct {
 	Share     float64 // 0 to 1
 	Operation string  // as in the journal; empty for all
 	Delay     time.Duration
-	Account   string  // the only one that it strikes; empty for all
-	Rate      float64 // of RateLimit and Bottleneck, a second
+	Account   string  // the only account that it applies to; empty for all
+	Rate      float64 // requests per second, for RateLimit and Bottleneck
 }
 
-// strikes reports whether f applies to a call, chance aside.
-func (f Fault) strikes(c *call) bool {
+// appliesTo reports whether f can apply to the call. Whether it does is then drawn by its
+// Share.
+func (f Fault) appliesTo(c *call) bool {
 	switch {
 	case f.Operation != "" && f.Operation != opNames[c.op], f.Account != "" && (c.account == nil || c.account.No != f.Account):
 		return false
@@ -51,39 +52,40 @@ func (f Fault) strikes(c *call) bool {
 	return true
 }
 
-type forcedFaults struct{}
+type forcedFaultsKey struct{}
 
-// WithFault makes the request that carries the returned context suffer f,
-// whatever its Share and Operation, besides any that ctx already carries.
+// WithFault applies f to the request that carries the returned context, whatever f's Share and
+// Operation. Faults that ctx already carries apply as well.
 func WithFault(ctx context.Context, f Fault) context.Context {
-	earlier, _ := ctx.Value(forcedFaults{}).([]Fault)
-	return context.WithValue(ctx, forcedFaults{}, append(slices.Clip(earlier), f))
+	earlier, _ := ctx.Value(forcedFaultsKey{}).([]Fault)
+	return context.WithValue(ctx, forcedFaultsKey{}, append(slices.Clip(earlier), f))
 }
 
-// harm is what happens to a reply. Of several, the greatest prevails.
-type harm uint8
+// replyFault is what happens to a reply. If several apply, the highest value wins.
+type replyFault uint8
 
 const (
-	unharmed harm = iota
-	garbled
-	replaced // by a gateway's
-	lost
+	replyIntact replyFault = iota
+	replyGarbled
+	replyReplaced // by a gateway's error or redirect
+	replyLost
 )
 
-// fate is the sum of the faults that struck a call.
-type fate struct {
-	delay     time.Duration
-	insistent bool   // it lands even in a wallet that abandons
-	preempted result // set if the books never see it
-	harm      harm
-	luck      uint64 // picks among the forms of the harm
+// faultEffects is the combined effect of the faults that applied to a call.
+type faultEffects struct {
+	delay          time.Duration
+	neverAbandoned bool   // it takes effect after its caller has left, even with Config.Abandon
+	forcedResult   result // if set, the call gets this result and never reaches the books
+	replyFault     replyFault
+	variant        uint64 // a random number that picks the form of the replyFault
 
 	retryAfter time.Duration // of a 429
-	holdLife   time.Duration // the most that its hold may last; zero for no limit
+	maxHoldTTL time.Duration // the most that its hold may last; zero for no limit
 }
 
-// drawFaults decides by hash alone, so that no request's fate depends on
-// which other requests were made, or in what order.
+// drawFaults decides which faults apply to a call. It uses a hash of the request and no shared
+// random stream, so the outcome does not depend on which other requests were made, or in what
+// order.
 func (w *Wallet) drawFaults(c *call, forced []Fault) {
 	if len(w.faults)+len(forced) == 0 {
 		return
@@ -92,86 +94,95 @@ func (w *Wallet) drawFaults(c *call, forced []Fault) {
 	attempt := mix(request, w.repeats[request])
 	w.repeats[request]++
 	for _, f := range forced {
-		c.suffer(f, mix(attempt, uint64(f.ID)))
+		c.applyFault(f, mix(attempt, uint64(f.ID)))
 	}
 	for _, f := range w.faults {
 		draw := mix(attempt, uint64(f.ID))
-		if !f.strikes(c) || float64(draw>>11)/(1<<53) >= f.Share {
+		if !f.appliesTo(c) || unitInterval(draw) >= f.Share {
 			continue
 		}
-		if f, felt := w.meter(f); felt {
-			c.suffer(f, draw)
+		if f, applies := w.applyRate(f); applies {
+			c.applyFault(f, draw)
 		}
 	}
 }
 
-// longestQueue is how long a request may wait at a Bottleneck. One that would wait longer gets 503 UNAVAILABLE.
-const longestQueue = 5 * time.Second
+// unitInterval maps a hash evenly onto [0, 1), using the 53 bits that a float64 holds exactly.
+func unitInterval(hash uint64) float64 { return float64(hash>>11) / (1 << 53) }
 
-// meter counts a request against a fault's Rate, and returns what the request is to suffer, if anything.
-func (w *Wallet) meter(f Fault) (_ Fault, felt bool) {
+// maxQueueWait is how long a request may wait at a Bottleneck. One that would wait longer gets 503 UNAVAILABLE.
+const maxQueueWait = 5 * time.Second
+
+// applyRate counts a request against the Rate of a RateLimit or Bottleneck. It returns the
+// fault to apply to the request, and whether there is one. Other kinds of fault are returned
+// unchanged.
+func (w *Wallet) applyRate(f Fault) (_ Fault, applies bool) {
 	if f.Kind != RateLimit && f.Kind != Bottleneck {
 		return f, true
 	}
-	// The backlog is the time that the requests so far still need, at one for each turn.
-	turn := time.Duration(float64(time.Second) / f.Rate)
+	// Each request takes serviceTime. The backlog is the time that earlier requests still need.
+	serviceTime := time.Duration(float64(time.Second) / f.Rate)
 	backlog := max(0, w.busyUntil[f.ID]-w.now)
 	switch {
-	case f.Kind == RateLimit && backlog > max(0, time.Second-turn): // It admits a burst of one second's worth.
+	case f.Kind == RateLimit && backlog > max(0, time.Second-serviceTime): // It admits a burst of one second's worth.
 		return f, true
-	case f.Kind == Bottleneck && backlog > longestQueue:
+	case f.Kind == Bottleneck && backlog > maxQueueWait:
 		f.Kind = Unavailable
 		return f, true
 	}
-	w.busyUntil[f.ID], f.Delay = w.now+backlog+turn, backlog+turn
+	f.Delay = backlog + serviceTime
+	w.busyUntil[f.ID] = w.now + f.Delay
 	return f, f.Kind == Bottleneck
 }
 
-func (c *call) suffer(f Fault, draw uint64) {
+func (c *call) applyFault(f Fault, draw uint64) {
 	if c.faults == nil {
 		c.faults = new([]int)
 	}
 	*c.faults = append(*c.faults, f.ID)
-	luck, h := digest(draw, f.Kind), unharmed
+	variant := digest(draw, f.Kind)
+	onReply := replyIntact
 	switch f.Kind {
 	case Latency, LateLanding, Bottleneck:
 		c.delay = max(c.delay, f.Delay)
-		c.insistent = c.insistent || f.Kind == LateLanding
+		c.neverAbandoned = c.neverAbandoned || f.Kind == LateLanding
 	case Unavailable:
-		c.turnAway(unavailable)
+		c.forceResult(unavailable)
 	case InvalidRequest:
-		c.turnAway(invalidRequest)
+		c.forceResult(invalidRequest)
 	case RateLimit:
-		c.turnAway(rateLimited)
+		c.forceResult(rateLimited)
 		c.retryAfter = max(f.Delay, time.Second)
 	case Forget:
 		if c.holdID != "" {
-			c.turnAway(holdNotFound)
+			c.forceResult(holdNotFound)
 		} else {
-			c.turnAway(notFound)
+			c.forceResult(notFound)
 		}
 	case ShortHolds:
-		c.holdLife = f.Delay
+		c.maxHoldTTL = f.Delay
 	case GatewayError:
-		h = replaced
-		if luck>>63 == 1 {
-			c.preempted = dropped
+		onReply = replyReplaced
+		if variant>>63 == 1 { // Half of these requests never reach the wallet.
+			c.forcedResult = dropped
 		}
 	case LoseRequest:
-		h, c.preempted = lost, dropped
+		onReply = replyLost
+		c.forcedResult = dropped
 	case LoseReply:
-		h = lost
+		onReply = replyLost
 	case GarbledReply:
-		h = garbled
+		onReply = replyGarbled
 	}
-	if h > c.harm {
-		c.harm, c.luck = h, luck
+	if onReply > c.replyFault {
+		c.replyFault, c.variant = onReply, variant
 	}
 }
 
-// turnAway answers a call without the books, unless it never arrived.
-func (c *call) turnAway(r result) {
-	if c.preempted != dropped {
-		c.preempted = r
+// forceResult gives a call its result without consulting the books. A call that another fault
+// has dropped stays dropped, since it never arrived.
+func (c *call) forceResult(r result) {
+	if c.forcedResult != dropped {
+		c.forcedResult = r
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"safeledger/internal/yamlfile"
 )
 
-// file is a Config as people write it.
+// file is the YAML form of a Config.
 type file struct {
 	Seed       uint64        `yaml:"seed,omitempty"`
 	Accounts   []fileAccount `yaml:"accounts"`
@@ -70,7 +70,7 @@ func (f *fileFault) Validate(at yamlfile.Field) {
 	yamlfile.Default(at.Key("share"), &f.Share, 1)
 	yamlfile.OneOf(at.Key("fault"), &f.Kind, faultKinds...)
 	if f.Operation != "" {
-		yamlfile.OneOf(at.Key("operation"), &f.Operation, opNames[:opExpire]...)
+		yamlfile.OneOf(at.Key("operation"), &f.Operation, apiOpNames...)
 	}
 	if (f.Kind == Latency || f.Kind == LateLanding || f.Kind == ShortHolds) && f.Delay == 0 {
 		at.Key("delay").Errorf("%s needs a delay", f.Kind)
@@ -82,10 +82,10 @@ func (f *fileFault) Validate(at yamlfile.Field) {
 func ParseFault(text string, index int) (Fault, error) {
 	f := fileFault{ID: index}
 	err := yamlfile.Decode("--fault", []byte(text), &f)
-	return f.public(), err
+	return f.fault(), err
 }
 
-func (f fileFault) public() Fault {
+func (f fileFault) fault() Fault {
 	return Fault{ID: f.ID, Kind: f.Kind, Share: float64(f.Share), Operation: f.Operation, Delay: f.Delay, Account: f.Account, Rate: f.Rate}
 }
 
@@ -117,13 +117,13 @@ func (f *file) config() Config {
 		c.Accounts = append(c.Accounts, Account(a))
 	}
 	for _, x := range f.Faults {
-		c.Conditions.Faults = append(c.Conditions.Faults, x.public())
+		c.Conditions.Faults = append(c.Conditions.Faults, x.fault())
 	}
 	return c
 }
 
-// Defaults is what `walletsim serve` runs when told nothing: three funded
-// accounts, no faults and no legacy debiters.
+// Defaults is what `walletsim serve` runs without flags or a file: three funded accounts, no
+// faults and no legacy debiters.
 func Defaults() Config {
 	c := Config{Conditions: Conditions{LegacyMin: 100, LegacyMax: 5000}}
 	for _, no := range []string{"A", "B", "C"} {

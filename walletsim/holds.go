@@ -22,26 +22,26 @@ type hold struct {
 	status         holdStatus
 }
 
-// idempotencyKey is a key in its namespace, which is the operation.
+// idempotencyKey identifies a stored reply. Each operation has its own set of keys.
 type idempotencyKey struct {
 	op  op
 	key string
 }
 
-// storedReply is a success, as it was first told.
+// storedReply is the first successful reply under a key. A repeat gets it again.
 type storedReply struct {
 	hold   *hold
 	status holdStatus
 }
 
-// vetHold answers a hold request that must not place a hold. A known reference
-// under a new key gets the hold that it already has.
-func (w *Wallet) vetHold(c *call) result {
+// checkHold returns the result of a request that must not place a hold, or undecided if it
+// may. A known reference under a new key gets the hold that it already has.
+func (w *Wallet) checkHold(c *call) result {
 	stored, seen := w.keys[idempotencyKey{c.op, c.key}]
 	if !seen {
 		h := w.holds[c.derivedID(opHold)]
 		if h == nil {
-			return c.vet(opHold)
+			return c.checkAccount(opHold)
 		}
 		stored = storedReply{h, h.status}
 	}
@@ -49,41 +49,42 @@ func (w *Wallet) vetHold(c *call) result {
 		h.amount != c.amount || h.currency != c.currency || h.ttl != c.ttl {
 		return referenceReused
 	}
-	w.succeed(c, stored)
+	w.storeReply(c, stored)
 	return replayed
 }
 
-func (w *Wallet) place(c *call) result {
-	h := &hold{movement: c.movement, ttl: c.ttl, expiresAt: w.now + min(c.ttl, cmp.Or(c.holdLife, c.ttl))}
+func (w *Wallet) placeHold(c *call) result {
+	h := &hold{movement: c.movement, ttl: c.ttl, expiresAt: w.now + min(c.ttl, cmp.Or(c.maxHoldTTL, c.ttl))}
 	h.id = c.derivedID(opHold)
 	h.account.held += h.amount
 	w.holds[h.id] = h
-	w.agenda.add(h.expiresAt, func() { w.expire(h) })
-	w.succeed(c, storedReply{h, held})
+	w.events.add(h.expiresAt, func() { w.expire(h) })
+	w.storeReply(c, storedReply{h, held})
 	return applied
 }
 
-// vetEnding answers a capture or release that must not end its hold.
-func (w *Wallet) vetEnding(c *call) result {
+// checkEnding returns the result of a capture or release that must not end its hold, or
+// undecided if it may.
+func (w *Wallet) checkEnding(c *call) result {
 	stored, seen := w.keys[idempotencyKey{c.op, c.key}]
 	switch h := c.hold; {
 	case h == nil:
 		return holdNotFound
 	case seen && stored.hold != h:
 		return referenceReused
-	case seen:
+	case seen: // The stored reply is replayed below.
 	case h.status == held:
 		return undecided
 	case c.op == opCapture || h.status == captured:
 		return holdNotActive
-	default:
+	default: // Releasing a hold that is already released or expired succeeds.
 		stored = storedReply{h, h.status}
 	}
-	w.succeed(c, stored)
+	w.storeReply(c, stored)
 	return replayed
 }
 
-func (w *Wallet) end(c *call) result {
+func (w *Wallet) endHold(c *call) result {
 	h := c.hold
 	h.account.held -= h.amount
 	h.status = released
@@ -91,7 +92,7 @@ func (w *Wallet) end(c *call) result {
 		h.status = captured
 		h.move(opCapture)
 	}
-	w.succeed(c, storedReply{h, h.status})
+	w.storeReply(c, storedReply{h, h.status})
 	return applied
 }
 
@@ -99,7 +100,7 @@ func (w *Wallet) expire(h *hold) {
 	if h.status == held {
 		h.status = expired
 		h.account.held -= h.amount
-		w.note(opExpire, applied, h.movement)
+		w.journalOwnMovement(opExpire, applied, h.movement)
 	}
 }
 
@@ -115,8 +116,8 @@ func (w *Wallet) findHold(c *call) result {
 	return found
 }
 
-// succeed stores a reply under the call's key, and makes it the call's own.
-func (w *Wallet) succeed(c *call, reply storedReply) {
+// storeReply stores a reply under the call's key, and copies it into the call.
+func (w *Wallet) storeReply(c *call, reply storedReply) {
 	w.keys[idempotencyKey{c.op, c.key}] = reply
 	c.hold, c.movement, c.status = reply.hold, reply.hold.movement, reply.status
 }

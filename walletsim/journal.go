@@ -28,11 +28,14 @@ var opNames = []string{
 	history.OpExpire, history.OpLegacy, history.OpTopUp,
 }
 
+// apiOpNames are the operations that a request can ask for.
+var apiOpNames = opNames[:opExpire]
+
 // result is how a call ended.
 type result uint8
 
 const (
-	undecided result = iota
+	undecided result = iota // no check has refused the call, and it has not ended yet
 	applied
 	replayed
 	found
@@ -91,30 +94,33 @@ type movement struct {
 	id        string
 }
 
-// line is a history.Entry in two thirds of the room.
-type line struct {
+// journalLine is a compact history.Entry. It takes two thirds of the memory, and a run keeps
+// one for every request.
+type journalLine struct {
 	movement
 	receivedAt, at time.Duration
-	faults         *[]int
+	faults         *[]int // IDs; a pointer, which is smaller than a slice, since most lines have none
 	op             op
 	result         result
-	unclear        bool
+	unclear        bool // see history.Entry.Unclear
 }
 
-// journal grows by pages, so that no line is ever copied or moved.
-type journal struct{ pages [][]line }
+// journal grows by fixed-size pages, so that no line is ever copied or moved, and a pointer to
+// a line stays valid.
+type journal struct{ pages [][]journalLine }
 
 const linesPerPage = 256
 
-func (j *journal) add(l line) *line {
+func (j *journal) add(l journalLine) *journalLine {
 	if len(j.pages) == 0 || len(j.pages[len(j.pages)-1]) == linesPerPage {
-		j.pages = append(j.pages, make([]line, 0, linesPerPage))
+		j.pages = append(j.pages, make([]journalLine, 0, linesPerPage))
 	}
 	page := &j.pages[len(j.pages)-1]
 	*page = append(*page, l)
 	return &(*page)[len(*page)-1]
 }
 
+// entries returns the whole journal, with shift added to every time.
 func (j *journal) entries(shift time.Duration) []history.Entry {
 	entries := make([]history.Entry, 0, len(j.pages)*linesPerPage)
 	for _, page := range j.pages {
@@ -135,7 +141,8 @@ func (j *journal) entries(shift time.Duration) []history.Entry {
 	return entries
 }
 
-// note journals a movement of the wallet's own.
-func (w *Wallet) note(o op, r result, m movement) {
-	w.journal.add(line{movement: m, receivedAt: w.now, at: w.now, op: o, result: r})
+// journalOwnMovement records a movement that no request asked for, such as an expiry or a
+// legacy debit.
+func (w *Wallet) journalOwnMovement(o op, r result, m movement) {
+	w.journal.add(journalLine{movement: m, receivedAt: w.now, at: w.now, op: o, result: r})
 }

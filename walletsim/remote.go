@@ -15,20 +15,22 @@ import (
 
 const maxControlBytes = 16 << 20
 
-// ControlHandler serves c to NewRemote, and answers GET /healthz.
+// ControlHandler serves c over HTTP, for a client made by NewRemote. It also answers GET
+// /healthz.
 func ControlHandler(c Control) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(rw http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(rw, "ok\n") })
-	mux.Handle("POST /conditions", procedure(func(ctx context.Context, in Conditions) (struct{}, error) {
+	mux.Handle("POST /conditions", jsonHandler(func(ctx context.Context, in Conditions) (struct{}, error) {
 		return struct{}{}, c.Set(ctx, in)
 	}))
-	mux.Handle("POST /expire-holds", procedure(func(ctx context.Context, _ struct{}) (int, error) { return c.ExpireHolds(ctx) }))
-	mux.Handle("POST /busy", procedure(func(ctx context.Context, _ struct{}) (int, error) { return c.Busy(ctx) }))
-	mux.Handle("POST /books", procedure(c.Books))
+	mux.Handle("POST /expire-holds", jsonHandler(func(ctx context.Context, _ struct{}) (int, error) { return c.ExpireHolds(ctx) }))
+	mux.Handle("POST /busy", jsonHandler(func(ctx context.Context, _ struct{}) (int, error) { return c.Busy(ctx) }))
+	mux.Handle("POST /books", jsonHandler(c.Books))
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 
-func procedure[In, Out any](do func(context.Context, In) (Out, error)) http.HandlerFunc {
+// jsonHandler serves a function whose argument and result travel as JSON.
+func jsonHandler[In, Out any](do func(context.Context, In) (Out, error)) http.HandlerFunc {
 	return func(rw http.ResponseWriter, r *http.Request) {
 		var in In
 		var out Out
@@ -43,7 +45,7 @@ func procedure[In, Out any](do func(context.Context, In) (Out, error)) http.Hand
 			return
 		}
 		rw.Header()["Content-Type"] = jsonType
-		_ = json.NewEncoder(rw).Encode(out) // a caller that has gone needs no telling
+		_ = json.NewEncoder(rw).Encode(out) // this fails only if the caller has gone
 	}
 }
 
@@ -59,23 +61,23 @@ type remote struct {
 }
 
 func (r remote) Set(ctx context.Context, c Conditions) error {
-	_, err := invoke[struct{}](ctx, r, "/conditions", c)
+	_, err := callControl[struct{}](ctx, r, "/conditions", c)
 	return err
 }
 
 func (r remote) ExpireHolds(ctx context.Context) (int, error) {
-	return invoke[int](ctx, r, "/expire-holds", struct{}{})
+	return callControl[int](ctx, r, "/expire-holds", struct{}{})
 }
 
 func (r remote) Busy(ctx context.Context) (int, error) {
-	return invoke[int](ctx, r, "/busy", struct{}{})
+	return callControl[int](ctx, r, "/busy", struct{}{})
 }
 
 func (r remote) Books(ctx context.Context, origin time.Time) (history.Wallet, error) {
-	return invoke[history.Wallet](ctx, r, "/books", origin)
+	return callControl[history.Wallet](ctx, r, "/books", origin)
 }
 
-func invoke[Out any](ctx context.Context, r remote, path string, in any) (out Out, err error) {
+func callControl[Out any](ctx context.Context, r remote, path string, in any) (out Out, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("wallet control %s: %w", path, err)

@@ -22,14 +22,14 @@ var (
 func (w *Wallet) reply(rw http.ResponseWriter, c *call) {
 	e := jx.GetEncoder()
 	defer jx.PutEncoder(e)
-	switch c.harm {
-	case replaced:
-		status := gatewayStatuses[c.luck%uint64(len(gatewayStatuses))]
+	switch c.replyFault {
+	case replyReplaced:
+		status := gatewayStatuses[c.variant%uint64(len(gatewayStatuses))]
 		if status == http.StatusFound {
 			rw.Header().Set("Location", "/maintenance")
 		}
 		rw.WriteHeader(status)
-	case garbled:
+	case replyGarbled:
 		w.garble(rw, e, *c)
 	default:
 		status := w.encode(e, c)
@@ -40,29 +40,40 @@ func (w *Wallet) reply(rw http.ResponseWriter, c *call) {
 	}
 }
 
-// garble sends what a careful client must refuse to believe. It never sends a
-// well-formed wrong answer, against which no client has a defence.
+// The ways to garble a reply. Their order decides which one a seed picks.
+const (
+	truncatedBody = iota
+	htmlBody
+	unlistedStatus
+	unlistedCode
+	otherReference // This and otherAmount need a reply that describes a movement.
+	otherAmount
+	garbleForms // how many there are
+)
+
+// garble sends a reply that a careful client must treat as ambiguous. It never
+// sends a well-formed wrong answer, against which no client has a defence.
 func (w *Wallet) garble(rw http.ResponseWriter, e *jx.Encoder, c call) {
-	const truncated, html, oddStatus, oddCode, otherReference, otherAmount = 0, 1, 2, 3, 4, 5
-	form := c.luck % otherReference
-	if results[c.result].status == 0 && c.id != "" {
-		form = c.luck % (otherAmount + 1)
+	form := c.variant % otherReference // one of the forms before otherReference
+	if describesMovement := results[c.result].status == 0 && c.id != ""; describesMovement {
+		form = c.variant % garbleForms
 	}
 	if form == otherAmount && c.op != opLookup {
 		c.amount++
 	} else if form >= otherReference {
-		// A lookup's other amount would be a credible report of a reused reference.
+		// A lookup gets another reference instead of another amount, because
+		// another amount would be a credible report of a reused reference.
 		c.reference += "~"
 	}
 	status := w.encode(e, &c)
 	switch body := e.Bytes(); form {
-	case truncated:
+	case truncatedBody:
 		send(rw, status, jsonType, body[:len(body)/2])
-	case html:
+	case htmlBody:
 		send(rw, status, htmlType, []byte("<html><body>Please sign in.</body></html>"))
-	case oddStatus:
+	case unlistedStatus:
 		send(rw, http.StatusTeapot, jsonType, []byte("{}"))
-	case oddCode:
+	case unlistedCode:
 		send(rw, http.StatusConflict, jsonType, []byte(`{"code":"LEDGER_BUSY"}`))
 	default:
 		send(rw, status, jsonType, body)
@@ -72,7 +83,7 @@ func (w *Wallet) garble(rw http.ResponseWriter, e *jx.Encoder, c call) {
 func send(rw http.ResponseWriter, status int, contentType []string, body []byte) {
 	rw.Header()["Content-Type"] = contentType
 	rw.WriteHeader(status)
-	_, _ = rw.Write(body) // a caller that has gone needs no telling
+	_, _ = rw.Write(body) // this fails only if the caller has gone
 }
 
 // encode writes the true reply to a call, and returns its status.
@@ -81,18 +92,18 @@ func (w *Wallet) encode(e *jx.Encoder, c *call) (status int) {
 	defer e.ObjEnd()
 	switch refusal := results[c.result]; {
 	case refusal.status != 0:
-		text(e, "code", refusal.code)
+		encodeString(e, "code", refusal.code)
 		switch c.result {
 		case duplicate:
-			text(e, c.idField(), c.id)
+			encodeString(e, c.idField(), c.id)
 		case invalidRequest:
-			text(e, "detail", c.flaw)
+			encodeString(e, "detail", c.invalidReason)
 		}
 		return refusal.status
 	case c.route == getAccount:
-		number(e, "balance", c.balance)
-		number(e, "available", c.available)
-		text(e, "currency", c.currency)
+		encodeInt(e, "balance", c.balance)
+		encodeInt(e, "available", c.available)
+		encodeString(e, "currency", c.currency)
 	case c.route == getDebits || c.route == getHolds:
 		e.FieldStart("items")
 		e.ArrStart()
@@ -110,19 +121,19 @@ func (w *Wallet) encode(e *jx.Encoder, c *call) (status int) {
 }
 
 func (w *Wallet) encodeMovement(e *jx.Encoder, c *call) {
-	text(e, c.idField(), c.id)
-	text(e, "reference", c.reference)
-	number(e, "amount", c.amount)
-	text(e, "currency", c.currency)
+	encodeString(e, c.idField(), c.id)
+	encodeString(e, "reference", c.reference)
+	encodeInt(e, "amount", c.amount)
+	encodeString(e, "currency", c.currency)
 	if c.hold != nil {
-		text(e, "status", statusNames[c.status])
-		text(e, "expiresAt", w.start.Add(c.hold.expiresAt).UTC().Format(time.RFC3339Nano))
+		encodeString(e, "status", statusNames[c.status])
+		encodeString(e, "expiresAt", w.start.Add(c.hold.expiresAt).UTC().Format(time.RFC3339Nano))
 	}
 }
 
 func (c *call) idField() string {
 	switch {
-	case c.route >= postHold:
+	case c.route.isV2():
 		return "holdId"
 	case c.route == postCredit:
 		return "creditId"
@@ -130,12 +141,12 @@ func (c *call) idField() string {
 	return "debitId"
 }
 
-func text(e *jx.Encoder, name, value string) {
+func encodeString(e *jx.Encoder, name, value string) {
 	e.FieldStart(name)
 	e.Str(value)
 }
 
-func number(e *jx.Encoder, name string, value int64) {
+func encodeInt(e *jx.Encoder, name string, value int64) {
 	e.FieldStart(name)
 	e.Int64(value)
 }

@@ -27,6 +27,8 @@ const (
 	getHold
 )
 
+func (r route) isV2() bool { return r >= postHold }
+
 // routes is matched by hand, because ServeMux alone would cost as much as the rest of a debit.
 var routes = [...]struct {
 	method, prefix, suffix string
@@ -45,18 +47,19 @@ var routes = [...]struct {
 
 // call is one API request, from its receipt to its reply.
 type call struct {
-	line
-	fate
-	route  route
-	holdID string // of a call that names its hold by id
-	key    string
-	ttl    time.Duration
-	flaw   string // why it is invalid
+	journalLine
+	faultEffects
+	route         route
+	holdID        string // of a call that names its hold by id
+	key           string
+	ttl           time.Duration
+	invalidReason string // empty if the request is valid
 
-	due     time.Duration // when its next step is
-	written *line         // its place in the journal, once it has ended
+	due       time.Duration // when its next step runs, if it is postponed
+	journaled *journalLine  // its place in the journal, once it has ended
 
-	// What the reply needs besides the line, as it was at the moment of the effect.
+	// The rest is what the reply needs besides the journal line, as it was at the moment of the
+	// effect.
 	hold               *hold
 	status             holdStatus
 	balance, available int64
@@ -67,32 +70,43 @@ func (w *Wallet) parse(r *http.Request) *call {
 	for i, shape := range routes {
 		rest, hasPrefix := strings.CutPrefix(r.URL.Path, shape.prefix)
 		subject, hasSuffix := strings.CutSuffix(rest, shape.suffix)
-		if !hasPrefix || !hasSuffix || r.Method != shape.method || subject == "" || len(subject) > maxName ||
-			strings.Contains(subject, "/") || w.config.V1Only && route(i) >= postHold {
+		if !hasPrefix || !hasSuffix || r.Method != shape.method || subject == "" || len(subject) > maxNameBytes ||
+			strings.Contains(subject, "/") || w.config.V1Only && route(i).isV2() {
 			continue
 		}
-		c := &call{route: route(i), line: line{op: shape.op}}
+		c := &call{route: route(i), journalLine: journalLine{op: shape.op}}
 		if shape.prefix == "/v2/holds/" {
 			c.holdID = subject
-		} else if c.account = w.accounts[subject]; c.account == nil { // the map never changes
-			c.account = &account{Account: Account{No: subject}, missing: true}
+		} else {
+			c.account = w.accountOrPlaceholder(subject)
 		}
-		if c.flaw = c.read(r); c.flaw != "" {
-			c.preempted, c.reference, c.currency = invalidRequest, "", ""
+		c.invalidReason = c.read(r)
+		if c.invalidReason != "" {
+			c.forcedResult = invalidRequest
+			c.reference, c.currency = "", ""
 		}
 		return c
 	}
 	return nil
 }
 
-// read fills in the call, and says what is wrong with it.
-func (c *call) read(r *http.Request) (flaw string) {
+// accountOrPlaceholder needs no lock, because the map of accounts never changes.
+func (w *Wallet) accountOrPlaceholder(no string) *account {
+	if a := w.accounts[no]; a != nil {
+		return a
+	}
+	return &account{Account: Account{No: no}, missing: true}
+}
+
+// read fills in the call from the request. It returns why the request is invalid, or "".
+func (c *call) read(r *http.Request) (invalidReason string) {
 	if r.Method == http.MethodPost {
-		if flaw := c.readBody(r.Body); flaw != "" {
-			return flaw
+		if invalidReason := c.readBody(r.Body); invalidReason != "" {
+			return invalidReason
 		}
-		if c.route >= postHold {
-			if c.key = r.Header.Get("Idempotency-Key"); c.key == "" || len(c.key) > maxName {
+		if c.route.isV2() {
+			c.key = r.Header.Get("Idempotency-Key")
+			if c.key == "" || len(c.key) > maxNameBytes {
 				return "the Idempotency-Key header must have 1 to 255 bytes"
 			}
 		}
@@ -100,10 +114,10 @@ func (c *call) read(r *http.Request) (flaw string) {
 		c.reference = r.URL.Query().Get("reference")
 	}
 	switch {
-	case c.holdID != "" || c.route == getAccount:
-	case c.reference == "" || len(c.reference) > maxName || !utf8.ValidString(c.reference):
+	case c.holdID != "" || c.route == getAccount: // These have no fields to check.
+	case c.reference == "" || len(c.reference) > maxNameBytes || !utf8.ValidString(c.reference):
 		return "reference must have 1 to 255 bytes of UTF-8"
-	case c.op == opLookup:
+	case c.op == opLookup: // A lookup has only a reference.
 	case c.amount < 1 || c.amount > maxAmount:
 		return "amount must be from 1 to 999999999999"
 	case !isCurrency(c.currency):
@@ -114,21 +128,22 @@ func (c *call) read(r *http.Request) (flaw string) {
 	return ""
 }
 
-// reader is the scratch space for one body.
-type reader struct {
+// bodyReader is the scratch space for reading one body. It is pooled to save allocations on
+// every request.
+type bodyReader struct {
 	limit   io.LimitedReader
 	body    bytes.Buffer
 	decoder jx.Decoder
 }
 
-var readers = sync.Pool{New: func() any { return new(reader) }}
+var bodyReaders = sync.Pool{New: func() any { return new(bodyReader) }}
 
-func (c *call) readBody(body io.Reader) (flaw string) {
+func (c *call) readBody(body io.Reader) (invalidReason string) {
 	if body == nil {
 		body = http.NoBody
 	}
-	r := readers.Get().(*reader)
-	defer readers.Put(r)
+	r := bodyReaders.Get().(*bodyReader)
+	defer bodyReaders.Put(r)
 	r.limit = io.LimitedReader{R: body, N: maxBodyBytes + 1}
 	r.body.Reset()
 	if _, err := r.body.ReadFrom(&r.limit); err != nil || r.limit.N == 0 {
@@ -156,12 +171,15 @@ func (c *call) readField(d *jx.Decoder, name []byte) (err error) {
 	case "currency":
 		var currency []byte
 		currency, err = d.StrBytes()
-		if c.currency = c.account.Currency; c.currency != string(currency) { // share the account's string
+		// Reuse the account's string where it is equal, to save an allocation for each journal line.
+		c.currency = c.account.Currency
+		if c.currency != string(currency) {
 			c.currency = string(currency)
 		}
 	case "ttlSeconds":
 		var seconds int64
-		if seconds, err = wholeNumber(d); seconds >= 1 && seconds <= maxTTL {
+		seconds, err = wholeNumber(d)
+		if seconds >= 1 && seconds <= maxTTLSeconds {
 			c.ttl = time.Duration(seconds) * time.Second
 		}
 	default:

@@ -11,7 +11,7 @@ import (
 // nothing, and either waits for the caller to leave or panics with
 // http.ErrAbortHandler, which a server turns into a broken connection.
 func (w *Wallet) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
-	if !w.admits(r) {
+	if !w.authorized(r) {
 		http.Error(rw, "missing or wrong credentials", http.StatusUnauthorized)
 		return
 	}
@@ -21,32 +21,32 @@ func (w *Wallet) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 		return
 	}
 	ctx := r.Context()
-	forced, _ := ctx.Value(forcedFaults{}).([]Fault)
-	w.enter()
+	forced, _ := ctx.Value(forcedFaultsKey{}).([]Fault)
+	w.lockAndCatchUp()
 	w.receive(c, forced)
-	for c.written == nil && !w.hasLeft(ctx) {
+	for c.journaled == nil && !w.callerHasLeft(ctx) {
 		wait := c.due - w.now
 		w.mu.Unlock()
 		w.sleep(ctx, wait)
-		w.enter()
+		w.lockAndCatchUp()
 	}
-	left := w.hasLeft(ctx)
+	left := w.callerHasLeft(ctx)
 	if left {
-		w.forsake(c)
+		w.noteCallerLeft(c)
 	}
 	w.mu.Unlock()
 
 	switch {
-	case !left && c.harm != lost:
+	case !left && c.replyFault != replyLost:
 		w.reply(rw, c)
-	case !left && c.luck%2 == 0:
+	case !left && c.variant%2 == 0: // Half of the lost replies break the connection.
 		panic(http.ErrAbortHandler)
-	default:
+	default: // The other half stay silent until the caller leaves.
 		w.sleep(ctx, maxDelay)
 	}
 }
 
-func (w *Wallet) admits(r *http.Request) bool {
+func (w *Wallet) authorized(r *http.Request) bool {
 	if w.config.AuthHeader == "" {
 		return true
 	}
@@ -54,66 +54,72 @@ func (w *Wallet) admits(r *http.Request) bool {
 	return subtle.ConstantTimeCompare([]byte(r.Header.Get(name)), []byte(value)) == 1
 }
 
+// receive draws a call's faults, and then decides the call or postpones it.
 func (w *Wallet) receive(c *call, forced []Fault) {
 	c.receivedAt = w.now
-	if c.hold = w.holds[c.holdID]; c.hold != nil {
+	c.hold = w.holds[c.holdID]
+	if c.hold != nil {
 		c.movement = c.hold.movement
 	}
 	w.drawFaults(c, forced)
-	c.unclear = c.harm != unharmed
+	c.unclear = c.replyFault != replyIntact
 	if delay := w.config.Latency + c.delay; delay > 0 {
 		w.postpone(c, delay, w.decide)
 	} else {
-		w.conclude(c, w.decide(c))
+		w.finish(c, w.decide(c))
 	}
 }
 
 func (w *Wallet) decide(c *call) result {
-	if c.preempted != undecided {
-		return c.preempted
+	if c.forcedResult != undecided {
+		return c.forcedResult
 	}
-	return w.perform(w, c)
+	return w.behaviour(w, c)
 }
 
-// postpone puts a call's next step on the agenda.
+// postpone queues a call's next step to run after delay.
 func (w *Wallet) postpone(c *call, delay time.Duration, step func(*call) result) {
 	c.due = w.now + delay
 	w.delayed++
-	w.agenda.add(c.due, func() {
-		if c.written == nil { // else it was abandoned
+	w.events.add(c.due, func() {
+		if c.journaled == nil { // Otherwise it was abandoned while it waited.
 			w.delayed--
-			w.conclude(c, step(c))
+			w.finish(c, step(c))
 		}
 	})
 }
 
-// conclude journals a call, unless its step postponed it again.
-func (w *Wallet) conclude(c *call, r result) {
+// finish writes a call to the journal. It does nothing if r is undecided, which means that the
+// call was postponed again.
+func (w *Wallet) finish(c *call, r result) {
 	if r != undecided {
 		c.at, c.result = w.now, r
-		c.written = w.journal.add(c.line)
+		c.journaled = w.journal.add(c.journalLine)
 	}
 }
 
-// hasLeft reads the deadline as well as the error, so that a deadline at the
-// very instant of a landing does not depend on which timer fires first.
-func (w *Wallet) hasLeft(ctx context.Context) bool {
+// callerHasLeft checks the context's deadline as well as its error. Otherwise, if the deadline
+// fell at the very instant of the call's effect, the outcome would depend on which timer fired
+// first.
+func (w *Wallet) callerHasLeft(ctx context.Context) bool {
 	deadline, limited := ctx.Deadline()
 	return ctx.Err() != nil || limited && deadline.Sub(w.start) <= w.now
 }
 
-// forsake records that no reply will reach the caller.
-func (w *Wallet) forsake(c *call) {
+// noteCallerLeft records that no reply will reach the caller. With Config.Abandon, it also
+// drops a call that is still waiting.
+func (w *Wallet) noteCallerLeft(c *call) {
 	c.unclear = true
-	if c.written != nil {
-		c.written.unclear = true
-	} else if w.config.Abandon && !c.insistent {
+	if c.journaled != nil {
+		c.journaled.unclear = true
+	} else if w.config.Abandon && !c.neverAbandoned {
 		w.delayed--
-		w.conclude(c, dropped)
+		w.finish(c, dropped)
 	}
 }
 
-// sleep decides nothing: its caller looks afresh at the clock and the context.
+// sleep waits for d, or until ctx ends. It does not say which, because its caller checks the
+// clock and the context again. If the wallet is closed, it breaks the connection.
 func (w *Wallet) sleep(ctx context.Context, d time.Duration) {
 	timer := time.NewTimer(d)
 	defer timer.Stop()

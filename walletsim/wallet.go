@@ -1,10 +1,13 @@
-// Package walletsim is a small, independent wallet: books, a journal, legacy
-// debiters and seeded per-request faults, behind the wallet's HTTP API.
+// Package walletsim is a small, independent wallet behind the wallet's HTTP API.
+// It keeps books (each account's balance, postings and holds) and a journal (a
+// line for every request and movement). It also simulates legacy debiters, which
+// are other systems that take money from the same accounts, and seeded faults on
+// single requests.
 //
 // It starts no goroutine and keeps no timer of its own. Whatever is due later
-// (a delayed request, an expiry, a legacy debit) waits on one agenda, which is
-// worked off, in order and with exact times, before anyone sees the books. That
-// is what makes a run repeatable in virtual time.
+// (a delayed request, an expiry, a legacy debit) waits in one event queue. Before
+// anyone sees the books, the events that are due run in order, each at its exact
+// time. That is what makes a run repeatable in virtual time.
 package walletsim
 
 import (
@@ -18,7 +21,8 @@ import (
 	"safeledger/invariants/history"
 )
 
-// Control is the harness's way into a wallet. No fault touches it.
+// Control is how the harness configures and inspects a wallet. Faults never apply to its
+// calls.
 type Control interface {
 	// Set replaces the present conditions. Requests already delayed still land.
 	Set(context.Context, Conditions) error
@@ -32,48 +36,48 @@ type Control interface {
 
 // Wallet is an http.Handler for the wallet API, and a Control.
 type Wallet struct {
-	config  Config
-	start   time.Time
-	perform func(*Wallet, *call) result
-	closed  chan struct{}
-	close   sync.Once
+	config    Config
+	start     time.Time
+	behaviour func(*Wallet, *call) result // execute, or a defect's replacement for it
+	closed    chan struct{}
+	closeOnce sync.Once
 
-	mu        sync.Mutex
-	now       time.Duration // since start; the time of the step being carried out
-	agenda    agenda
-	delayed   int
-	accounts  map[string]*account
-	sorted    []*account
-	holds     map[string]*hold
-	keys      map[idempotencyKey]storedReply
-	journal   journal
-	faults    []Fault
-	repeats   map[uint64]uint64     // how often each request has been drawn for
-	busyUntil map[int]time.Duration // by the ID of a fault that has a Rate
-	legacy    stream
-	topUps    stream
+	mu             sync.Mutex
+	now            time.Duration // since start; while an event runs, that event's time
+	events         eventQueue
+	delayed        int // requests that are postponed and not yet in the journal
+	accounts       map[string]*account
+	sortedAccounts []*account
+	holds          map[string]*hold
+	keys           map[idempotencyKey]storedReply
+	journal        journal
+	faults         []Fault
+	repeats        map[uint64]uint64     // by a request's hash, how often faults have been drawn for it
+	busyUntil      map[int]time.Duration // by the ID of a fault with a Rate, when its backlog will be gone
+	legacy         legacyStream
+	topUps         legacyStream
 }
 
-// New opens a wallet's books.
+// New returns a wallet with the configured accounts and conditions.
 func New(config Config) (*Wallet, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	perform, err := behaviour(config.Defect)
+	behaviour, err := behaviourFor(config.Defect)
 	if err != nil {
 		return nil, err
 	}
 	w := &Wallet{
-		config: config, start: time.Now(), perform: perform, closed: make(chan struct{}),
+		config: config, start: time.Now(), behaviour: behaviour, closed: make(chan struct{}),
 		accounts: make(map[string]*account, len(config.Accounts)),
 		holds:    map[string]*hold{}, keys: map[idempotencyKey]storedReply{}, repeats: map[uint64]uint64{}, busyUntil: map[int]time.Duration{},
-		legacy: newStream(config.Seed, opLegacy), topUps: newStream(config.Seed, opTopUp),
+		legacy: newLegacyStream(config.Seed, opLegacy), topUps: newLegacyStream(config.Seed, opTopUp),
 	}
 	for _, a := range config.Accounts {
 		w.accounts[a.No] = &account{Account: a, opening: a.Balance}
 	}
 	for _, no := range slices.Sorted(maps.Keys(w.accounts)) {
-		w.sorted = append(w.sorted, w.accounts[no])
+		w.sortedAccounts = append(w.sortedAccounts, w.accounts[no])
 	}
 	if err := w.Set(context.Background(), config.Conditions); err != nil {
 		return nil, err
@@ -82,16 +86,16 @@ func New(config Config) (*Wallet, error) {
 }
 
 // Close cuts off every caller that is still waiting. The books stay readable.
-func (w *Wallet) Close() { w.close.Do(func() { close(w.closed) }) }
+func (w *Wallet) Close() { w.closeOnce.Do(func() { close(w.closed) }) }
 
-// enter takes the lock and brings the books up to the present.
-func (w *Wallet) enter() {
+// lockAndCatchUp takes w.mu, and runs every event that has fallen due. The caller must unlock.
+func (w *Wallet) lockAndCatchUp() {
 	w.mu.Lock()
 	present := time.Since(w.start)
-	for w.agenda.due(present) {
-		next := w.agenda.next()
+	for w.events.hasDue(present) {
+		next := w.events.pop()
 		w.now = next.at
-		next.step()
+		next.run()
 	}
 	w.now = present
 }
@@ -101,28 +105,28 @@ func (w *Wallet) Set(_ context.Context, c Conditions) error {
 	if err := c.validate(); err != nil {
 		return err
 	}
-	w.enter()
+	w.lockAndCatchUp()
 	defer w.mu.Unlock()
 	for _, no := range c.Blocked {
 		if w.accounts[no] == nil {
 			return fmt.Errorf("cannot block account %q: the wallet has no such account", no)
 		}
 	}
-	for _, a := range w.sorted {
+	for _, a := range w.sortedAccounts {
 		a.suspended = false
 	}
 	for _, no := range c.Blocked {
 		w.accounts[no].suspended = true
 	}
 	w.faults = slices.Clone(c.Faults)
-	w.legacy.tune(w, c.LegacyRate, c)
-	w.topUps.tune(w, c.TopUpRate, c)
+	w.legacy.configure(w, c.LegacyRate, c)
+	w.topUps.configure(w, c.TopUpRate, c)
 	return nil
 }
 
 // ExpireHolds implements Control.
 func (w *Wallet) ExpireHolds(context.Context) (int, error) {
-	w.enter()
+	w.lockAndCatchUp()
 	defer w.mu.Unlock()
 	var live []string
 	for id, h := range w.holds {
@@ -139,17 +143,17 @@ func (w *Wallet) ExpireHolds(context.Context) (int, error) {
 
 // Busy implements Control.
 func (w *Wallet) Busy(context.Context) (int, error) {
-	w.enter()
+	w.lockAndCatchUp()
 	defer w.mu.Unlock()
 	return w.delayed, nil
 }
 
 // Books implements Control.
 func (w *Wallet) Books(_ context.Context, origin time.Time) (history.Wallet, error) {
-	w.enter()
+	w.lockAndCatchUp()
 	defer w.mu.Unlock()
 	books := history.Wallet{Journal: w.journal.entries(w.start.Sub(origin))}
-	for _, a := range w.sorted {
+	for _, a := range w.sortedAccounts {
 		books.Accounts = append(books.Accounts,
 			history.Account{No: a.No, Currency: a.Currency, Opening: a.opening, Closing: a.Balance, Held: a.held})
 	}

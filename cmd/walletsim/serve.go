@@ -13,7 +13,8 @@ import (
 	"safeledger/walletsim"
 )
 
-// serveCommand's pointers tell a flag that was given from one that leaves the file's value alone.
+// serveCommand is `walletsim serve`. A pointer field is nil if its flag was not given, and the
+// value from the configuration file then stays.
 type serveCommand struct {
 	Listen        string `default:"127.0.0.1:8090" help:"Address of the wallet API. Port 0 picks a free one."`
 	ControlListen string `placeholder:"ADDR" help:"Address for /healthz and the harness's control calls. It has no authentication."`
@@ -62,7 +63,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 		}
 		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	}
-	// The wallet listens first, so that /healthz speaks for both.
+	// The wallet's port opens first, so that an answer from /healthz means that both are open.
 	failed := make(chan error, 2)
 	if err := listen(ctx, "wallet", s.Listen, secure, wallet, failed); err != nil {
 		return err
@@ -90,7 +91,8 @@ func listen(ctx context.Context, name, address string, secure *tls.Config, handl
 	}
 	scheme := "http"
 	if secure != nil {
-		scheme, listener = "https", tls.NewListener(listener, secure)
+		scheme = "https"
+		listener = tls.NewListener(listener, secure)
 	}
 	fmt.Printf("%s %s://%s\n", name, scheme, listener.Addr())
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
@@ -129,14 +131,31 @@ func (s *serveCommand) config() (c walletsim.Config, err error) {
 		c.Accounts = nil
 	}
 	for _, text := range s.Account {
-		parts := append(strings.Split(strings.TrimSpace(text), ":"), "EUR")
-		balance, err := strconv.ParseInt(parts[1], 10, 64)
-		if err != nil || len(parts) > 4 {
-			return c, fmt.Errorf("--account %q: write NO:BALANCE or NO:BALANCE:CURRENCY, with the balance in whole minor units", text)
+		account, err := parseAccount(text)
+		if err != nil {
+			return c, err
 		}
-		c.Accounts = append(c.Accounts, walletsim.Account{No: parts[0], Balance: balance, Currency: strings.ToUpper(parts[2])})
+		c.Accounts = append(c.Accounts, account)
 	}
 	return c, nil
+}
+
+// parseAccount reads NO:BALANCE or NO:BALANCE:CURRENCY.
+func parseAccount(text string) (walletsim.Account, error) {
+	invalid := fmt.Errorf("--account %q: write NO:BALANCE or NO:BALANCE:CURRENCY, with the balance in whole minor units", text)
+	parts := strings.Split(strings.TrimSpace(text), ":")
+	if len(parts) < 2 || len(parts) > 3 {
+		return walletsim.Account{}, invalid
+	}
+	balance, err := strconv.ParseInt(parts[1], 10, 64)
+	if err != nil {
+		return walletsim.Account{}, invalid
+	}
+	currency := "EUR"
+	if len(parts) == 3 {
+		currency = strings.ToUpper(parts[2])
+	}
+	return walletsim.Account{No: parts[0], Balance: balance, Currency: currency}, nil
 }
 
 func override[T any](setting, flag *T) {
