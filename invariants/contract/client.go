@@ -21,21 +21,22 @@ import (
 )
 
 const (
-	callTimeout   = 10 * time.Second
-	maxReplyBytes = 1 << 20
-	shownRunes    = 400
-	widestRace    = 20
-	insistTries   = 6
-	leastSecret   = 4 // blanking a shorter value would only shred the evidence
+	callTimeout     = 10 * time.Second
+	maxReplyBytes   = 1 << 20
+	maxShownRunes   = 400
+	maxRaceRequests = 20                     // the most requests that a case sends at once
+	firstRetryPause = 100 * time.Millisecond // It doubles with each retry.
+	maxSendTries    = 6
+	minSecretBytes  = 4 // Redacting a shorter value would make the evidence unreadable.
 )
 
 type client struct {
 	base    *url.URL
 	header  http.Header
 	tls     *tls.Config
-	http    *http.Transport // bare, so that it follows no redirect and uses no proxy
+	http    *http.Transport // used without an http.Client, so that it follows no redirect; it has no proxy
 	limiter *rate.Limiter
-	listed  map[op]*openapi3.Responses
+	listed  map[op]*openapi3.Responses // the replies that the OpenAPI files allow
 	redact  func(string) string
 }
 
@@ -52,7 +53,7 @@ func newClient(o Options) (*client, error) {
 		for _, value := range values {
 			// The token of "Bearer token" may be echoed alone.
 			for _, secret := range []string{value, value[strings.LastIndex(value, " ")+1:]} {
-				if len(secret) >= leastSecret {
+				if len(secret) >= minSecretBytes {
 					secrets = append(secrets, secret, "[redacted]")
 				}
 			}
@@ -62,14 +63,14 @@ func newClient(o Options) (*client, error) {
 	listed, err := listedReplies()
 	return &client{
 		base: base, header: o.Header, tls: secure, listed: listed, redact: strings.NewReplacer(secrets...).Replace,
-		http:    &http.Transport{TLSClientConfig: secure, MaxIdleConnsPerHost: widestRace * len(o.Accounts)},
-		limiter: rate.NewLimiter(rate.Limit(o.Rate), widestRace),
+		http:    &http.Transport{TLSClientConfig: secure, MaxIdleConnsPerHost: maxRaceRequests * len(o.Accounts)},
+		limiter: rate.NewLimiter(rate.Limit(o.Rate), maxRaceRequests),
 	}, err
 }
 
-// admit waits until n requests may go out together. Giving money back must
-// outlast an interrupt, so nothing cuts the wait short.
-func (c *client) admit(n int) { time.Sleep(c.limiter.ReserveN(time.Now(), n).Delay()) }
+// waitForRate waits until the rate limit lets n requests go out together. It takes no context,
+// because money must still be given back after an interrupt.
+func (c *client) waitForRate(n int) { time.Sleep(c.limiter.ReserveN(time.Now(), n).Delay()) }
 
 func (c *client) build(ctx context.Context, q request) (*http.Request, error) {
 	r, err := http.NewRequestWithContext(ctx, q.method(), c.base.String()+q.path(), bytes.NewReader(q.body()))
@@ -89,7 +90,8 @@ func (c *client) build(ctx context.Context, q request) (*http.Request, error) {
 	return r, nil
 }
 
-// send makes one admitted request. An interrupt lets it finish, so that its effect is known.
+// send makes one request; the caller has already called waitForRate. The request finishes even
+// if ctx is cancelled, so that its effect is known.
 func (c *client) send(ctx context.Context, q request) exchange {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
@@ -97,13 +99,15 @@ func (c *client) send(ctx context.Context, q request) exchange {
 	status, contentType, body, err := c.roundTrip(ctx, q)
 	x.answered = time.Now()
 	if err != nil {
-		x.reply, x.trouble = "no reply", c.unreachable(err)
+		x.reply = "no reply"
+		x.problem = c.unreachable(err)
 		return x
 	}
-	x.understand(status, body)
-	x.reply = fmt.Sprintf("%d %.*s", status, shownRunes, printable(c.redact(string(body))))
-	if x.trouble = trouble(x); x.trouble == "" {
-		x.flaw = flaw(c.listed[q.op], status, contentType, body)
+	x.parseReply(status, body)
+	x.reply = fmt.Sprintf("%d %.*s", status, maxShownRunes, printable(c.redact(string(body))))
+	x.problem = environmentProblem(x)
+	if x.problem == "" {
+		x.schemaError = schemaMismatch(c.listed[q.op], status, contentType, body)
 	}
 	return x
 }
@@ -129,8 +133,9 @@ func (c *client) unreachable(err error) string {
 	return fmt.Sprintf("no reply from the wallet at %s: %v", c.base, err)
 }
 
-// trouble picks out the replies that speak of the set-up or of a bad day, and not of a contract.
-func trouble(x exchange) string {
+// environmentProblem describes a reply that shows a wrong set-up or a temporary failure, and
+// so says nothing about any contract. It returns "" for all other replies.
+func environmentProblem(x exchange) string {
 	call := x.method() + " " + x.path()
 	switch status := x.got.status; {
 	case slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired}, status):
@@ -147,13 +152,16 @@ func trouble(x exchange) string {
 	return ""
 }
 
-// insist repeats a request, for about three seconds of pauses or one timeout,
-// until its reply is clear or will not get any clearer.
-func (c *client) insist(ctx context.Context, q request) (x exchange) {
+// sendUntilClear repeats a request until its reply is clear, or until repeating cannot help.
+// Its pauses add up to about three seconds. A reading of funds also stops once callTimeout has
+// passed.
+func (c *client) sendUntilClear(ctx context.Context, q request) (x exchange) {
 	start := time.Now()
-	for try := range insistTries {
-		time.Sleep(100 * time.Millisecond * (1 << try >> 1))
-		c.admit(1)
+	for try := range maxSendTries {
+		if try > 0 {
+			time.Sleep(firstRetryPause << (try - 1))
+		}
+		c.waitForRate(1)
 		x = c.send(ctx, q)
 		final := x.rejected() || x.got.status == http.StatusNotFound || x.got.status == http.StatusNotImplemented
 		if !x.unclear() || final || q.op == readFunds && time.Since(start) > callTimeout {
@@ -165,7 +173,7 @@ func (c *client) insist(ctx context.Context, q request) (x exchange) {
 
 // cutOff sends a whole request on a connection of its own, and hangs up after linger without reading.
 func (c *client) cutOff(ctx context.Context, q request, linger time.Duration) (exchange, error) {
-	c.admit(1)
+	c.waitForRate(1)
 	r, err := c.build(ctx, q)
 	if err != nil {
 		return exchange{}, err
@@ -183,12 +191,13 @@ func (c *client) cutOff(ctx context.Context, q request, linger time.Duration) (e
 	if err := r.Write(conn); err != nil {
 		return exchange{}, errors.New(c.unreachable(err))
 	}
-	x := exchange{request: q, sent: time.Now(), trouble: "cut off", reply: fmt.Sprintf("(hung up after %s)", linger)}
+	x := exchange{request: q, sent: time.Now(), problem: "cut off", reply: fmt.Sprintf("(hung up after %s)", linger)}
 	time.Sleep(linger)
 	return x, nil
 }
 
-// printable keeps a wallet's bytes from steering a terminal.
+// printable replaces unprintable characters with spaces, so that a wallet's reply cannot send
+// control sequences to a terminal.
 func printable(s string) string {
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }

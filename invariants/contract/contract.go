@@ -1,9 +1,15 @@
 // Package contract checks a wallet against contracts H1-H5, V1-V6 and A4,
 // through its HTTP API alone.
 //
-// Every case is a script of requests, some of them concurrent. One model of an
-// account says what each reply must be and which contract says so; porcupine
-// looks for an order of the concurrent ones that the model accepts.
+// The H contracts are about holds (API v2), and the V contracts about debits,
+// credits and lookups (API v1). A4 says that a request takes effect within the
+// settle window or not at all.
+//
+// A case is a script of requests, some of them concurrent. A trial plays a
+// script once on one account, and then restores the account's funds. One model
+// of an account says what each reply must be and which contract says so;
+// porcupine looks for an order of the concurrent requests that the model
+// accepts. If there is none, the trial has found a breach of that contract.
 package contract
 
 import (
@@ -41,8 +47,8 @@ const (
 // wallet, refused credentials or an unfit account.
 var ErrSetup = errors.New("cannot check the wallet")
 
-// Options say which wallet to check, and how gently. Only URL and Accounts
-// are required; a zero means the default.
+// Options say which wallet to check, and how much load to put on it. Only URL and Accounts are
+// required; a zero value means the default.
 type Options struct {
 	URL      string
 	Accounts []string // nobody else may use them during the run
@@ -64,14 +70,15 @@ type Options struct {
 // run is one call of Check.
 type run struct {
 	Options
-	client *client
-	prefix string // makes this run's references its own
-	trials atomic.Int64
-	holds  bool // whether the wallet has v2
-	board  *scoreboard
-	// strangers is set once someone else seems to be using the accounts.
-	strangers atomic.Bool
-	// refusals are by account, then reference. Only an account's own worker touches its map.
+	client   *client
+	prefix   string       // makes this run's references its own
+	trials   atomic.Int64 // how many have been started; it numbers their references
+	hasHolds bool         // whether the wallet has v2
+	board    *scoreboard
+	// otherUsers is set once someone else seems to be using the accounts.
+	otherUsers atomic.Bool
+	// refusals are the debits that were refused for lack of funds, by account and then by
+	// reference. Only an account's own worker touches that account's map.
 	refusals map[string]map[string]exchange
 }
 
@@ -90,8 +97,9 @@ func Check(ctx context.Context, o Options) ([]verdict.Check, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s", ErrSetup, r.client.redact(err.Error()))
 	}
-	err = r.work(ctx, r.plan())
-	if err = errors.Join(err, r.compare(ctx, opening)); err != nil {
+	err = r.runCases(ctx, r.plan())
+	err = errors.Join(err, r.compareWithOpening(ctx, opening))
+	if err != nil {
 		err = errors.New(r.client.redact(err.Error()))
 	}
 	return r.board.checks(r.client.redact), err
@@ -100,8 +108,11 @@ func Check(ctx context.Context, o Options) ([]verdict.Check, error) {
 func newRun(o Options) (*run, error) {
 	o.SettleWindow = cmp.Or(o.SettleWindow, DefaultSettleWindow)
 	o.ExpiryGrace = cmp.Or(o.ExpiryGrace, DefaultExpiryGrace)
-	o.Budget, o.Rate, o.Rounds = cmp.Or(o.Budget, DefaultBudget), cmp.Or(o.Rate, DefaultRate), cmp.Or(o.Rounds, DefaultRounds)
-	o.Accounts, o.Only = tidy(o.Accounts, strings.Clone), tidy(o.Only, strings.ToUpper)
+	o.Budget = cmp.Or(o.Budget, DefaultBudget)
+	o.Rate = cmp.Or(o.Rate, DefaultRate)
+	o.Rounds = cmp.Or(o.Rounds, DefaultRounds)
+	o.Accounts = normalise(o.Accounts, strings.Clone)
+	o.Only = normalise(o.Only, strings.ToUpper)
 	o.Currency = strings.ToUpper(o.Currency)
 	if len(o.Only) == 0 {
 		o.Only = Names
@@ -120,28 +131,30 @@ func newRun(o Options) (*run, error) {
 	return r, err
 }
 
-// tidy drops blanks and repeats.
-func tidy(names []string, spell func(string) string) (kept []string) {
+// normalise trims each name and passes it through spell. It drops blanks and repeats.
+func normalise(names []string, spell func(string) string) (kept []string) {
 	for _, name := range names {
-		if name = spell(strings.TrimSpace(name)); name != "" && !slices.Contains(kept, name) {
+		name = spell(strings.TrimSpace(name))
+		if name != "" && !slices.Contains(kept, name) {
 			kept = append(kept, name)
 		}
 	}
 	return kept
 }
 
-// plan puts first the case that mostly waits, then each kind of case for all
-// contracts, so that a plain fault is met in a plain case.
+// plan lists the cases to run. The A4 case comes first, because it mostly waits. The others go
+// from the simplest kind to the most complex, so that a simple defect is found by a simple
+// case.
 func (r *run) plan() (cases []script) {
 	all := slices.Concat([]script{{contract: "A4", kind: cutOff}}, directedCases(), sequences(r.Seed, r.Rounds))
 	for range r.Rounds {
 		all = append(all, races()...)
 	}
-	for _, s := range append(all, histories(r.Seed, r.Rounds)...) {
+	for _, s := range append(all, concurrentHistories(r.Seed, r.Rounds)...) {
 		switch {
 		case !slices.Contains(r.Only, s.contract):
-		case s.contract[0] == 'H' && !r.holds:
-			r.board.doubt(s.contract, "the wallet has no v2 API")
+		case s.contract[0] == 'H' && !r.hasHolds:
+			r.board.markUntested(s.contract, "the wallet has no v2 API")
 		default:
 			r.board.expect(s.contract)
 			cases = append(cases, s)
@@ -150,9 +163,9 @@ func (r *run) plan() (cases []script) {
 	return cases
 }
 
-// work gives each account one case at a time, so that every change in its
+// runCases gives each account one case at a time, so that every change in its
 // funds has one explanation.
-func (r *run) work(ctx context.Context, cases []script) error {
+func (r *run) runCases(ctx context.Context, cases []script) error {
 	queue := make(chan script, len(cases))
 	for _, s := range cases {
 		queue <- s
@@ -165,11 +178,13 @@ func (r *run) work(ctx context.Context, cases []script) error {
 	for i, account := range r.Accounts {
 		workers.Go(func() error {
 			for s := range queue {
-				if failures[i] = r.examine(ctx, account, s); failures[i] != nil || ctx.Err() != nil {
+				failures[i] = r.runCase(ctx, account, s)
+				if failures[i] != nil || ctx.Err() != nil {
 					return cmp.Or(failures[i], ctx.Err())
 				}
 				progress.Lock()
-				if done++; r.Progress != nil {
+				done++
+				if r.Progress != nil {
 					r.Progress(done, len(cases))
 				}
 				progress.Unlock()

@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// op is an operationId of the OpenAPI files, or a step that is not a request.
+// op is an operationId of the OpenAPI files, or a step that is not a request: pause waits for
+// a time, and expiry waits for a hold to expire.
 type op string
 
 const (
@@ -60,11 +61,11 @@ func (q request) path() string {
 	}[q.op]
 }
 
-// opens reports whether the request makes a new debit, credit or hold.
-func (q request) opens() bool { return q.op == debit || q.op == credit || q.op == hold }
+// creates reports whether the request makes a new debit, credit or hold.
+func (q request) creates() bool { return q.op == debit || q.op == credit || q.op == hold }
 
 func (q request) method() string {
-	if q.opens() || q.op == capture || q.op == release {
+	if q.creates() || q.op == capture || q.op == release {
 		return http.MethodPost
 	}
 	return http.MethodGet
@@ -75,7 +76,7 @@ func (q request) body() []byte {
 		return nil
 	}
 	fields := map[string]any{}
-	if q.opens() {
+	if q.creates() {
 		fields["reference"], fields["amount"], fields["currency"] = q.reference, q.amount, q.currency
 	}
 	if q.op == hold {
@@ -85,7 +86,8 @@ func (q request) body() []byte {
 	return body
 }
 
-// outcome is the meaning of a reply. Equal meanings are equal values.
+// outcome is the part of a reply that the contracts speak of. Two replies that mean the same
+// have equal outcomes, so == compares them.
 type outcome struct {
 	status              int
 	code                string
@@ -106,18 +108,20 @@ type exchange struct {
 	sent, answered time.Time
 	got            outcome
 	roundedExpiry  bool   // expiresAt is in whole seconds
-	reply          string // fit to be shown
-	trouble        string // why the reply says nothing about any contract
-	flaw           string // how the reply departs from the OpenAPI files
-	stage          int
-	racing         bool
+	reply          string // the status and body, redacted and safe to print
+	problem        string // why the reply says nothing about any contract
+	schemaError    string // how the reply departs from the OpenAPI files
+	stage          int    // which stage of the trial sent it, from 1
+	racing         bool   // whether its stage had other requests
 }
 
-func (x exchange) unclear() bool { return x.trouble != "" || x.flaw != "" }
+// unclear reports whether the reply cannot be relied on to say what the request did.
+func (x exchange) unclear() bool { return x.problem != "" || x.schemaError != "" }
 
-// rejected reports trouble that is certain to have moved nothing, and that asking again will not cure.
+// rejected reports a problem after which the request has certainly moved nothing, and which
+// asking again will not cure.
 func (x exchange) rejected() bool {
-	return x.trouble != "" && x.got.status/100 == 4 && x.got.status != http.StatusRequestTimeout && x.got.status != http.StatusTooManyRequests
+	return x.problem != "" && x.got.status/100 == 4 && x.got.status != http.StatusRequestTimeout && x.got.status != http.StatusTooManyRequests
 }
 
 type wireReply struct {
@@ -127,13 +131,14 @@ type wireReply struct {
 	Items                                []wireReply
 }
 
-// understand keeps only the fields that the API defines for this reply, since a wallet may add others.
-func (x *exchange) understand(status int, body []byte) {
+// parseReply keeps only the fields that the API defines for this reply, since a wallet may add others.
+func (x *exchange) parseReply(status int, body []byte) {
 	var w wireReply
-	_ = json.Unmarshal(body, &w) // what does not fit is the schema's to report
+	_ = json.Unmarshal(body, &w) // schemaMismatch reports a malformed body.
 	x.got.status = status
 	if status/100 == 2 && (x.op == findDebit || x.op == findHold) {
-		if x.got.items = len(w.Items); len(w.Items) == 0 {
+		x.got.items = len(w.Items)
+		if len(w.Items) == 0 {
 			return
 		}
 		w = w.Items[0]
@@ -141,7 +146,8 @@ func (x *exchange) understand(status int, body []byte) {
 	id := map[op]string{debit: w.DebitID, findDebit: w.DebitID, credit: w.CreditID}
 	switch _, v1 := id[x.op]; {
 	case status/100 != 2:
-		if x.got.code = w.Code; w.Code == duplicate {
+		x.got.code = w.Code
+		if w.Code == duplicate {
 			x.got.id = id[x.op]
 		}
 	case x.op == readFunds:
@@ -149,8 +155,9 @@ func (x *exchange) understand(status int, body []byte) {
 	default:
 		x.got.id, x.got.reference, x.got.amount, x.got.currency = id[x.op], w.Reference, w.Amount, w.Currency
 		if !v1 {
-			expiresAt, _ := time.Parse(time.RFC3339, w.ExpiresAt) // likewise
-			x.got.id, x.got.state, x.roundedExpiry = w.HoldID, w.Status, expiresAt.Nanosecond() == 0
+			expiresAt, _ := time.Parse(time.RFC3339, w.ExpiresAt) // schemaMismatch reports a malformed time.
+			x.got.id, x.got.state = w.HoldID, w.Status
+			x.roundedExpiry = expiresAt.Nanosecond() == 0
 		}
 	}
 }

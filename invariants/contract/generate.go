@@ -2,8 +2,9 @@ package contract
 
 import "pgregory.net/rapid"
 
-// theme is what a contract's generated cases are made of. Few names and large
-// amounts make the steps collide.
+// theme is the material for one contract's generated cases: the steps that start every case,
+// and the steps to draw the rest from. It has few names and large amounts, so that the steps
+// conflict.
 type theme struct {
 	contract string
 	opening  []step
@@ -16,12 +17,12 @@ func themes() []theme {
 		{"H1", nil, []step{reserve("h", 4), reserve("i", 6), reserve("j", 3), reserve("k", 7), pay("d", 5), pay("e", 2), do(release, "h")}},
 		{"H2", twoHolds[:1], []step{reserve("h", 3), reserve("h", 2), reserve("i", 6), do(capture, "h"), do(release, "i"), do(findHold, "h"), do(findHold, "i")}},
 		{"H3", twoHolds, []step{do(capture, "h"), do(capture, "i"), pay("d", 3), pay("e", 5), refund("c", 1)}},
-		{"H4", twoHolds, []step{do(release, "h"), do(capture, "h"), do(release, "h").under("b"), do(release, "i"), do(capture, "i"), do(readHold, "h")}},
-		{"H5", append(twoHolds, do(capture, "h"), do(release, "i")), []step{do(release, "h"), do(capture, "i"), do(capture, "h").under("b"), do(capture, "i").under("b"), refund("c", 2)}},
+		{"H4", twoHolds, []step{do(release, "h"), do(capture, "h"), do(release, "h").withKey("b"), do(release, "i"), do(capture, "i"), do(readHold, "h")}},
+		{"H5", append(twoHolds, do(capture, "h"), do(release, "i")), []step{do(release, "h"), do(capture, "i"), do(capture, "h").withKey("b"), do(capture, "i").withKey("b"), refund("c", 2)}},
 		{"V1", nil, []step{pay("a", 4), pay("b", 6), pay("c", 3), pay("d", 7), pay("e", 1), refund("f", 2)}},
 		{"V2", nil, []step{pay("a", 6), pay("b", 3), pay("c", 1), refund("a", 6)}},
 		{"V3", nil, []step{pay("a", 1), pay("a", 2), pay("a", 3), refund("a", 1), refund("a", 2)}},
-		{"V4", nil, []step{pay("a", 12), pay("b", 2).abroad(), refund("c", 3), pay("d", 14), do(findDebit, "a"), do(findDebit, "b")}},
+		{"V4", nil, []step{pay("a", 12), pay("b", 2).inOtherCurrency(), refund("c", 3), pay("d", 14), do(findDebit, "a"), do(findDebit, "b")}},
 		{"V5", nil, []step{pay("ab", 1), do(findDebit, "ab"), do(findDebit, "a"), pay("a", 2), do(findDebit, "AB"), do(findDebit, "abc")}},
 		{"V6", []step{pay("a", 2), do(findDebit, "a")}, []step{refund("a", 2), refund("b", 1), do(findDebit, "a"), pay("b", 1)}},
 	}
@@ -33,17 +34,19 @@ func sequences(seed uint64, rounds int) []script {
 	})
 }
 
-func histories(seed uint64, rounds int) []script {
+func concurrentHistories(seed uint64, rounds int) []script {
 	return generate(seed, rounds, concurrent, func(t *rapid.T, th theme) []stage {
 		lanes := rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(th.steps), 2, 3), 3, 4).Draw(t, "lanes")
-		return []stage{withoutForeignCopies(th.contract, lanes)}
+		return []stage{withoutUnrelatedCopies(th.contract, lanes)}
 	})
 }
 
-// withoutForeignCopies leaves racing copies of one request to the contract that
-// is about them, so that a wallet which fails at that is not accused of more.
-func withoutForeignCopies(contract string, lanes stage) stage {
-	owner, drawn := map[op]string{debit: "V2", credit: "V6", hold: "H2"}, map[step]bool{}
+// withoutUnrelatedCopies replaces a repeated debit, credit or hold with a reading of funds,
+// unless the case is for the contract about such repeats. Otherwise a wallet that mishandles
+// concurrent repeats would be blamed for other contracts too.
+func withoutUnrelatedCopies(contract string, lanes stage) stage {
+	owner := map[op]string{debit: "V2", credit: "V6", hold: "H2"}
+	drawn := map[step]bool{}
 	for i, lane := range lanes {
 		for j, s := range lane {
 			if drawn[s] && owner[s.op] != "" && owner[s.op] != contract {
@@ -55,7 +58,8 @@ func withoutForeignCopies(contract string, lanes stage) stage {
 	return lanes
 }
 
-// generate only draws. rapid's own shrinking would cost a shared sandbox thousands of requests.
+// generate uses rapid only to draw cases. rapid's own shrinking would cost a shared sandbox
+// thousands of requests.
 func generate(seed uint64, rounds int, k kind, draw func(*rapid.T, theme) []stage) (cases []script) {
 	for range rounds {
 		for _, th := range themes() {

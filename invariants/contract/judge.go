@@ -17,28 +17,29 @@ const clockSlack = 50 * time.Millisecond
 // breach is a broken contract.
 type breach struct{ contract, message string }
 
-// judge looks at the trial's latest stage, given that all before it was right.
+// judge returns the breach that the trial's latest stage shows, or nil. It assumes that every
+// earlier stage was correct.
 func (t *trial) judge(latest []exchange) *breach {
-	before, _ := t.explain(t.log[:len(t.log)-len(latest)], t.earliestExpiry)
+	before, _ := t.linearize(t.log[:len(t.log)-len(latest)], t.earliestExpiry)
 	x := latest[0]
 	ruled := before.rule(x.request, x.got)
 	switch {
 	case x.racing:
 		t.suspect = t.script.contract
 	case ruled.want.code == insufficientFunds && x.op == debit && x.got == ruled.want:
-		t.suspect = "V4" // rightly refused: what remains to be seen is that nothing moved
+		t.suspect = "V4" // The refusal is right. The next reading must show that nothing moved.
 	case ruled.contract != "":
 		t.suspect = ruled.contract
 	}
 	for _, x := range latest {
-		if x.flaw != "" {
-			return &breach{cmp.Or(before.rule(x.request, x.got).contract, t.suspect), fmt.Sprintf("%s %s: %s", x.method(), x.path(), x.flaw)}
+		if x.schemaError != "" {
+			return &breach{cmp.Or(before.rule(x.request, x.got).contract, t.suspect), fmt.Sprintf("%s %s: %s", x.method(), x.path(), x.schemaError)}
 		}
 	}
-	if _, ok := t.explain(t.log, t.earliestExpiry); ok {
+	if _, ok := t.linearize(t.log, t.earliestExpiry); ok {
 		return nil
 	}
-	if _, ok := t.explain(t.log, t.anyExpiry); ok {
+	if _, ok := t.linearize(t.log, t.anyExpiry); ok {
 		return &breach{"H4", "a hold expired before its ttlSeconds had passed"}
 	}
 	switch {
@@ -54,14 +55,15 @@ func (t *trial) judge(latest []exchange) *breach {
 
 func (t *trial) judgeRace(requests int) *breach {
 	missed := func(x exchange) bool { return x.op == findDebit && x.got.items == 0 }
-	if _, ok := t.explain(slices.DeleteFunc(slices.Clone(t.log), missed), t.earliestExpiry); ok && t.suspect != "V6" {
+	if _, ok := t.linearize(slices.DeleteFunc(slices.Clone(t.log), missed), t.earliestExpiry); ok && t.suspect != "V6" {
 		return &breach{"V5", "a lookup missed a debit that had been acknowledged"}
 	}
 	return &breach{t.suspect, fmt.Sprintf("the replies to these %d concurrent requests could not come from taking them one at a time, in any order", requests)}
 }
 
-// earliestExpiry is by our clock alone, so that skew accuses nobody. A wallet
-// that states expiresAt in whole seconds may have rounded it down.
+// earliestExpiry is the first moment at which a hold may expire. It uses only our own clock,
+// so that clock skew cannot look like a breach. A wallet that states expiresAt in whole
+// seconds may have rounded it down.
 func (t *trial) earliestExpiry(x exchange) time.Time {
 	if x.roundedExpiry {
 		return x.sent.Add(x.ttl - time.Second - clockSlack)
@@ -69,7 +71,8 @@ func (t *trial) earliestExpiry(x exchange) time.Time {
 	return x.sent.Add(x.ttl - clockSlack)
 }
 
-// anyExpiry lets the holds that are meant to run out do so at any time.
+// anyExpiry is like earliestExpiry, but lets a short-lived hold expire at any time. If only
+// this explains the replies, then a hold expired early.
 func (t *trial) anyExpiry(x exchange) time.Time {
 	if x.ttl < longTTL {
 		return x.sent
@@ -77,9 +80,10 @@ func (t *trial) anyExpiry(x exchange) time.Time {
 	return t.earliestExpiry(x)
 }
 
-// explain looks for an order of the exchanges, true to real time, in which the
-// model gives every reply. It returns the account at the end of that order.
-func (t *trial) explain(log []exchange, earliestExpiry func(exchange) time.Time) (model, bool) {
+// linearize looks for an order of the exchanges that respects real time and in which the model
+// gives every reply. It returns the account at the end of that order, and whether there is
+// such an order.
+func (t *trial) linearize(log []exchange, earliestExpiry func(exchange) time.Time) (model, bool) {
 	state := model{balance: t.opening.got.balance, available: t.opening.got.available, currency: t.opening.got.currency}
 	account := porcupine.Model{
 		Init: func() any { return state },
@@ -104,24 +108,28 @@ func (t *trial) explain(log []exchange, earliestExpiry func(exchange) time.Time)
 
 func (t *trial) offset(moment time.Time) int64 { return int64(moment.Sub(t.opening.sent)) }
 
-// operations adds each hold's expiry as a call that never returns. Of copies
-// with one outcome it keeps two, stretched over the rest: the others change
-// nothing, and twenty would make a million orders to try.
+// operations turns the log into porcupine's input. Each hold's expiry is added as a call that
+// never returns.
+//
+// Of the identical requests in a stage that got the same outcome, it keeps two and widens
+// their time spans to cover the rest. The others change nothing, and twenty of them would make
+// a million orders to try.
 func (t *trial) operations(log []exchange, earliestExpiry func(exchange) time.Time) (operations []porcupine.Operation) {
-	type sameness struct {
+	type copyKey struct {
 		request
 		outcome
 		stage int
 	}
-	twins, expiries := map[sameness][]int{}, map[string]int64{}
+	keptCopies := map[copyKey][]int{} // indexes into operations
+	expiries := map[string]int64{}    // the earliest expiry of each hold, by reference
 	for _, x := range log {
 		call, answer := t.offset(x.sent), t.offset(x.answered)
-		same := sameness{x.request, x.got, x.stage}
-		if len(twins[same]) < 2 {
-			twins[same] = append(twins[same], len(operations))
+		same := copyKey{x.request, x.got, x.stage}
+		if len(keptCopies[same]) < 2 {
+			keptCopies[same] = append(keptCopies[same], len(operations))
 			operations = append(operations, porcupine.Operation{Input: x.request, Output: x.got, Call: call, Return: answer})
 		} else {
-			for _, i := range twins[same] {
+			for _, i := range keptCopies[same] {
 				operations[i].Call, operations[i].Return = min(operations[i].Call, call), max(operations[i].Return, answer)
 			}
 		}

@@ -10,11 +10,21 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// lingers are how long a cut-off request keeps its connection, so that the
+// hangUpDelays are how long each cut-off request keeps its connection. They differ so that the
 // wallet meets the hang-up at different points of its work.
-var lingers = []time.Duration{0, 0, time.Millisecond, 3 * time.Millisecond, 10 * time.Millisecond, 30 * time.Millisecond}
+var hangUpDelays = []time.Duration{0, 0, time.Millisecond, 3 * time.Millisecond, 10 * time.Millisecond, 30 * time.Millisecond}
 
-// probe is a request that was cut off, and the lookups on either side of its landing.
+// Probes are looked up at an interval that doubles, from firstProbePoll to a
+// thirtieth of the settle window, kept within the other two bounds.
+const (
+	firstProbePoll      = 25 * time.Millisecond
+	minSlowestProbePoll = 100 * time.Millisecond
+	maxSlowestProbePoll = time.Second
+)
+
+// probe is a request that was cut off: we hung up without reading its reply. A probe lands
+// when it takes effect. lastAbsent is the last lookup before that, and found is the first one
+// after.
 type probe struct {
 	exchange
 	lastAbsent, found *exchange
@@ -23,28 +33,30 @@ type probe struct {
 // timeLandings checks A4. It watches until every probe has landed, or until a
 // quarter of the window (three seconds at least) past its end.
 func (t *trial) timeLandings(ctx context.Context) error {
-	// Only a lookup that keeps up can tell a late landing from a late report.
+	// First check that lookups are up to date. A lagging one would look like a late landing.
 	t.script.stages = inOrder(pay("control", oneUnit), do(findDebit, "control"))
 	if err := t.play(ctx); err != nil || t.breach != nil {
 		return err
 	}
-	probes, err := t.launch(ctx)
+	probes, err := t.sendProbes(ctx)
 	if err != nil {
 		return err
 	}
 	watch := t.SettleWindow + max(t.SettleWindow/4, 3*time.Second)
-	end, slowest := time.Now().Add(watch), min(max(t.SettleWindow/30, 100*time.Millisecond), time.Second)
+	end := time.Now().Add(watch)
+	slowest := min(max(t.SettleWindow/30, minSlowestProbePoll), maxSlowestProbePoll)
 	t.examined = len(probes)
-	for waiting, poll := probes, 25*time.Millisecond; ; poll = min(2*poll, slowest) {
+	for waiting, poll := probes, firstProbePoll; ; poll = min(2*poll, slowest) {
 		last := time.Now().After(end)
 		if waiting, err = t.lookFor(ctx, waiting); err != nil {
 			return err
 		}
-		if t.findLate(probes); t.breach != nil {
+		t.findLate(probes)
+		if t.breach != nil {
 			return nil
 		}
 		if last || len(waiting) == 0 {
-			return t.sumUp(probes, watch)
+			return t.summariseLandings(probes, watch)
 		}
 		if err := sleep(ctx, min(poll, time.Until(end))); err != nil {
 			return err
@@ -57,11 +69,13 @@ func (p *probe) age(moment time.Time) time.Duration {
 	return moment.Sub(p.sent).Round(time.Millisecond)
 }
 
-// findLate needs a lookup that was sent after the window and still found nothing.
+// findLate records a breach if a probe certainly landed late, which means that a lookup sent
+// after the settle window still found nothing, and a later one found it.
 func (t *trial) findLate(probes []*probe) {
 	for _, p := range probes {
 		if p.found != nil && p.lastAbsent != nil && p.age(p.lastAbsent.sent) > t.SettleWindow {
-			t.log, t.focus = append(t.log, *p.lastAbsent, *p.found), p.reference
+			t.log = append(t.log, *p.lastAbsent, *p.found)
+			t.focus = p.reference
 			t.breach = &breach{"A4", fmt.Sprintf("a %s that was cut off took effect between %s and %s after it was sent; the settle window is %s",
 				p.op, p.age(p.lastAbsent.sent), p.age(p.found.answered), t.SettleWindow)}
 			return
@@ -69,7 +83,7 @@ func (t *trial) findLate(probes []*probe) {
 	}
 }
 
-func (t *trial) sumUp(probes []*probe, watch time.Duration) error {
+func (t *trial) summariseLandings(probes []*probe, watch time.Duration) error {
 	var ages []time.Duration
 	for _, p := range probes {
 		if p.found != nil {
@@ -90,10 +104,10 @@ func (t *trial) sumUp(probes []*probe, watch time.Duration) error {
 	return nil
 }
 
-func (t *trial) launch(ctx context.Context) (probes []*probe, err error) {
-	for i, linger := range lingers {
+func (t *trial) sendProbes(ctx context.Context) (probes []*probe, err error) {
+	for i, linger := range hangUpDelays {
 		steps := []step{pay(fmt.Sprint("debit-", i), oneUnit)}
-		if t.holds {
+		if t.hasHolds {
 			steps = append(steps, reserve(fmt.Sprint("hold-", i), oneUnit))
 		}
 		for _, s := range steps {
@@ -101,7 +115,8 @@ func (t *trial) launch(ctx context.Context) (probes []*probe, err error) {
 			if err != nil {
 				return nil, err
 			}
-			t.log, probes = append(t.log, x), append(probes, &probe{exchange: x})
+			t.log = append(t.log, x)
+			probes = append(probes, &probe{exchange: x})
 		}
 	}
 	return probes, nil
@@ -112,10 +127,10 @@ func (t *trial) lookFor(ctx context.Context, probes []*probe) (waiting []*probe,
 	var all errgroup.Group
 	for _, p := range probes {
 		all.Go(func() error {
-			x := t.client.insist(ctx, request{op: map[op]op{debit: findDebit, hold: findHold}[p.op], account: p.account, reference: p.reference})
+			x := t.client.sendUntilClear(ctx, request{op: map[op]op{debit: findDebit, hold: findHold}[p.op], account: p.account, reference: p.reference})
 			switch {
 			case x.unclear():
-				return errors.New(x.trouble + x.flaw)
+				return errors.New(x.problem + x.schemaError)
 			case x.got.items > 0:
 				p.found = &x
 			default:

@@ -5,8 +5,8 @@ import (
 	"net/http"
 )
 
-// model is one account as the contracts describe it. It is a value: a step
-// returns a new one.
+// model is one account as the contracts describe it. It is never changed in place: a step
+// returns a new one. Its facts are the earlier outcomes that later replies must agree with.
 type model struct {
 	balance, available int64
 	currency           string
@@ -24,13 +24,13 @@ const (
 	refused op = "refused" // a debit's reference, not yet posted
 	seen    op = "seen"    // a debit's reference, found by a lookup
 
-	refusedKey op = "refused key" // of a hold
+	refusedKey op = "refused key" // the key of a hold that was refused
 )
 
-// ruling is what a reply must be, and who says so.
+// ruling is what a reply must be, the contract that requires it, and the account afterwards.
 type ruling struct {
 	want     outcome
-	contract string // empty for a reading of funds, which speaks of the step before it
+	contract string // empty for a reading of funds, where a mismatch is blamed on the step before
 	next     model
 }
 
@@ -43,7 +43,7 @@ func (m model) knows(topic op, name string) bool {
 	return known
 }
 
-func (m model) with(topic op, name string, fact outcome) model {
+func (m model) withFact(topic op, name string, fact outcome) model {
 	facts := map[subject]outcome{}
 	maps.Copy(facts, m.facts)
 	facts[subject{topic, name}] = fact
@@ -51,6 +51,7 @@ func (m model) with(topic op, name string, fact outcome) model {
 	return m
 }
 
+// moved adds the given amounts to the balance and to the available funds.
 func (m model) moved(balance, available int64) model {
 	m.balance += balance
 	m.available += available
@@ -58,14 +59,14 @@ func (m model) moved(balance, available int64) model {
 }
 
 func conflict(code string) outcome { return outcome{status: http.StatusConflict, code: code} }
-func mismatch(code string) outcome {
+func unprocessable(code string) outcome {
 	return outcome{status: http.StatusUnprocessableEntity, code: code}
 }
 
-func (o outcome) with(status int) outcome { o.status = status; return o }
+func (o outcome) withStatus(status int) outcome { o.status = status; return o }
 
-// rule takes from got only what the contracts leave to the wallet: new ids,
-// and the choice between two refusals that both apply.
+// rule returns the ruling for a request. It takes from the actual reply, got, only what the
+// contracts leave to the wallet: new ids, and the choice between two refusals that both apply.
 func (m model) rule(q request, got outcome) ruling {
 	switch q.op {
 	case debit, credit:
@@ -77,7 +78,7 @@ func (m model) rule(q request, got outcome) ruling {
 	case capture, release:
 		return m.end(q)
 	case findHold, readHold:
-		want := m.facts[subject{hold, q.reference}].with(http.StatusOK)
+		want := m.facts[subject{hold, q.reference}].withStatus(http.StatusOK)
 		if q.op == findHold && m.knows(hold, q.reference) {
 			want.items = 1
 		}
@@ -85,7 +86,7 @@ func (m model) rule(q request, got outcome) ruling {
 	case expiry:
 		if h := m.facts[subject{hold, q.reference}]; h.state == held {
 			h.state = expired
-			m = m.with(hold, q.reference, h).moved(0, h.amount)
+			m = m.withFact(hold, q.reference, h).moved(0, h.amount)
 		}
 		return ruling{next: m}
 	}
@@ -103,16 +104,16 @@ func created(q request, got outcome) outcome {
 func (m model) post(q request, got outcome) ruling {
 	first, known := m.facts[subject{q.op, q.reference}]
 	if known {
-		return m.repost(q, first, got)
+		return m.postAgain(q, first, got)
 	}
 	want := created(q, got)
-	posted := m.with(q.op, q.reference, want)
+	posted := m.withFact(q.op, q.reference, want)
 	switch {
 	case q.currency != m.currency:
 		if q.amount > m.available && got.code == insufficientFunds {
-			return ruling{got, "V4", m.with(refused, q.reference, got)}
+			return ruling{got, "V4", m.withFact(refused, q.reference, got)}
 		}
-		return ruling{mismatch(currencyMismatch), "V4", m.with(refused, q.reference, outcome{})}
+		return ruling{unprocessable(currencyMismatch), "V4", m.withFact(refused, q.reference, outcome{})}
 	case q.op == credit:
 		return ruling{want, "V6", posted.moved(q.amount, q.amount)}
 	case q.amount > m.available:
@@ -120,25 +121,25 @@ func (m model) post(q request, got outcome) ruling {
 		if q.amount <= m.balance && m.anyFact(hold) {
 			contract = "H1"
 		}
-		return ruling{conflict(insufficientFunds), contract, m.with(refused, q.reference, outcome{})}
+		return ruling{conflict(insufficientFunds), contract, m.withFact(refused, q.reference, outcome{})}
 	case m.knows(refused, q.reference):
 		return ruling{want, "V4", posted.moved(-q.amount, -q.amount)}
 	}
 	return ruling{want, "V1", posted.moved(-q.amount, -q.amount)}
 }
 
-func (m model) repost(q request, first, got outcome) ruling {
+func (m model) postAgain(q request, first, got outcome) ruling {
 	switch {
 	case q.amount == first.amount && q.currency == first.currency:
 		want := conflict(duplicate)
 		want.id = first.id
 		return ruling{want, map[op]string{debit: "V2", credit: "V6"}[q.op], m}
 	case q.currency != m.currency && got.code == currencyMismatch:
-		return ruling{mismatch(currencyMismatch), "V3", m}
+		return ruling{unprocessable(currencyMismatch), "V3", m}
 	case got.code == insufficientFunds: // funds were checked first
-		return ruling{mismatch(reused), "V2", m}
+		return ruling{unprocessable(reused), "V2", m}
 	}
-	return ruling{mismatch(reused), "V3", m}
+	return ruling{unprocessable(reused), "V3", m}
 }
 
 func (m model) findDebit(q request) ruling {
@@ -150,7 +151,7 @@ func (m model) findDebit(q request) ruling {
 		if m.knows(seen, q.reference) && m.knows(credit, q.reference) {
 			return ruling{want, "V6", m}
 		}
-		return ruling{want, "V5", m.with(seen, q.reference, outcome{})}
+		return ruling{want, "V5", m.withFact(seen, q.reference, outcome{})}
 	case m.knows(refused, q.reference):
 		return ruling{want, "V4", m}
 	case m.knows(hold, q.reference):
@@ -165,13 +166,13 @@ func (m model) hold(q request, got outcome) ruling {
 	case replay && first.reference == q.reference && first.amount == q.amount:
 		return ruling{first, "H2", m}
 	case replay || m.knows(hold, q.reference):
-		return ruling{mismatch(reused), "H2", m}
+		return ruling{unprocessable(reused), "H2", m}
 	case q.amount > m.available:
-		return ruling{conflict(insufficientFunds), "H1", m.with(refusedKey, q.key, outcome{})}
+		return ruling{conflict(insufficientFunds), "H1", m.withFact(refusedKey, q.key, outcome{})}
 	}
 	want := created(q, got)
 	want.state = held
-	next := m.with(hold, q.reference, want).with(stored, q.key, want).moved(0, -q.amount)
+	next := m.withFact(hold, q.reference, want).withFact(stored, q.key, want).moved(0, -q.amount)
 	if m.knows(refusedKey, q.key) {
 		return ruling{want, "H2", next} // only successes are stored under a key
 	}
@@ -182,16 +183,20 @@ func (m model) end(q request) ruling {
 	if first, replay := m.facts[subject{stored, q.key}]; replay {
 		return ruling{first, "H2", m}
 	}
-	h, contract := m.facts[subject{hold, q.reference}].with(http.StatusOK), "H4"
+	h := m.facts[subject{hold, q.reference}].withStatus(http.StatusOK)
+	contract := "H4"
 	switch {
 	case h.state == held && q.op == capture:
-		h.state, contract, m = captured, "H3", m.moved(-h.amount, 0)
+		contract = "H3"
+		h.state = captured
+		m = m.moved(-h.amount, 0)
 	case h.state == held:
-		h.state, m = released, m.moved(0, h.amount)
+		h.state = released
+		m = m.moved(0, h.amount)
 	case q.op == capture || h.state == captured:
 		return ruling{conflict(notActive), "H5", m}
 	}
-	return ruling{h, contract, m.with(hold, q.reference, h).with(stored, q.key, h)}
+	return ruling{h, contract, m.withFact(hold, q.reference, h).withFact(stored, q.key, h)}
 }
 
 func (m model) anyFact(topic op) bool {

@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	leastFunds  = 1000
-	maxAccounts = 64
-	maxRounds   = 1000
-	maxWait     = time.Hour
-	maxBudget   = 10_000_000_000 // leaves room for credits under the API's greatest amount
-	stillFor    = 300 * time.Millisecond
+	minFunds      = 1000 // minor units
+	maxAccounts   = 64
+	maxRounds     = 1000
+	maxWait       = time.Hour
+	maxBudget     = 10_000_000_000         // leaves room for credits under the API's greatest amount
+	idleCheckTime = 300 * time.Millisecond // how long the funds must stay unchanged before the run
 )
 
 var accountNo = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
@@ -38,8 +38,8 @@ func (o Options) validate() error {
 		return fmt.Errorf("name from 1 to %d test accounts", maxAccounts)
 	case o.SettleWindow < 0 || o.SettleWindow > maxWait || o.ExpiryGrace < 0 || o.ExpiryGrace > maxWait:
 		return fmt.Errorf("the settle window and the expiry grace must be positive, and %s at most", maxWait)
-	case o.Budget < leastFunds || o.Budget > maxBudget:
-		return fmt.Errorf("the budget must be from %d to %d", leastFunds, int64(maxBudget))
+	case o.Budget < minFunds || o.Budget > maxBudget:
+		return fmt.Errorf("the budget must be from %d to %d", minFunds, int64(maxBudget))
 	case !(o.Rate >= 1):
 		return errors.New("the rate must be at least 1 request a second")
 	case o.Rounds < 1 || o.Rounds > maxRounds:
@@ -48,42 +48,43 @@ func (o Options) validate() error {
 	return nil
 }
 
-// preflight finds what would otherwise pass for a violation, or strand money.
-// It moves nothing until every account has been read and found fit.
+// preflight finds problems of the set-up that would otherwise look like a violation, or leave
+// money that cannot be given back. It moves nothing until every account has been read and
+// found usable. It returns each account's opening funds.
 func (r *run) preflight(ctx context.Context) (opening []outcome, err error) {
 	for _, account := range r.Accounts {
-		x := r.client.insist(ctx, request{op: readFunds, account: account})
-		if err := r.vet(x); err != nil {
+		x := r.client.sendUntilClear(ctx, request{op: readFunds, account: account})
+		if err := r.checkAccount(x); err != nil {
 			return nil, err
 		}
 		opening = append(opening, x.got)
 	}
-	if err := sleep(ctx, stillFor); err != nil {
+	if err := sleep(ctx, idleCheckTime); err != nil {
 		return nil, err
 	}
-	if err := r.compare(ctx, opening); err != nil {
+	if err := r.compareWithOpening(ctx, opening); err != nil {
 		return nil, fmt.Errorf("funds moved before we had moved any; name accounts that nobody else is using:\n%w", err)
 	}
-	x := r.client.insist(ctx, request{op: findHold, account: r.Accounts[0], reference: r.prefix})
-	r.holds = !slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, x.got.status)
+	x := r.client.sendUntilClear(ctx, request{op: findHold, account: r.Accounts[0], reference: r.prefix})
+	r.hasHolds = !slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, x.got.status)
 	for _, account := range r.Accounts {
-		if err := r.rehearse(ctx, account); err != nil {
+		if err := r.tryDebitAndRefund(ctx, account); err != nil {
 			return nil, err
 		}
 	}
 	return opening, nil
 }
 
-func (r *run) vet(x exchange) error {
+func (r *run) checkAccount(x exchange) error {
 	switch funds := x.got; {
-	case x.trouble != "":
-		return errors.New(x.trouble)
-	case x.flaw != "":
-		return fmt.Errorf("%s does not look like a wallet: GET %s: %s", r.URL, x.path(), x.flaw)
+	case x.problem != "":
+		return errors.New(x.problem)
+	case x.schemaError != "":
+		return fmt.Errorf("%s does not look like a wallet: GET %s: %s", r.URL, x.path(), x.schemaError)
 	case r.Currency != "" && funds.currency != r.Currency:
 		return fmt.Errorf("account %s holds %s, not %s", x.account, funds.currency, r.Currency)
-	case funds.available < leastFunds:
-		return fmt.Errorf("account %s has %d available: fund it with at least %d minor units", x.account, funds.available, leastFunds)
+	case funds.available < minFunds:
+		return fmt.Errorf("account %s has %d available: fund it with at least %d minor units", x.account, funds.available, minFunds)
 	case funds.available > r.Budget:
 		return fmt.Errorf("account %s has %d available, over the budget of %d: the checks spend an account's funds and give them back, "+
 			"so raise --budget or name a poorer account", x.account, funds.available, r.Budget)
@@ -91,27 +92,27 @@ func (r *run) vet(x exchange) error {
 	return nil
 }
 
-// rehearse takes and refunds one minor unit, so that a blocked account or a
+// tryDebitAndRefund takes and refunds one minor unit, so that a blocked account or a
 // token that may not credit is found out before more is at stake.
-func (r *run) rehearse(ctx context.Context, account string) error {
+func (r *run) tryDebitAndRefund(ctx context.Context, account string) error {
 	t := r.newTrial(account, script{})
-	if err := t.open(ctx); err != nil {
+	if err := t.readOpening(ctx); err != nil {
 		return err
 	}
-	x := r.client.insist(ctx, t.request(step{op: debit, name: "rehearsal", size: oneUnit}))
+	x := r.client.sendUntilClear(ctx, t.request(step{op: debit, name: "rehearsal", size: oneUnit}))
 	if x.rejected() {
-		return errors.New(x.trouble)
+		return errors.New(x.problem)
 	}
 	t.log = append(t.log, x)
 	return t.restore(ctx)
 }
 
-// compare reports the accounts that are not as they were.
-func (r *run) compare(ctx context.Context, opening []outcome) (err error) {
+// compareWithOpening reports the accounts that are not as they were.
+func (r *run) compareWithOpening(ctx context.Context, opening []outcome) (err error) {
 	for i, account := range r.Accounts {
-		switch x := r.client.insist(ctx, request{op: readFunds, account: account}); {
+		switch x := r.client.sendUntilClear(ctx, request{op: readFunds, account: account}); {
 		case x.unclear():
-			return errors.Join(err, fmt.Errorf("could not read account %s again: %s%s", account, x.trouble, x.flaw))
+			return errors.Join(err, fmt.Errorf("could not read account %s again: %s%s", account, x.problem, x.schemaError))
 		case x.got != opening[i]:
 			err = errors.Join(err, fmt.Errorf("account %s had %s, and now has %s", account, opening[i].funds(), x.got.funds()))
 		}

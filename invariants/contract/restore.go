@@ -19,7 +19,9 @@ type gap struct{ balance, available int64 }
 func (t *trial) restore(ctx context.Context) error {
 	closing, err := t.undo(ctx, slices.Clone(t.log))
 	for range maxRefusalsPosted {
-		if t.noteRefusals(); err == nil && t.gap == (gap{}) || !t.findRefusedDebit(ctx) {
+		t.noteRefusals()
+		restored := err == nil && t.gap == (gap{})
+		if restored || !t.findRefusedDebit(ctx) {
 			break
 		}
 		closing, err = t.undo(ctx, nil)
@@ -27,24 +29,26 @@ func (t *trial) restore(ctx context.Context) error {
 	if err != nil || t.gap == (gap{}) {
 		return err
 	}
-	if t.breach == nil && t.trouble == nil {
+	if t.breach == nil && t.problem == nil {
 		t.breach = &breach{t.script.contract, "with every acknowledged movement undone, the account is not as it was"}
 		t.evidence = t.transcript(closing)
 	}
-	if t.ours(t.gap.balance) && t.ours(t.gap.available) {
+	if t.madeOfOwnAmounts(t.gap.balance) && t.madeOfOwnAmounts(t.gap.available) {
 		return t.closeGap(ctx)
 	}
 	return nil
 }
 
+// undo gives back what the trial took, sets t.gap, and returns the closing funds.
 func (t *trial) undo(ctx context.Context, played []exchange) (closing exchange, err error) {
 	if err := t.giveBack(ctx); err != nil {
 		return closing, err
 	}
-	// A request of unknown fate could still land. Sent again, it lands now and never after.
+	// A request with an unclear reply could still take effect later. Sending it again makes
+	// it take effect now, and the wallet then treats the first copy as a duplicate.
 	for _, x := range played {
-		if x.opens() && x.unclear() && !x.rejected() {
-			if err := t.settle(ctx, x.request); err != nil {
+		if x.creates() && x.unclear() && !x.rejected() {
+			if err := t.sendAndLog(ctx, x.request); err != nil {
 				return closing, err
 			}
 			if err := t.giveBack(ctx); err != nil {
@@ -52,8 +56,8 @@ func (t *trial) undo(ctx context.Context, played []exchange) (closing exchange, 
 			}
 		}
 	}
-	if closing = t.read(ctx); closing.unclear() {
-		return closing, fmt.Errorf("could not read account %s after giving its money back: %s%s", t.account, closing.trouble, closing.flaw)
+	if closing = t.readAccount(ctx); closing.unclear() {
+		return closing, fmt.Errorf("could not read account %s after giving its money back: %s%s", t.account, closing.problem, closing.schemaError)
 	}
 	t.gap = gap{closing.got.balance - t.opening.got.balance, closing.got.available - t.opening.got.available}
 	return closing, nil
@@ -77,7 +81,7 @@ func (t *trial) noteRefusals() {
 // an earlier one, and yet posted.
 func (t *trial) findRefusedDebit(ctx context.Context) bool {
 	for _, x := range t.refusals[t.account] {
-		lookup := t.client.insist(ctx, request{op: findDebit, account: t.account, reference: x.reference})
+		lookup := t.client.sendUntilClear(ctx, request{op: findDebit, account: t.account, reference: x.reference})
 		if lookup.unclear() {
 			break
 		}
@@ -85,34 +89,36 @@ func (t *trial) findRefusedDebit(ctx context.Context) bool {
 			if x.sent.Before(t.opening.sent) {
 				t.log = slices.Insert(t.log, 0, x)
 			}
-			t.log, t.focus = append(t.log, lookup), x.reference
+			t.log = append(t.log, lookup)
+			t.focus = x.reference
 			t.breach = &breach{"V4", "a debit that was refused has since been posted"}
-			t.evidence = t.transcript(t.read(ctx))
+			t.evidence = t.transcript(t.readAccount(ctx))
 			return true
 		}
 	}
 	return false
 }
 
-// ours reports whether a difference is made of the trial's own amounts, and so
-// is the wallet's doing with our requests.
-func (t *trial) ours(difference int64) bool {
+// madeOfOwnAmounts reports whether a difference in the funds is made of the trial's own
+// amounts. If so, the wallet caused it while handling our requests.
+func (t *trial) madeOfOwnAmounts(difference int64) bool {
 	return difference%t.tenth() == 0 || slices.ContainsFunc(t.log, func(x exchange) bool {
 		return x.amount > 1 && (difference == x.amount || difference == -x.amount)
 	})
 }
 
-// closeGap makes good a gap that is known to come of our requests.
+// closeGap credits or debits away a gap that our own requests are known to have caused.
 func (t *trial) closeGap(ctx context.Context) error {
 	owed := -t.gap.balance
 	t.gap = gap{}
 	return t.transfer(ctx, owed)
 }
 
+// giveBack releases the trial's live holds, and refunds what it has taken.
 func (t *trial) giveBack(ctx context.Context) error {
 	for _, q := range t.liveHolds() {
 		q.op, q.key = release, fmt.Sprintf("%srestore-%d", t.id, len(t.log))
-		if err := t.settle(ctx, q); err != nil {
+		if err := t.sendAndLog(ctx, q); err != nil {
 			return err
 		}
 	}
@@ -125,27 +131,28 @@ func (t *trial) transfer(ctx context.Context, amount int64) error {
 		return nil
 	}
 	q := t.request(refund(fmt.Sprint("restore-", len(t.log)), oneUnit))
-	if q.amount = amount; amount < 0 {
+	q.amount = amount
+	if amount < 0 {
 		q.op, q.amount = debit, -amount
 	}
-	err := t.settle(ctx, q)
+	err := t.sendAndLog(ctx, q)
 	if x := t.log[len(t.log)-1]; err == nil && !x.posted() {
-		return t.stranded(x)
+		return t.restoreError(x)
 	}
 	return err
 }
 
-func (t *trial) settle(ctx context.Context, q request) error {
-	x := t.client.insist(ctx, q)
+func (t *trial) sendAndLog(ctx context.Context, q request) error {
+	x := t.client.sendUntilClear(ctx, q)
 	t.log = append(t.log, x)
-	if x.trouble != "" {
-		return t.stranded(x)
+	if x.problem != "" {
+		return t.restoreError(x)
 	}
 	return nil
 }
 
-func (t *trial) stranded(x exchange) error {
-	why := cmp.Or(x.trouble, fmt.Sprintf("%s %s answered %s", x.method(), x.path(), x.reply))
+func (t *trial) restoreError(x exchange) error {
+	why := cmp.Or(x.problem, fmt.Sprintf("%s %s answered %s", x.method(), x.path(), x.reply))
 	return fmt.Errorf("could not restore account %s: %s. It had %s; by the replies so far it is owed %d, and %d holds are left to expire. "+
 		"The references start with %s", t.account, why, t.opening.got.funds(), t.owed(), len(t.liveHolds()), t.id)
 }

@@ -33,8 +33,8 @@ var listedReplies = sync.OnceValues(func() (map[op]*openapi3.Responses, error) {
 	return replies, nil
 })
 
-// flaw says how a reply departs from those listed, if it does.
-func flaw(listed *openapi3.Responses, status int, contentType string, body []byte) string {
+// schemaMismatch says how a reply departs from those listed, if it does.
+func schemaMismatch(listed *openapi3.Responses, status int, contentType string, body []byte) string {
 	reply := listed.Status(status)
 	if reply == nil {
 		return fmt.Sprintf("the OpenAPI file does not list status %d for this call", status)
@@ -55,7 +55,7 @@ func flaw(listed *openapi3.Responses, status int, contentType string, body []byt
 		return ""
 	}
 	reason := err.Error()
-	for cause := new(openapi3.SchemaError); errors.As(err, &cause); err = cause.Origin { // the innermost is the plainest
+	for cause := new(openapi3.SchemaError); errors.As(err, &cause); err = cause.Origin { // The innermost error is the easiest to read.
 		reason = fmt.Sprintf("at /%s: %s", strings.Join(cause.JSONPointer(), "/"), cause.Reason)
 	}
 	return fmt.Sprintf("the %d reply breaks the OpenAPI schema %s", status, reason)

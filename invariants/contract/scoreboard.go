@@ -19,12 +19,12 @@ type scoreboard struct {
 }
 
 type score struct {
-	pending    int
-	examined   int
-	passed     map[kind]int
-	note       string
-	doubt      string // why a case said nothing
-	violations []verdict.Violation
+	pending     int // cases that are planned and have not passed
+	examined    int
+	passed      map[kind]int
+	note        string
+	whyUntested string // why a case gave no verdict on this contract
+	violations  []verdict.Violation
 }
 
 func newScoreboard(contracts []string) *scoreboard {
@@ -35,9 +35,9 @@ func newScoreboard(contracts []string) *scoreboard {
 	return b
 }
 
-// expect and doubt are for the planning, before any case runs.
-func (b *scoreboard) expect(contract string)     { b.scores[contract].pending++ }
-func (b *scoreboard) doubt(contract, why string) { b.scores[contract].doubt = why }
+// expect and markUntested take no lock, because they are called before any case runs.
+func (b *scoreboard) expect(contract string)            { b.scores[contract].pending++ }
+func (b *scoreboard) markUntested(contract, why string) { b.scores[contract].whyUntested = why }
 
 func (b *scoreboard) failed(contract string) bool {
 	b.mu.Lock()
@@ -52,17 +52,17 @@ func (b *scoreboard) score(s script, t *trial) {
 	own := b.scores[s.contract]
 	switch {
 	case t.breach != nil:
-		own.doubt = fmt.Sprintf("a case stopped at a breach of %s", t.breach.contract)
-		guilty := b.scores[t.breach.contract]
-		if guilty == nil {
-			own.doubt += ": " + t.breach.message
+		own.whyUntested = fmt.Sprintf("a case stopped at a breach of %s", t.breach.contract)
+		broken := b.scores[t.breach.contract]
+		if broken == nil {
+			own.whyUntested += ": " + t.breach.message
 			return
 		}
-		guilty.examined += t.examined
-		guilty.violations = append(guilty.violations, verdict.Violation{Message: t.breach.message, Evidence: t.evidence})
-	case errors.Is(t.trouble, context.Canceled):
-	case t.trouble != nil:
-		own.doubt = t.trouble.Error()
+		broken.examined += t.examined
+		broken.violations = append(broken.violations, verdict.Violation{Message: t.breach.message, Evidence: t.evidence})
+	case errors.Is(t.problem, context.Canceled):
+	case t.problem != nil:
+		own.whyUntested = t.problem.Error()
 	default:
 		own.pending--
 		own.examined += t.examined
@@ -84,9 +84,9 @@ func (b *scoreboard) checks(redact func(string) string) (checks []verdict.Check)
 			shortest.Message, shortest.Evidence = printable(redact(shortest.Message)), redact(shortest.Evidence)
 			c.Verdict, c.Note, c.Violated, c.Violations = verdict.Fail, "", 1, []verdict.Violation{shortest}
 		case s.examined == 0:
-			c.Verdict, c.Note = verdict.Inconclusive, "not tested: "+redact(cmp.Or(s.doubt, "the run ended first"))
+			c.Verdict, c.Note = verdict.Inconclusive, "not tested: "+redact(cmp.Or(s.whyUntested, "the run ended first"))
 		case s.pending > 0:
-			c.Verdict, c.Note = verdict.Inconclusive, "not tested: in part, since "+redact(cmp.Or(s.doubt, "the run ended first"))
+			c.Verdict, c.Note = verdict.Inconclusive, "not tested: in part, since "+redact(cmp.Or(s.whyUntested, "the run ended first"))
 		}
 		checks = append(checks, c)
 	}

@@ -16,26 +16,27 @@ const (
 	cutOff     kind = "cut-off"
 )
 
-// script is one case. It states no expectation: the model has them all, so any
-// part of a script is a script too, and shrinking is only leaving out.
+// script is one case. It states no expected replies, because the model computes them. So any
+// part of a script is a valid script, and shrinking only has to leave steps out.
 type script struct {
 	contract string
 	kind     kind
 	stages   []stage
 }
 
-// stage is lanes that start together. Each lane's steps go one after another.
+// stage is a set of lanes that start together. A lane is a list of steps that are sent one
+// after another.
 type stage [][]step
 
 // step is a request that is not yet bound to an account, or a wait.
 type step struct {
-	op      op
-	name    string // of the reference
-	size    size
-	key     string // steps of one op and name share a key unless this differs
-	keyName string // the name whose key to borrow
-	foreign bool   // in another currency than the account's
-	span    time.Duration
+	op       op
+	name     string // of the reference
+	size     size
+	key      string        // steps of one op and name share a key unless this differs
+	keyName  string        // the name whose key to borrow
+	foreign  bool          // in another currency than the account's
+	duration time.Duration // a hold's TTL, or the length of a pause
 }
 
 // size is an amount in tenths of what was available at the start, or one of these.
@@ -44,7 +45,7 @@ type size int64
 const (
 	everything size = -1 - iota // all that is available just now
 	tooMuch                     // one unit more
-	oneUnit
+	oneUnit                     // one minor unit
 )
 
 // longTTL outlasts any case, yet frees the money soon if the checker is killed.
@@ -52,16 +53,16 @@ const longTTL = 5 * time.Minute
 
 func pay(name string, s size) step     { return step{op: debit, name: name, size: s} }
 func refund(name string, s size) step  { return step{op: credit, name: name, size: s} }
-func reserve(name string, s size) step { return step{op: hold, name: name, size: s, span: longTTL} }
+func reserve(name string, s size) step { return step{op: hold, name: name, size: s, duration: longTTL} }
 func do(o op, name string) step        { return step{op: o, name: name} }
 
 // until waits for d to have passed since the latest POST was sent.
-func until(d time.Duration) step { return step{op: pause, span: d} }
+func until(d time.Duration) step { return step{op: pause, duration: d} }
 
-func (s step) under(key string) step        { s.key = key; return s }
-func (s step) underKeyOf(name string) step  { s.keyName = name; return s }
-func (s step) abroad() step                 { s.foreign = true; return s }
-func (s step) lasting(d time.Duration) step { s.span = d; return s }
+func (s step) withKey(key string) step      { s.key = key; return s }
+func (s step) withKeyOf(name string) step   { s.keyName = name; return s }
+func (s step) inOtherCurrency() step        { s.foreign = true; return s }
+func (s step) lasting(d time.Duration) step { s.duration = d; return s }
 
 func inOrder(steps ...step) (stages []stage) {
 	for _, s := range steps {
@@ -78,7 +79,8 @@ func atOnce(steps ...step) []stage {
 	return []stage{lanes}
 }
 
-func copies(s step) []stage { return atOnce(slices.Repeat([]step{s}, widestRace)...) }
+// copies sends one step maxRaceRequests times at once.
+func copies(s step) []stage { return atOnce(slices.Repeat([]step{s}, maxRaceRequests)...) }
 
 func (s script) steps() (steps []step) {
 	for _, lanes := range s.stages {
@@ -110,14 +112,15 @@ func (s script) twoLanes() script {
 	return s
 }
 
-// without leaves out the nth of steps.
+// without returns the script without step n, counting from 0 in the order of s.steps().
 func (s script) without(n int) script {
 	var stages []stage
 	for _, lanes := range s.stages {
 		var kept stage
 		for _, lane := range lanes {
-			at := n
-			if n -= len(lane); at >= 0 && at < len(lane) {
+			at := n // the step's index in this lane, if it is here
+			n -= len(lane)
+			if at >= 0 && at < len(lane) {
 				lane = slices.Delete(slices.Clone(lane), at, at+1)
 			}
 			if len(lane) > 0 {

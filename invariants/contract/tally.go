@@ -35,15 +35,16 @@ func (t *trial) owed() (sum int64) {
 
 // liveHolds names by id the holds that are not known to have ended.
 func (t *trial) liveHolds() (live []request) {
-	done := map[string]bool{"": true}
+	done := map[string]bool{"": true} // A refused hold has no id, and needs no release.
 	for _, x := range t.log {
-		if x.got.state != "" && x.got.state != held || x.op == release && x.trouble == "" {
+		if x.got.state != "" && x.got.state != held || x.op == release && x.problem == "" {
 			done[x.holdID] = true
 		}
 	}
 	for _, x := range t.log {
 		if x.op == hold && !done[x.got.id] {
-			done[x.got.id], x.holdID = true, x.got.id
+			done[x.got.id] = true
+			x.holdID = x.got.id
 			live = append(live, x.request)
 		}
 	}

@@ -20,19 +20,19 @@ type trial struct {
 	script  script
 	id      string // starts each reference
 
-	opening exchange
+	opening exchange   // the first reading of funds
 	funds   outcome    // as last read
 	log     []exchange // after the opening
-	stages  int        // sent so far, readings included
-	reached int        // of the script's stages
-	suspect string     // the contract that the next reading of funds speaks of
+	stages  int        // how many have been sent, readings of funds included
+	reached int        // how many of the script's stages have been started
+	suspect string     // the contract to blame if the next reading of funds is wrong
 
 	examined int
 	note     string
 	breach   *breach
 	focus    string // the one reference that the evidence is about, if any
 	evidence string
-	trouble  error // why it says nothing
+	problem  error // why the trial gave no verdict
 	gap      gap   // what restore could not account for
 }
 
@@ -40,33 +40,35 @@ func (r *run) newTrial(account string, s script) *trial {
 	return &trial{run: r, account: account, script: s, suspect: s.contract, id: fmt.Sprintf("%s-%d-", r.prefix, r.trials.Add(1))}
 }
 
-// try plays a script, and then puts the account back. An error means that it could not.
-func (r *run) try(ctx context.Context, account string, s script) (*trial, error) {
+// playAndRestore plays a script once, and then restores the account's funds. An error means
+// that the account could not be used or could not be restored.
+func (r *run) playAndRestore(ctx context.Context, account string, s script) (*trial, error) {
 	t := r.newTrial(account, s)
-	if err := t.open(ctx); err != nil {
+	if err := t.readOpening(ctx); err != nil {
 		return t, err
 	}
 	if s.kind == cutOff {
-		t.trouble = t.timeLandings(ctx)
+		t.problem = t.timeLandings(ctx)
 	} else {
-		t.trouble = t.play(ctx)
+		t.problem = t.play(ctx)
 	}
 	if t.breach != nil {
-		t.evidence = t.transcript(t.read(ctx))
+		t.evidence = t.transcript(t.readAccount(ctx))
 	}
 	return t, t.restore(ctx)
 }
 
-func (t *trial) read(ctx context.Context) exchange {
-	return t.client.insist(ctx, request{op: readFunds, account: t.account})
+func (t *trial) readAccount(ctx context.Context) exchange {
+	return t.client.sendUntilClear(ctx, request{op: readFunds, account: t.account})
 }
 
-func (t *trial) open(ctx context.Context) error {
-	if t.opening = t.read(ctx); t.opening.unclear() {
-		return errors.New(t.opening.trouble + t.opening.flaw)
+func (t *trial) readOpening(ctx context.Context) error {
+	t.opening = t.readAccount(ctx)
+	if t.opening.unclear() {
+		return errors.New(t.opening.problem + t.opening.schemaError)
 	}
 	t.funds = t.opening.got
-	if t.funds.available < leastFunds || t.funds.available > 2*t.Budget {
+	if t.funds.available < minFunds || t.funds.available > 2*t.Budget {
 		return fmt.Errorf("account %s now has %s, which is too little to test with or far over the budget", t.account, t.funds.funds())
 	}
 	return nil
@@ -76,12 +78,14 @@ func (t *trial) open(ctx context.Context) error {
 // our own movements can be told from other people's.
 func (t *trial) tenth() int64 { return (t.opening.got.available/10 - 7) | 1 }
 
+// play sends the script's stages, and reads the funds after each one that may have moved them.
+// It stops at the first breach.
 func (t *trial) play(ctx context.Context) (err error) {
 	for _, lanes := range t.script.stages {
 		t.reached++
 		switch first := lanes[0][0]; first.op {
 		case pause:
-			err = sleep(ctx, time.Until(t.latestPost().Add(first.span)))
+			err = sleep(ctx, time.Until(t.latestPost().Add(first.duration)))
 		case expiry:
 			err = t.awaitExpiry(ctx, first.name)
 		default:
@@ -108,8 +112,8 @@ func (t *trial) perform(ctx context.Context, lanes stage) error {
 	latest := t.sendTogether(ctx, lanes)
 	t.log = append(t.log, latest...)
 	for _, x := range latest {
-		if x.trouble != "" {
-			return errors.New(x.trouble)
+		if x.problem != "" {
+			return errors.New(x.problem)
 		}
 		if x.op == readFunds && !x.racing {
 			t.funds = x.got
@@ -124,8 +128,9 @@ func (t *trial) perform(ctx context.Context, lanes stage) error {
 
 func (t *trial) sendTogether(ctx context.Context, lanes stage) []exchange {
 	t.stages++
-	t.client.admit(len(lanes))
-	results, start := make([][]exchange, len(lanes)), make(chan struct{})
+	t.client.waitForRate(len(lanes))
+	results := make([][]exchange, len(lanes))
+	start := make(chan struct{})
 	var all sync.WaitGroup
 	for i, lane := range lanes {
 		all.Go(func() {
@@ -135,7 +140,7 @@ func (t *trial) sendTogether(ctx context.Context, lanes stage) []exchange {
 				if q.holdID == "" && (q.op == capture || q.op == release || q.op == readHold) {
 					continue // its hold was refused, or shrunk away
 				}
-				t.client.admit(min(n, 1))
+				t.client.waitForRate(min(n, 1)) // A lane's first request was counted above.
 				results[i] = append(results[i], t.client.send(ctx, q))
 			}
 		})
@@ -145,27 +150,49 @@ func (t *trial) sendTogether(ctx context.Context, lanes stage) []exchange {
 	latest := slices.Concat(results...)
 	slices.SortFunc(latest, func(a, b exchange) int { return a.sent.Compare(b.sent) })
 	for i := range latest {
-		latest[i].stage, latest[i].racing = t.stages, len(latest) > 1
+		latest[i].stage = t.stages
+		latest[i].racing = len(latest) > 1
 	}
 	return latest
 }
 
 // request binds a step to this trial's account, references and funds.
 func (t *trial) request(s step) request {
-	q := request{op: s.op, account: t.account, reference: t.id + s.name, currency: t.opening.got.currency, ttl: s.span}
-	q.amount = max(1, cmp.Or(map[size]int64{everything: t.funds.available, tooMuch: t.funds.available + 1}[s.size], int64(s.size)*t.tenth()))
+	q := request{op: s.op, account: t.account, reference: t.id + s.name, currency: t.opening.got.currency, ttl: s.duration}
+	q.amount = t.amount(s.size)
 	if s.foreign {
-		q.currency = map[bool]string{true: "EUR", false: "USD"}[q.currency == "USD"]
+		q.currency = otherCurrency(q.currency)
 	}
 	if s.op == hold || s.op == capture || s.op == release {
 		q.key = fmt.Sprintf("%s%s-%s%s", t.id, cmp.Or(s.keyName, s.name), s.op, s.key)
 	}
-	if placed := t.placed(s.name); placed != nil && !q.opens() {
+	if placed := t.placed(s.name); placed != nil && !q.creates() {
 		q.holdID, q.amount = placed.got.id, placed.amount
 	}
 	return q
 }
 
+// amount turns a size into minor units, and is never less than 1.
+func (t *trial) amount(s size) int64 {
+	switch s {
+	case everything:
+		return max(1, t.funds.available)
+	case tooMuch:
+		return max(1, t.funds.available+1)
+	case oneUnit:
+		return 1
+	}
+	return max(1, int64(s)*t.tenth())
+}
+
+func otherCurrency(currency string) string {
+	if currency == "USD" {
+		return "EUR"
+	}
+	return "USD"
+}
+
+// placed returns the exchange that placed the named hold, or nil.
 func (t *trial) placed(name string) *exchange {
 	for i, x := range t.log {
 		if x.op == hold && x.reference == t.id+name && x.got.status == http.StatusCreated {
