@@ -16,6 +16,9 @@ const Extension = ".history.jsonl.gz"
 
 const format = "safeledger-history"
 
+// bufferBytes is the size of the buffers through which a file is written and read.
+const bufferBytes = 64 << 10
+
 // A history file is gzipped JSON lines: a preamble, the Header, each section as
 // a heading followed by one line a record, and a last heading named "end".
 type preamble struct {
@@ -86,7 +89,7 @@ func (h *History) Save(path string) error {
 }
 
 func (h *History) write(file io.Writer) error {
-	buffered := bufio.NewWriterSize(file, 64<<10)
+	buffered := bufio.NewWriterSize(file, bufferBytes)
 	packed, err := gzip.NewWriterLevel(buffered, gzip.BestSpeed)
 	if err != nil {
 		return err

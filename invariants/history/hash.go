@@ -16,19 +16,19 @@ import (
 func (h *History) Hash() string {
 	run := *h
 	run.Source = ""
-	d := digest{sum: sha256.New(), pending: make([]byte, 0, 2*digestBatch)}
+	d := digest{sum: sha256.New(), pending: make([]byte, 0, 2*digestBatchBytes)}
 	d.walk(reflect.ValueOf(&run).Elem())
 	d.sum.Write(d.pending)
 	return hex.EncodeToString(d.sum.Sum(nil))
 }
 
-const digestBatch = 4 << 10
+const digestBatchBytes = 4 << 10
 
-// digest walks by reflection so that a new field cannot be forgotten. Lengths
-// go before contents, so no two histories give the same bytes.
+// digest hashes a value field by field. It uses reflection so that a new field cannot be
+// forgotten. Lengths go before contents, so no two histories give the same bytes.
 type digest struct {
 	sum     hash.Hash
-	pending []byte
+	pending []byte // bytes not yet written to sum, which is faster with large writes
 }
 
 func (d *digest) walk(v reflect.Value) {
@@ -46,15 +46,16 @@ func (d *digest) walk(v reflect.Value) {
 	case reflect.Float64:
 		d.pending = binary.AppendUvarint(d.pending, math.Float64bits(v.Float()))
 	case reflect.Bool:
-		d.pending = append(d.pending, 0)
+		var bit byte
 		if v.Bool() {
-			d.pending[len(d.pending)-1] = 1
+			bit = 1
 		}
+		d.pending = append(d.pending, bit)
 	case reflect.Slice:
 		d.pending = binary.AppendUvarint(d.pending, uint64(v.Len()))
 		for i := range v.Len() {
 			d.walk(v.Index(i))
-			if len(d.pending) >= digestBatch {
+			if len(d.pending) >= digestBatchBytes {
 				d.sum.Write(d.pending)
 				d.pending = d.pending[:0]
 			}

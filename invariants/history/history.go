@@ -40,9 +40,9 @@ type Header struct {
 	Sink      bool      `json:"sink"`  // whether events were relayed
 	Fraud     bool      `json:"fraud"` // whether sales went through the fraud check
 
-	HealedAt  Time          `json:"healedAt"`  // traffic and faults were over
-	RestBound time.Duration `json:"restBound"` // how long after HealedAt the system had to come to rest
-	EndedAt   Time          `json:"endedAt"`   // at rest, or past the bound
+	HealedAt  Time          `json:"healedAt"`  // when traffic and faults were over
+	RestBound time.Duration `json:"restBound"` // how long after HealedAt the system had to finish its open work
+	EndedAt   Time          `json:"endedAt"`   // when it had finished, or had run past RestBound
 }
 
 // Settings are those of the service's settings that verdicts depend on.
@@ -80,7 +80,7 @@ type Fault struct {
 	Kind     fault.Kind    `json:"kind"`
 	Instance int           `json:"instance,omitempty"` // 0 for all
 	Delay    time.Duration `json:"delay,omitempty"`
-	Fired    int           `json:"fired"` // how often it struck; with 0 the window means nothing
+	Fired    int           `json:"fired"` // how often it took effect; if never, the window means nothing
 }
 
 // Delivery is one event as the sink received it.

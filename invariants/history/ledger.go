@@ -10,7 +10,8 @@ type Ledger struct {
 	Switches  []SwitchChange // oldest first; before the first, every switch is off or zero
 }
 
-// Payment is one row. A tombstone has no account and amount 0.
+// Payment is one row of the payment table. A tombstone, which is the row left by reversing an
+// unknown key, has no account and amount 0.
 type Payment struct {
 	ID       string `json:"id"`
 	Key      string `json:"key"`
@@ -26,8 +27,8 @@ type Payment struct {
 	Limit    string `json:"limit,omitempty"`
 	WalletID string `json:"walletId,omitempty"` // of the debit or the hold
 	CreditID string `json:"creditId,omitempty"`
-	// Exposure is empty unless stood in: then OPEN while it counts toward the
-	// caps, and RELEASED or WRITTEN_OFF from ReleasedAt.
+	// Exposure is empty unless the sale was approved in stand-in. Then it is OPEN while it counts
+	// toward the caps, and RELEASED or WRITTEN_OFF from ReleasedAt.
 	Exposure string `json:"exposure,omitempty"`
 	Drifted  bool   `json:"drifted,omitempty"`
 	Queue    string `json:"queue,omitempty"` // pending, work, dead, audit, or none
@@ -59,14 +60,14 @@ type Reversal struct {
 	Completed bool   `json:"completed"`
 }
 
-// Exposure is one of the ledger's stand-in counters: an account's, or with no
-// account the currency's.
+// Exposure is one of the ledger's stand-in counters. It is for one account or, if Account is
+// empty, for the whole currency.
 type Exposure struct {
 	Currency string `json:"currency"`
 	Account  string `json:"account,omitempty"`
 	Amount   int64  `json:"amount"` // outstanding plus unrecovered
 	Count    int    `json:"count"`
-	Approved int64  `json:"approved"` // ever
+	Approved int64  `json:"approved"` // the total ever approved
 }
 
 // SwitchChange is one audited change, with all the values in force after it.

@@ -22,8 +22,8 @@ const (
 )
 
 var (
-	errTruncated = errors.New("it is cut short; copy it again, or rerun the scenario")
-	errForeign   = errors.New("it is not a history; ledgerlab writes those as *" + Extension)
+	errTruncated  = errors.New("it is cut short; copy it again, or rerun the scenario")
+	errNotHistory = errors.New("it is not a history; ledgerlab writes those as *" + Extension)
 )
 
 // Load reads a history that Save wrote, in this release or an earlier one.
@@ -53,27 +53,27 @@ func load(path string, skipped ...string) (*History, error) {
 }
 
 type reader struct {
-	lines      *bufio.Scanner
-	line       int
-	bytes      int64
-	packedSize int64
+	lines           *bufio.Scanner
+	line            int
+	bytes           int64
+	compressedBytes int64
 }
 
 func read(file io.Reader, size int64, skipped []string) (*History, error) {
 	unpacked, err := gzip.NewReader(file)
 	if errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.EOF) {
-		return nil, errForeign
+		return nil, errNotHistory
 	} else if err != nil {
 		return nil, err
 	}
-	r := &reader{lines: bufio.NewScanner(unpacked), packedSize: size}
-	r.lines.Buffer(make([]byte, 64<<10), MaxLineBytes)
+	r := &reader{lines: bufio.NewScanner(unpacked), compressedBytes: size}
+	r.lines.Buffer(make([]byte, bufferBytes), MaxLineBytes)
 	var first preamble
 	if err := r.decode(&first); errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, err
 	}
 	if first.Format != format || first.Version < 1 {
-		return nil, errForeign
+		return nil, errNotHistory
 	}
 	if first.Version > Version {
 		return nil, fmt.Errorf("it has format version %d, and this release reads up to %d; use a newer ledgerlab", first.Version, Version)
@@ -132,7 +132,7 @@ func (r *reader) heading(name string) (count int, err error) {
 	return found.Count, nil
 }
 
-// next is valid until the next call.
+// next returns the next line. The bytes are valid only until the next call.
 func (r *reader) next() ([]byte, error) {
 	more := r.lines.Scan()
 	r.line++
@@ -163,20 +163,26 @@ func decodeLine(line int, text []byte, into any) error {
 	return nil
 }
 
-// readRecords decodes batches of lines on every core: decoding is most of loading.
+// readRecords appends count records to into. It decodes batches of lines on
+// every core, because decoding takes most of the time of loading.
 func readRecords[T any](r *reader, count int, into *[]T) error {
-	const batchBytes = 256 << 10
-	// A count alone must not reserve memory: a real record takes some bytes of the file.
-	*into = slices.Grow(*into, min(count, int(r.packedSize/4)))
+	const (
+		batchBytes               = 256 << 10
+		usualLineBytes           = 1 << 10 // only for sizing a batch's buffer
+		minCompressedRecordBytes = 4
+	)
+	// A damaged file may claim any count, so reserve no more records than a file of this size is likely to hold.
+	*into = slices.Grow(*into, min(count, int(r.compressedBytes/minCompressedRecordBytes)))
 	var decoders errgroup.Group
 	decoders.SetLimit(runtime.GOMAXPROCS(0))
 	for len(*into) < count {
 		firstLine, start := r.line+1, len(*into)
-		text, ends := make([]byte, 0, min(batchBytes+1<<10, count<<10)), []int{0}
+		text := make([]byte, 0, min(batchBytes+usualLineBytes, count*usualLineBytes))
+		ends := []int{0} // Line i of the batch is text[ends[i]:ends[i+1]].
 		for len(text) < batchBytes && len(ends) <= min(count-start, batchBytes) {
 			line, err := r.next()
 			if err != nil {
-				_ = decoders.Wait() // err is the cause; theirs would be its echo
+				_ = decoders.Wait() // A decoder's error would only be a consequence of err.
 				return err
 			}
 			text = append(text, line...)

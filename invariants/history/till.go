@@ -1,6 +1,9 @@
 package history
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // Patience is how long a till waits for a decision.
 const Patience = 3 * time.Second
@@ -12,7 +15,7 @@ type Sale struct {
 	Amount    int64         `json:"amount"`
 	Currency  string        `json:"currency"`
 	PlannedAt Time          `json:"plannedAt"`
-	Deadline  time.Duration `json:"deadline,omitempty"` // set by a till less patient than Patience
+	Deadline  time.Duration `json:"deadline,omitempty"` // set if the till waits less than Patience
 	Exchanges []Exchange    `json:"exchanges"`          // in order of SentAt
 }
 
@@ -46,7 +49,7 @@ type Exchange struct {
 func (s *Sale) Decision() *Exchange {
 	var first *Exchange
 	for i := range s.Exchanges {
-		if e := &s.Exchanges[i]; e.Kind == Pay && e.Code == 201 && (first == nil || e.DoneAt < first.DoneAt) {
+		if e := &s.Exchanges[i]; e.Kind == Pay && e.Code == http.StatusCreated && (first == nil || e.DoneAt < first.DoneAt) {
 			first = e
 		}
 	}

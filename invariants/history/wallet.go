@@ -1,6 +1,6 @@
 package history
 
-// Wallet is the wallet's own account of a run.
+// Wallet is the wallet's own record of a run.
 type Wallet struct {
 	Accounts []Account // in order of No
 	Journal  []Entry   // in order of effect
@@ -37,8 +37,9 @@ const (
 	Dropped  = "DROPPED"   // lost, abandoned, or turned away by a gateway before the books saw it
 )
 
-// Entry is one request that reached the wallet, or one movement of its own.
-// Calls that name a hold by id carry the hold's account, reference, amount and currency.
+// Entry is one request that reached the wallet, or one movement that the wallet made by
+// itself: an expiry, a legacy debit or a top-up. Calls that name a hold by id carry the hold's
+// account, reference, amount and currency.
 type Entry struct {
 	ReceivedAt Time   `json:"receivedAt"`
 	At         Time   `json:"at"` // of the effect or refusal; for an expiry, the moment the hold ran out

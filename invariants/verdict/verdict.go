@@ -1,4 +1,4 @@
-// Package verdict is what every judge hands to every report.
+// Package verdict defines the results that checkers produce and reports show.
 package verdict
 
 // Verdict is the outcome of a check, a run or a whole command.
@@ -31,10 +31,10 @@ type Check struct {
 	Violations []Violation `json:"violations,omitempty"`
 }
 
-// Violation is one broken promise.
+// Violation is one case in which a check did not hold.
 type Violation struct {
 	Message   string `json:"message"`
-	Key       string `json:"key,omitempty"` // the guilty sale, if there is one
+	Key       string `json:"key,omitempty"` // the idempotency key of the sale involved, if there is one
 	PaymentID string `json:"paymentId,omitempty"`
 	Evidence  string `json:"evidence,omitempty"` // preformatted text, such as an HTTP exchange
 }
