@@ -34,6 +34,16 @@ const (
 	shade     Colour = 0xe4e6e9
 )
 
+const gridColour Colour = 0xd5d9de
+
+// The sizes of a plot, in points, and how many ticks its axes have at most.
+const (
+	narrowWidth, narrowHeight = 330, 200
+	wideWidth, wideHeight     = 690, 260
+	widthPerXTick             = 58
+	maxYTicks                 = 7
+)
+
 // RGBA makes a Colour a color.Color.
 func (c Colour) RGBA() (r, g, b, a uint32) {
 	return uint32(c>>16&0xff) * 0x101, uint32(c>>8&0xff) * 0x101, uint32(c&0xff) * 0x101, 0xffff
@@ -79,11 +89,11 @@ type Chart struct {
 	Series         []Series
 	Bands          []Band
 	BandName       string
-	Wide           bool // across the page, with a narrow twin for phones
+	Wide           bool // draw it across the page, and a narrow copy for phones as well
 }
 
-// Figure is a Chart drawn, for the page's "figure" template. The legend is
-// HTML, so that it wraps and never covers data.
+// Figure is a drawn Chart, for the page's "figure" template. The legend is HTML, so that it
+// wraps and never covers data.
 type Figure struct {
 	Title, Caption string
 	Narrow, Wide   template.HTML
@@ -92,9 +102,9 @@ type Figure struct {
 
 // Draw draws the chart.
 func (c Chart) Draw() Figure {
-	f := Figure{Title: c.Title, Caption: c.Caption, Narrow: c.svg(330, 200)}
+	f := Figure{Title: c.Title, Caption: c.Caption, Narrow: c.svg(narrowWidth, narrowHeight)}
 	if c.Wide {
-		f.Wide = c.svg(690, 260)
+		f.Wide = c.svg(wideWidth, wideHeight)
 	}
 	for _, s := range c.Series {
 		if s.Name != "" && len(s.Points) > 0 {
@@ -116,14 +126,14 @@ var (
 
 func (c Chart) svg(width, height vg.Length) template.HTML {
 	p := plot.New()
-	p.Add(bands(c.Bands), &plotter.Grid{Horizontal: draw.LineStyle{Color: Colour(0xd5d9de), Width: 0.4}})
+	p.Add(bands(c.Bands), &plotter.Grid{Horizontal: draw.LineStyle{Color: gridColour, Width: 0.4}})
 	for _, s := range c.Series {
 		if len(s.Points) > 0 {
 			p.Add(s.plotters()...)
 		}
 	}
-	c.X.apply(&p.X, int(width/58))
-	c.Y.apply(&p.Y, 7)
+	c.X.apply(&p.X, int(width/widthPerXTick))
+	c.Y.apply(&p.Y, maxYTicks)
 	canvas := vgsvg.New(width, height)
 	p.Draw(draw.Crop(draw.New(canvas), 1, -4, 2, -4))
 	var text strings.Builder
@@ -158,6 +168,7 @@ func (s Series) plotters() []plot.Plotter {
 	return []plot.Plotter{line}
 }
 
+// withoutRepeats drops the inner points of a step series that do not change its value.
 func withoutRepeats(points plotter.XYs) plotter.XYs {
 	var kept plotter.XYs
 	for i, p := range points {
@@ -170,7 +181,8 @@ func withoutRepeats(points plotter.XYs) plotter.XYs {
 
 type bands []Band
 
-// Plot gives even an instant a visible width.
+// Plot shades the bands. It gives even an instant a visible width, and skips a band that would
+// add nothing visible to the one just drawn.
 func (b bands) Plot(c draw.Canvas, p *plot.Plot) {
 	x, _ := p.Transforms(&c)
 	drawn := c.Min.X - 1

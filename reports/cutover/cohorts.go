@@ -9,11 +9,11 @@ import (
 	"safeledger/invariants/history"
 )
 
-// orphanAfter is a quarter of the default hold TTL: the lag at which the
-// service itself stops placing holds.
+// orphanAfter is how long a hold may stay open before it counts as orphaned. It is a quarter
+// of the default hold TTL, which is the lag at which the service itself stops placing holds.
 const orphanAfter = 15 * time.Minute
 
-// Stage is a stretch with one rollout percentage.
+// Stage is a period with one rollout percentage.
 type Stage struct {
 	From          history.Time
 	Percent       int // 0 under the kill switch
@@ -26,7 +26,7 @@ func (s *Stage) Compared() bool {
 	return s.Percent > 0 && s.Percent < 100 && len(s.Hold) > 0 && len(s.Control) > 0
 }
 
-// Cohort is the payments of one mode.
+// Cohort is the payments of one mode: holds, or the direct debits that serve as their control.
 type Cohort []observation
 
 type observation struct {
@@ -36,7 +36,8 @@ type observation struct {
 	declined, orphaned, drifted bool
 }
 
-// stages sorts the period's payments. Stand-ins and tombstones are in neither cohort.
+// stages splits the period at each change of the rollout, and puts each payment into a cohort
+// of its stage. Stand-ins and tombstones are in neither cohort.
 func stages(h *history.History, period history.Window) []*Stage {
 	all := []*Stage{{From: period.From}}
 	for _, change := range h.Ledger.Switches {
@@ -50,15 +51,23 @@ func stages(h *history.History, period history.Window) []*Stage {
 			all = append(all, next)
 		}
 	}
-	atTill, expired := tillLatencies(h), expiredHolds(h)
+	atTill := tillLatencies(h)
+	expired := expiredHolds(h)
 	for i := range h.Ledger.Payments {
 		p := &h.Ledger.Payments[i]
 		if p.CreatedAt < period.From || p.CreatedAt >= period.To || p.Amount == 0 || p.Mode == "STAND_IN" || p.State == "PENDING" {
 			continue
 		}
 		open := slices.Contains([]string{"HELD", "CAPTURING", "REVERSAL_PENDING"}, p.State)
-		o := observation{account: p.Account, latency: cmp.Or(atTill[p.Key], p.DecidedAt-p.CreatedAt), weight: 1, declined: p.Reason != "", drifted: p.Drifted,
-			orphaned: p.State == "CAPTURE_FAILED" || expired[p.ID] || open && (p.Queue == "dead" || h.EndedAt-p.ChangedAt > orphanAfter)}
+		stuck := open && (p.Queue == "dead" || h.EndedAt-p.ChangedAt > orphanAfter)
+		o := observation{
+			account:  p.Account,
+			latency:  cmp.Or(atTill[p.Key], p.DecidedAt-p.CreatedAt),
+			weight:   1,
+			declined: p.Reason != "",
+			drifted:  p.Drifted,
+			orphaned: p.State == "CAPTURE_FAILED" || expired[p.ID] || stuck,
+		}
 		stage := all[sort.Search(len(all), func(n int) bool { return all[n].From > p.CreatedAt })-1]
 		if p.Mode == "HOLD_CAPTURE" {
 			stage.Hold = append(stage.Hold, o)

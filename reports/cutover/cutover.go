@@ -16,11 +16,12 @@ import (
 	"safeledger/reports/run"
 )
 
-// MinPayments is the least that each cohort needs for a go: below it, a p99 rests on a handful of sales.
+// MinPayments is how many payments each cohort needs for a go. With fewer, a p99 depends on a
+// handful of sales.
 const MinPayments = 500
 
-// minEvidence is the least that each cohort needs for a no-go on a rate or a p99.
-const minEvidence = 30
+// minPaymentsForNoGo is how many payments each cohort needs for a no-go on a rate or a p99.
+const minPaymentsForNoGo = 30
 
 //go:embed cutover.html
 var cutoverHTML string
@@ -52,8 +53,8 @@ type Report struct {
 	Hold, Control Cohort // of the stages in which both ran
 	Measures      []Measure
 	Verdict       verdict.Verdict
-	AtTill        bool // whether latency was timed at the till, or else in the ledger
-	broken        []string
+	AtTill        bool     // true if latency was timed at the till, false if in the ledger
+	broken        []string // the invariants that the run broke
 }
 
 // New compares the payments created in [period.From, period.To).
@@ -70,9 +71,11 @@ func New(h *history.History, period history.Window, margins Margins) *Report {
 // Veto makes the answer no-go, because the run broke these invariants.
 func (r *Report) Veto(invariants []string) { r.Verdict, r.broken = verdict.Fail, invariants }
 
+// decide gives a measure's verdict. fine and worse say whether the figures show the holds to
+// be within the margin or beyond it. Each counts only with enough payments.
 func (r *Report) decide(fine, worse bool) verdict.Verdict {
 	switch n := min(len(r.Hold), len(r.Control)); {
-	case worse && n >= minEvidence:
+	case worse && n >= minPaymentsForNoGo:
 		return verdict.Fail
 	case fine && n >= MinPayments:
 		return verdict.Pass
@@ -80,7 +83,7 @@ func (r *Report) decide(fine, worse bool) verdict.Verdict {
 	return verdict.Inconclusive
 }
 
-func show[T any](c Cohort, e estimate[T], format func(T) string) string {
+func formatEstimate[T any](c Cohort, e estimate[T], format func(T) string) string {
 	if len(c) == 0 {
 		return "no payments"
 	}
@@ -90,19 +93,20 @@ func show[T any](c Cohort, e estimate[T], format func(T) string) string {
 func (r *Report) declines(margin float64) Measure {
 	hold, control := rates(r.Hold, r.Control, declined)
 	gap := difference(hold, control)
-	return Measure{"decline-rate", "Decline rate", show(r.Hold, hold, page.Percent), show(r.Control, control, page.Percent),
+	return Measure{"decline-rate", "Decline rate", formatEstimate(r.Hold, hold, page.Percent), formatEstimate(r.Control, control, page.Percent),
 		fmt.Sprintf("The margin is %s of payments. Go if holds surely exceed the control by less; no-go if they exceed it by more, and not by chance.", page.Percent(margin)),
 		r.decide(gap.high <= margin, gap.low > 0 && gap.value > margin)}
 }
 
 func (r *Report) latency(margin time.Duration) Measure {
 	hold, control := r.Hold.p99(), r.Control.p99()
-	return Measure{"p99", "p99 latency", show(r.Hold, hold, page.Span), show(r.Control, control, page.Span),
+	return Measure{"p99", "p99 latency", formatEstimate(r.Hold, hold, page.Span), formatEstimate(r.Control, control, page.Span),
 		fmt.Sprintf("Go if holds are surely within %s of the control; no-go if they are surely further behind.", page.Span(margin)),
 		r.decide(hold.high <= control.value+margin, hold.low > control.high+margin)}
 }
 
-// everyStage is for faults too grave to leave out because no control ran beside them.
+// everyStage pools all stages, even those without a control. It is for problems that are too
+// serious to leave out.
 func (r *Report) everyStage() (hold, control Cohort) {
 	for _, s := range r.Stages {
 		hold, control = append(hold, s.Hold...), append(control, s.Control...)
@@ -110,13 +114,13 @@ func (r *Report) everyStage() (hold, control Cohort) {
 	return hold, control
 }
 
-func tally(c Cohort, is func(observation) bool) string {
+func formatCount(c Cohort, is func(observation) bool) string {
 	return page.Count(c.count(is)) + " of " + page.Count(len(c))
 }
 
 func (r *Report) orphans() Measure {
 	hold, control := r.everyStage()
-	m := Measure{"orphaned-holds", "Orphaned holds", tally(hold, orphaned), tally(control, orphaned),
+	m := Measure{"orphaned-holds", "Orphaned holds", formatCount(hold, orphaned), formatCount(control, orphaned),
 		"Holds that expired, failed capture, are DEAD or have been open for " + page.Span(orphanAfter) +
 			", against refunds stuck likewise. No-go if they are more frequent at all.", r.decide(true, false)}
 	if hold.share(orphaned) > control.share(orphaned) {
@@ -128,7 +132,7 @@ func (r *Report) orphans() Measure {
 func (r *Report) drift() Measure {
 	hold, control := r.everyStage()
 	gap := difference(rates(hold, control, drifted))
-	return Measure{"drift", "Drift", tally(hold, drifted), tally(control, drifted),
+	return Measure{"drift", "Drift", formatCount(hold, drifted), formatCount(control, drifted),
 		"Money that moved after its payment was closed. Go if holds drift no more often; no-go if they surely do.",
 		r.decide(gap.value <= 0, gap.low > 0)}
 }
@@ -143,7 +147,7 @@ func (r *Report) titles(v verdict.Verdict) string {
 	return strings.Join(titles, ", ")
 }
 
-// Conclusion is the answer, and then what it rests on.
+// Conclusion gives the answer first, and then the evidence for it.
 func (r *Report) Conclusion() []string {
 	basis := fmt.Sprintf("Compared: %s by hold and %s by direct debit, made while both ran side by side.", page.Plural(len(r.Hold), "payment"), page.Count(len(r.Control)))
 	if len(r.Hold) == 0 {
@@ -165,15 +169,16 @@ func (r *Report) Conclusion() []string {
 
 // Figures plot both cohorts, stage by stage.
 func (r *Report) Figures() (figures []chart.Figure) {
+	const shift = 0.08 // of a stage's width, so that the two cohorts' marks do not overlap
 	plot := func(title, unit string, value func(Cohort) float64) chart.Figure {
 		hold := chart.Series{Name: "holds", Style: chart.Dots, Colour: chart.Vermilion}
 		control := chart.Series{Name: "direct debits", Style: chart.Rings, Colour: chart.Blue}
 		for i, s := range r.Stages {
 			if len(s.Hold) > 0 {
-				hold.Add(float64(i+1)+0.08, value(s.Hold))
+				hold.Add(float64(i+1)+shift, value(s.Hold))
 			}
 			if len(s.Control) > 0 {
-				control.Add(float64(i+1)-0.08, value(s.Control))
+				control.Add(float64(i+1)-shift, value(s.Control))
 			}
 		}
 		return chart.Chart{Title: title, X: chart.Axis{Label: "Stage", Min: 0.5, Max: float64(len(r.Stages)) + 0.5, Whole: true},

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// z is the normal quantile of a two-sided 95% interval.
-const z = 1.959964
+// z95 is the normal quantile of a two-sided 95% interval.
+const z95 = 1.959964
 
 // estimate is a value and its 95% interval.
 type estimate[T any] struct{ value, low, high T }
@@ -17,7 +17,8 @@ type estimate[T any] struct{ value, low, high T }
 func (c Cohort) size() (weight, effective float64) {
 	squares := 0.0
 	for _, o := range c {
-		weight, squares = weight+o.weight, squares+o.weight*o.weight
+		weight += o.weight
+		squares += o.weight * o.weight
 	}
 	return weight, weight * weight / squares
 }
@@ -31,17 +32,18 @@ func (c Cohort) count(is func(observation) bool) (n int) {
 	return n
 }
 
-// rates are the shares of both cohorts that are so. Cohorts are made of whole
-// accounts, and one empty account declines again and again; since it might have
-// fallen in either, both intervals widen by the worse of the two clusterings.
+// rates estimates, for each cohort, the share of payments for which is returns true. Payments
+// are not independent: cohorts are made of whole accounts, and one empty account is declined
+// again and again. Such an account might have fallen in either cohort, so both intervals widen
+// by the larger of the two design effects.
 func rates(hold, control Cohort, is func(observation) bool) (ofHold, ofControl estimate[float64]) {
-	clustering := max(hold.clustering(is), control.clustering(is))
+	effect := max(hold.designEffect(is), control.designEffect(is))
 	rate := func(c Cohort) estimate[float64] {
 		if len(c) == 0 {
 			return estimate[float64]{high: 1}
 		}
 		_, n := c.size()
-		return wilson(c.share(is), n/clustering)
+		return wilson(c.share(is), n/effect)
 	}
 	return rate(hold), rate(control)
 }
@@ -49,7 +51,8 @@ func rates(hold, control Cohort, is func(observation) bool) (ofHold, ofControl e
 func (c Cohort) share(is func(observation) bool) float64 {
 	hits, weight := 0.0, 0.0
 	for _, o := range c {
-		if weight += o.weight; is(o) {
+		weight += o.weight
+		if is(o) {
 			hits += o.weight
 		}
 	}
@@ -59,9 +62,9 @@ func (c Cohort) share(is func(observation) bool) float64 {
 	return hits / weight
 }
 
-// clustering is the design effect: how many times more the share varies over
-// accounts than it would over independent payments.
-func (c Cohort) clustering(is func(observation) bool) float64 {
+// designEffect is how many times more the share varies, with payments grouped by account, than
+// it would over independent payments.
+func (c Cohort) designEffect(is func(observation) bool) float64 {
 	p := c.share(is)
 	if p == 0 || p == 1 {
 		return 1
@@ -81,9 +84,12 @@ func (c Cohort) clustering(is func(observation) bool) float64 {
 	return max(variance*n/(p*(1-p)), 1)
 }
 
-// wilson is the score interval, which stays sound for rare events and small n.
+// wilson is the Wilson score interval for a share p of n, which stays sound for rare events
+// and small n.
 func wilson(p, n float64) estimate[float64] {
-	middle, half, scale := p+z*z/(2*n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n)), 1+z*z/n
+	middle := p + z95*z95/(2*n)
+	half := z95 * math.Sqrt(p*(1-p)/n+z95*z95/(4*n*n))
+	scale := 1 + z95*z95/n
 	return estimate[float64]{p, max((middle-half)/scale, 0), min((middle+half)/scale, 1)}
 }
 
@@ -93,7 +99,8 @@ func difference(a, b estimate[float64]) estimate[float64] {
 	return estimate[float64]{d, d - math.Hypot(a.value-a.low, b.high-b.value), d + math.Hypot(a.high-a.value, b.value-b.low)}
 }
 
-// p99 takes its interval from the ranks around it.
+// p99 estimates the 99th percentile of latency. Its interval runs between the latencies at the
+// two ends of the Wilson interval around 99%.
 func (c Cohort) p99() estimate[time.Duration] {
 	if len(c) == 0 {
 		return estimate[time.Duration]{}
@@ -101,9 +108,11 @@ func (c Cohort) p99() estimate[time.Duration] {
 	sorted := slices.SortedFunc(slices.Values(c), func(a, b observation) int { return cmp.Compare(a.latency, b.latency) })
 	weight, n := c.size()
 	at := func(share float64) time.Duration {
-		left := share*weight - 1e-6
+		const roundingError = 1e-6 // in a sum of weights
+		left := share*weight - roundingError
 		for _, o := range sorted {
-			if left -= o.weight; left <= 0 {
+			left -= o.weight
+			if left <= 0 {
 				return o.latency
 			}
 		}

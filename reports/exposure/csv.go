@@ -14,10 +14,10 @@ func (r *Report) sheet() *page.Sheet {
 	stamp := func(at history.Time) string { return r.Start.Add(at).UTC().Format("2006-01-02T15:04:05.000Z") }
 	for _, b := range r.Books {
 		for _, l := range b.lines {
-			outcome, ended := l.fate.String(), ""
+			outcome, ended := l.status.String(), ""
 			if l.Exposure == "" {
 				outcome = "declined"
-			} else if l.fate != Unrecovered && l.fate != Outstanding {
+			} else if l.status != Unrecovered && l.status != Outstanding {
 				ended = stamp(l.endedAt())
 			}
 			sheet.Row(l.ID, mask(l.Account), b.Currency, money.Decimal(l.Amount, b.Currency), strconv.FormatInt(l.Amount, 10), stamp(l.DecidedAt),

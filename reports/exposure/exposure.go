@@ -12,37 +12,40 @@ import (
 	"safeledger/reports/page"
 )
 
-// Fate is what has become of a stand-in approval.
-type Fate int
+// Status is what has become of a stand-in approval.
+type Status int
 
-// The fates. Each approval has exactly one.
+// The statuses. Each approval has exactly one.
 const (
-	Recovered Fate = iota
+	Recovered Status = iota
 	Reversed
 	Unrecovered
 	WrittenOff
 	Outstanding
 )
 
-func (f Fate) String() string {
-	return [...]string{"recovered", "reversed", "unrecovered", "written off", "outstanding"}[f]
+func (s Status) String() string {
+	return [...]string{"recovered", "reversed", "unrecovered", "written off", "outstanding"}[s]
 }
 
-// Sum is some payments of one currency.
+// Sum is the count and the total amount of some payments in one currency.
 type Sum struct {
 	Count  int
 	Amount int64
 }
 
-func (s *Sum) add(p *history.Payment) { s.Count, s.Amount = s.Count+1, s.Amount+p.Amount }
+func (s *Sum) add(p *history.Payment) {
+	s.Count++
+	s.Amount += p.Amount
+}
 
 // Book is one currency's figures over a period:
-// CarriedIn + Approved is the sum of Fates.
+// CarriedIn + Approved is the sum of ByStatus.
 type Book struct {
 	Currency  string
 	CarriedIn Sum // approved earlier, and still counting toward the caps at the start
 	Approved  Sum
-	Fates     [Outstanding + 1]Sum // as they stood at the end
+	ByStatus  [Outstanding + 1]Sum // as they stood at the end
 	Declined  map[string]Sum       // by the limit that declined them
 	Peak      Level
 	Recovery  page.Spread   // from approval to the wallet's debit
@@ -65,22 +68,25 @@ type Account struct {
 	Unpaid   int64 // unrecovered, written off or outstanding
 }
 
-// line is one payment of the CSV: a stand-in with its fate, or a declined sale.
+// line is one payment of the CSV: a stand-in with its status, or a declined sale.
 type line struct {
 	*history.Payment
-	fate Fate
+	status Status
 }
 
 // Lost is what the wallet refused to pay.
-func (b *Book) Lost() int64 { return b.Fates[Unrecovered].Amount + b.Fates[WrittenOff].Amount }
+func (b *Book) Lost() int64 { return b.ByStatus[Unrecovered].Amount + b.ByStatus[WrittenOff].Amount }
 
 // Closing is what still counts toward the caps at the end.
-func (b *Book) Closing() int64 { return b.Fates[Unrecovered].Amount + b.Fates[Outstanding].Amount }
+func (b *Book) Closing() int64 {
+	return b.ByStatus[Unrecovered].Amount + b.ByStatus[Outstanding].Amount
+}
 
 // AllDeclined is the sales that any limit turned away.
 func (b *Book) AllDeclined() (all Sum) {
 	for _, sum := range b.Declined {
-		all.Count, all.Amount = all.Count+sum.Count, all.Amount+sum.Amount
+		all.Count += sum.Count
+		all.Amount += sum.Amount
 	}
 	return all
 }
@@ -90,9 +96,10 @@ func Whole(h *history.History) history.Window {
 	period := history.Window{To: h.EndedAt}
 	for i := range h.Ledger.Payments {
 		p := &h.Ledger.Payments[i]
-		period.From, period.To = min(period.From, p.CreatedAt), max(period.To, p.DecidedAt, p.ChangedAt, p.ReleasedAt)
+		period.From = min(period.From, p.CreatedAt)
+		period.To = max(period.To, p.DecidedAt, p.ChangedAt, p.ReleasedAt)
 	}
-	period.To++
+	period.To++ // A period excludes its end.
 	return period
 }
 
@@ -110,29 +117,34 @@ func Books(ledger *history.Ledger, period history.Window) []*Book {
 	for i := range ledger.Payments {
 		p := &ledger.Payments[i]
 		carried := p.Exposure != "" && (p.Exposure == "OPEN" || p.ReleasedAt >= period.From)
-		if p.Exposure == "" && p.Limit == "" || p.DecidedAt >= period.To || p.DecidedAt < period.From && !carried {
+		metStandIn := p.Exposure != "" || p.Limit != "" // approved in stand-in, or declined by one of its limits
+		inPeriod := p.DecidedAt < period.To && (p.DecidedAt >= period.From || carried)
+		if !metStandIn || !inPeriod {
 			continue
 		}
 		if books[p.Currency] == nil {
 			books[p.Currency] = &Book{Currency: p.Currency, Declined: map[string]Sum{}}
 		}
 		b := books[p.Currency]
-		b.lines = append(b.lines, line{p, fateAt(p, period.To, refused[p.ID])})
+		b.lines = append(b.lines, line{p, statusAt(p, period.To, refused[p.ID])})
 	}
 	all := slices.SortedFunc(maps.Values(books), func(a, b *Book) int { return cmp.Compare(a.Currency, b.Currency) })
 	for _, b := range all {
 		slices.SortStableFunc(b.lines, func(x, y line) int { return cmp.Compare(x.DecidedAt, y.DecidedAt) })
-		b.total(period)
-		b.trace(period)
+		b.computeTotals(period)
+		b.computeLevels(period)
 	}
 	return all
 }
 
+// released reports whether a stand-in had stopped counting toward the caps before end.
 func released(p *history.Payment, end history.Time) bool {
 	return p.Exposure != "OPEN" && p.ReleasedAt < end
 }
 
-func fateAt(p *history.Payment, end history.Time, refused bool) Fate {
+// statusAt is a stand-in's status at end. refused says whether, by the events before end, the
+// wallet had refused its debit.
+func statusAt(p *history.Payment, end history.Time, refused bool) Status {
 	settled := p.ChangedAt < end
 	switch {
 	case settled && p.State == "REVERSED":
@@ -149,7 +161,7 @@ func fateAt(p *history.Payment, end history.Time, refused bool) Fate {
 	return Outstanding
 }
 
-func (b *Book) total(period history.Window) {
+func (b *Book) computeTotals(period history.Window) {
 	places := map[string]int{}
 	for _, l := range b.lines {
 		switch {
@@ -163,20 +175,21 @@ func (b *Book) total(period history.Window) {
 		default:
 			b.Approved.add(l.Payment)
 		}
-		b.Fates[l.fate].add(l.Payment)
+		b.ByStatus[l.status].add(l.Payment)
 		place, seen := places[l.Account]
 		if !seen {
-			place, places[l.Account] = len(b.Accounts), len(b.Accounts)
+			place = len(b.Accounts)
+			places[l.Account] = place
 			b.Accounts = append(b.Accounts, Account{No: l.Account})
 		}
 		b.Accounts[place].Approved.add(l.Payment)
-		if l.fate != Recovered && l.fate != Reversed {
+		if l.status != Recovered && l.status != Reversed {
 			b.Accounts[place].Unpaid += l.Amount
 		}
-		if l.fate == Recovered {
+		if l.status == Recovered {
 			b.Recovery = append(b.Recovery, l.endedAt()-l.DecidedAt)
 		}
-		if l.fate == Outstanding {
+		if l.status == Outstanding {
 			b.Oldest = max(b.Oldest, period.To-l.DecidedAt)
 		}
 	}
@@ -191,13 +204,13 @@ func (b *Book) total(period history.Window) {
 
 // endedAt is when a stand-in was recovered, reversed or written off.
 func (l line) endedAt() history.Time {
-	if l.fate == Reversed || l.fate == Recovered && l.Exposure == "WRITTEN_OFF" {
+	if l.status == Reversed || l.status == Recovered && l.Exposure == "WRITTEN_OFF" {
 		return l.ChangedAt
 	}
 	return l.ReleasedAt
 }
 
-func (b *Book) trace(period history.Window) {
+func (b *Book) computeLevels(period history.Window) {
 	var changes []Level
 	for _, l := range b.lines {
 		if l.Exposure == "" {
@@ -211,7 +224,7 @@ func (b *Book) trace(period history.Window) {
 	slices.SortFunc(changes, func(x, y Level) int { return cmp.Compare(x.At, y.At) })
 	b.Levels = []Level{{At: period.From}}
 	for _, change := range changes {
-		// Changes of one instant net out: their order is not known.
+		// Changes at the same instant are added together, because their order is not known.
 		if last := b.Levels[len(b.Levels)-1]; change.At > last.At {
 			b.Levels = append(b.Levels, Level{change.At, last.Amount})
 		}

@@ -77,7 +77,7 @@ func written(tb testing.TB, r *Report) (html string, rows [][]string) {
 func TestEveryFigureMatchesACaseWorkedByHand(t *testing.T) {
 	r := New(small(), history.Window{To: 31 * minute})
 	want := Book{Currency: "EUR", Approved: Sum{7, 12700},
-		Fates:    [...]Sum{Recovered: {2, 6500}, Reversed: {2, 600}, Unrecovered: {1, 800}, WrittenOff: {1, 1600}, Outstanding: {1, 3200}},
+		ByStatus: [...]Sum{Recovered: {2, 6500}, Reversed: {2, 600}, Unrecovered: {1, 800}, WrittenOff: {1, 1600}, Outstanding: {1, 3200}},
 		Declined: map[string]Sum{"floor": {2, 17000}, "global-cap": {1, 500}},
 		Peak:     Level{7 * minute, 12700}, Recovery: page.Spread{6 * minute, 9 * minute}, Oldest: 25 * minute,
 		Accounts: []Account{{"DE00003333", Sum{1, 3200}, 3200}, {"DE00002222", Sum{3, 2800}, 2400}, {"DE00001111", Sum{3, 6700}, 0}}}
@@ -121,12 +121,12 @@ func TestARangeCarriesExposureInAndIgnoresWhatCameLater(t *testing.T) {
 	h.Ledger.Payments[3].State, h.Ledger.Payments[3].ChangedAt = "REVERSAL_PENDING", 29*minute
 	h.Ledger.Events = []history.Event{{PaymentID: "d", At: 10 * minute, To: "STANDIN_UNRECOVERED"}, {PaymentID: "d", At: 29 * minute, From: "STANDIN_UNRECOVERED"}}
 	early := Books(&h.Ledger, history.Window{From: 5 * minute, To: 12 * minute})[0]
-	if got := fmt.Sprint(early.CarriedIn, early.Approved, early.Fates, early.Declined, early.Levels[0], early.Closing()); got !=
+	if got := fmt.Sprint(early.CarriedIn, early.Approved, early.ByStatus, early.Declined, early.Levels[0], early.Closing()); got !=
 		"{4 1500} {3 11200} [{2 300} {0 0} {2 2400} {0 0} {3 10000}] map[global-cap:{1 500}] {5m0s 3100} 12400" {
 		t.Error(got)
 	}
 	late := Books(&h.Ledger, history.Window{From: 12 * minute, To: 28 * minute})[0]
-	if late.CarriedIn.Amount != early.Closing() || fmt.Sprint(late.Approved, late.Fates) != "{0 0} [{1 6400} {1 400} {1 800} {1 1600} {1 3200}]" {
+	if late.CarriedIn.Amount != early.Closing() || fmt.Sprint(late.Approved, late.ByStatus) != "{0 0} [{1 6400} {1 400} {1 800} {1 1600} {1 3200}]" {
 		t.Errorf("%+v", figures(late))
 	}
 }

@@ -9,6 +9,9 @@ import (
 	"safeledger/reports/page"
 )
 
+// plotSlots is how many parts the time axis is cut into, to thin the plotted points.
+const plotSlots = 400
+
 // Figure plots a book's exposure against the global cap.
 func (r *Report) Figure(b *Book) chart.Figure {
 	clock := chart.Clock{From: r.Period.From, To: r.Period.To, Start: r.Start}
@@ -18,7 +21,8 @@ func (r *Report) Figure(b *Book) chart.Figure {
 		if len(r.outages) > 0 {
 			last = max(last, r.outages[len(r.outages)-1].To)
 		}
-		clock.Start, clock.To = time.Time{}, min(clock.To, last+(last-clock.From)/10+time.Second)
+		clock.Start = time.Time{} // The axis shows the time into the run, not dates.
+		clock.To = min(clock.To, last+(last-clock.From)/10+time.Second)
 	}
 	major := func(minor int64) float64 { return page.Major(float64(minor), b.Currency) }
 	exposure := chart.Series{Name: "exposure", Style: chart.Steps, Colour: chart.Blue}
@@ -36,7 +40,7 @@ func (r *Report) Figure(b *Book) chart.Figure {
 	c := chart.Chart{Title: "Exposure against the cap", Wide: true, BandName: "wallet outage",
 		Caption: "Money approved and not yet collected. What the wallet refuses stays in it until it is written off.",
 		X:       clock.Axis(), Y: chart.Axis{Label: "Exposure (" + b.Currency + ")"},
-		Series: []chart.Series{clock.Peaks(exposure, 400), limit}}
+		Series: []chart.Series{clock.Peaks(exposure, plotSlots), limit}}
 	if r.inferred {
 		c.BandName += ", inferred from the sales that met it"
 	}

@@ -40,7 +40,7 @@ func TestTheFiguresAgreeWithTheWalletsJournalOnALargeRun(t *testing.T) {
 	var want Book
 	var declined Sum
 	for _, sale := range h.Sales {
-		answer, asked, fate := sale.Decision(), &history.Payment{Amount: sale.Amount}, Unrecovered
+		answer, asked, status := sale.Decision(), &history.Payment{Amount: sale.Amount}, Unrecovered
 		if answer != nil && answer.Reason == "WALLET_UNAVAILABLE" {
 			declined.add(asked)
 		}
@@ -49,24 +49,24 @@ func TestTheFiguresAgreeWithTheWalletsJournalOnALargeRun(t *testing.T) {
 		}
 		for _, e := range sale.Exchanges {
 			if e.Kind == history.Reverse && e.Code == 202 {
-				fate = Reversed
+				status = Reversed
 			}
 		}
 		if net[answer.ID] == sale.Amount {
-			fate = Recovered
+			status = Recovered
 		}
 		want.Approved.add(asked)
-		want.Fates[fate].add(asked)
+		want.ByStatus[status].add(asked)
 	}
 	r := New(h, Whole(h))
 	got := r.Books[0]
-	if got.Approved != want.Approved || got.Fates != want.Fates || got.AllDeclined() != declined || len(r.Warnings) > 0 {
-		t.Errorf("got  %v = %v, declined %v, %v\nwant %v = %v, declined %v", got.Approved, got.Fates, got.AllDeclined(), r.Warnings, want.Approved, want.Fates, declined)
+	if got.Approved != want.Approved || got.ByStatus != want.ByStatus || got.AllDeclined() != declined || len(r.Warnings) > 0 {
+		t.Errorf("got  %v = %v, declined %v, %v\nwant %v = %v, declined %v", got.Approved, got.ByStatus, got.AllDeclined(), r.Warnings, want.Approved, want.ByStatus, declined)
 	}
-	if got.Peak.Amount > 5_500_000 || got.Peak.Amount < 5_490_000 || got.Levels[len(got.Levels)-1].Amount != want.Fates[Unrecovered].Amount {
+	if got.Peak.Amount > 5_500_000 || got.Peak.Amount < 5_490_000 || got.Levels[len(got.Levels)-1].Amount != want.ByStatus[Unrecovered].Amount {
 		t.Errorf("peak %v, last %v", got.Peak, got.Levels[len(got.Levels)-1])
 	}
-	if min(want.Fates[Recovered].Count, want.Fates[Reversed].Count, want.Fates[Unrecovered].Count) < 10 || len(got.Declined) < 4 {
-		t.Errorf("the run shows too little: %v, %v", want.Fates, got.Declined)
+	if min(want.ByStatus[Recovered].Count, want.ByStatus[Reversed].Count, want.ByStatus[Unrecovered].Count) < 10 || len(got.Declined) < 4 {
+		t.Errorf("the run shows too little: %v, %v", want.ByStatus, got.Declined)
 	}
 }

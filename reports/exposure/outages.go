@@ -9,9 +9,9 @@ import (
 	"safeledger/scenarios/fault"
 )
 
-// quietGap ends an inferred outage. The breaker's longest open time is a minute
-// by default, so a shorter silence says little.
-const quietGap = 2 * time.Minute
+// outageEndGap is how long no sale must find the wallet unavailable for an inferred outage to
+// end. The breaker's longest open time is a minute by default, so a shorter gap says little.
+const outageEndGap = 2 * time.Minute
 
 // outages are a run's wallet faults. A production ledger records none, so there
 // they are inferred from the sales that found the wallet unavailable.
@@ -30,9 +30,10 @@ func outages(h *history.History, period history.Window) (windows []history.Windo
 			windows = append(windows, history.Window{From: p.DecidedAt, To: p.DecidedAt})
 		}
 	}
-	return merge(windows, quietGap), true
+	return merge(windows, outageEndGap), true
 }
 
+// merge joins the windows that overlap or are at most gap apart.
 func merge(windows []history.Window, gap time.Duration) (merged []history.Window) {
 	slices.SortFunc(windows, func(a, b history.Window) int { return cmp.Compare(a.From, b.From) })
 	for _, w := range windows {

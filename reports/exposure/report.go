@@ -36,7 +36,7 @@ type Report struct {
 
 	switches []history.SwitchChange // up to the period's end
 	outages  []history.Window
-	inferred bool
+	inferred bool // whether the outages were inferred from sales
 }
 
 // New works out the report for [period.From, period.To).
@@ -88,12 +88,12 @@ func (r *Report) Conclusion() (sentences []string) {
 		if b.CarriedIn.Count > 0 {
 			text += ", on top of " + money(b.CarriedIn.Amount) + " carried in"
 		}
-		text += ". Of that, " + some(b.Fates[Recovered].Amount, b) + " was recovered"
-		if reversed := b.Fates[Reversed]; reversed.Count > 0 {
+		text += ". Of that, " + moneyOrNothing(b.ByStatus[Recovered].Amount, b) + " was recovered"
+		if reversed := b.ByStatus[Reversed]; reversed.Count > 0 {
 			text += ", " + money(reversed.Amount) + " was reversed"
 		}
 		sentences = append(sentences, fmt.Sprintf("%s, %s is lost so far, and %s is outstanding.",
-			text, some(b.Lost(), b), some(b.Fates[Outstanding].Amount, b)))
+			text, moneyOrNothing(b.Lost(), b), moneyOrNothing(b.ByStatus[Outstanding].Amount, b)))
 	}
 	if len(sentences) == 0 {
 		sentences = append(sentences, "No sale was approved in stand-in, so no money was at risk.")
@@ -110,7 +110,7 @@ func (r *Report) Conclusion() (sentences []string) {
 	return sentences
 }
 
-func some(minor int64, b *Book) string {
+func moneyOrNothing(minor int64, b *Book) string {
 	if minor == 0 {
 		return "nothing"
 	}
@@ -134,13 +134,13 @@ func (r *Report) againstCap(b *Book) string {
 	return fmt.Sprintf(", %s of the %s cap", page.Percent(float64(b.Peak.Amount)/float64(limits.GlobalCap)), page.Money(limits.GlobalCap, b.Currency))
 }
 
-// Facts are a book's figures besides its balance.
+// Facts are a book's peak exposure, recovery times, oldest debt and outages.
 func (r *Report) Facts(b *Book) []page.Fact {
 	recovery, oldest := "nothing was recovered", "nothing is outstanding"
 	if len(b.Recovery) > 0 {
 		recovery = b.Recovery.String()
 	}
-	if b.Fates[Outstanding].Count > 0 {
+	if b.ByStatus[Outstanding].Count > 0 {
 		oldest = page.Span(b.Oldest) + " old at the end"
 	}
 	var down time.Duration
@@ -193,7 +193,10 @@ func (*Report) Top(b *Book) []Account {
 
 // mask shows at most the last four characters, and about half of a short number.
 func mask(account string) string {
-	return "****" + strings.ToValidUTF8(account[len(account)-min((len(account)+1)/2, max(len(account)-1, 0), 4):], "")
+	half := (len(account) + 1) / 2
+	allButOne := max(len(account)-1, 0)
+	shown := min(half, allButOne, 4)
+	return "****" + strings.ToValidUTF8(account[len(account)-shown:], "")
 }
 
 // Changes are the switch changes of the period, after the one in force at its start.

@@ -1,8 +1,6 @@
 package page
 
 import (
-	"bytes"
-	"encoding/csv"
 	"fmt"
 	"math"
 	"strconv"
@@ -51,7 +49,8 @@ func Major(minor float64, code string) float64 {
 	return minor / math.Pow10(money.Digits(code))
 }
 
-// Percent never rounds to 0% or 100% a share that is not exactly that.
+// Percent writes a share as a percentage. It adds decimals, up to eight, so that a share near
+// 0% or 100% is not rounded to exactly that.
 func Percent(share float64) string {
 	decimals := 2
 	if edge := min(math.Abs(share), math.Abs(1-share)); edge > 0 {
@@ -89,8 +88,10 @@ func Unit(d time.Duration) (time.Duration, string) {
 	return 24 * time.Hour, "days"
 }
 
+// trimmed rounds n to a number of decimals, and writes it without trailing zeros.
 func trimmed(n float64, decimals int) string {
 	scale := math.Pow10(decimals)
+	// Adding 0 turns a negative zero, which would print as "-0", into zero.
 	return strconv.FormatFloat(math.Round(n*scale)/scale+0, 'f', -1, 64)
 }
 
@@ -100,8 +101,8 @@ func Offset(at time.Duration) string { return fmt.Sprintf("%.3f\u00a0s", at.Seco
 // Moment is a date and time in UTC.
 func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
-// Text is others' words without the control characters that would steer a
-// terminal or break XML. Line ends and tabs stay.
+// Text makes outside text safe to show. It replaces the control characters that would send
+// commands to a terminal or break XML. Line ends and tabs stay.
 func Text(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
@@ -120,38 +121,3 @@ func Text(s string) string {
 
 // Line is Text on one line.
 func Line(s string) string { return strings.Join(strings.Fields(Text(s)), " ") }
-
-// Sheet is a CSV file in which no cell can become a spreadsheet formula.
-type Sheet struct {
-	text bytes.Buffer
-	rows *csv.Writer
-}
-
-// NewSheet starts a sheet with its header row.
-func NewSheet(columns ...string) *Sheet {
-	s := new(Sheet)
-	s.rows = csv.NewWriter(&s.text)
-	s.Row(columns...)
-	return s
-}
-
-// Row adds a row. An apostrophe makes text of a cell that starts like a formula.
-func (s *Sheet) Row(cells ...string) {
-	for i, cell := range cells {
-		if start := strings.TrimSpace(cell); start != "" && strings.IndexByte("=+-@", start[0]) >= 0 {
-			cell = "'" + cell
-		}
-		// Where the list separator is a semicolon or a tab, these would start a new cell.
-		if strings.ContainsAny(cell, ";\t\r\n") {
-			cell = strings.ReplaceAll(Line(cell), ";", ";'")
-		}
-		cells[i] = cell
-	}
-	_ = s.rows.Write(cells) // a bytes.Buffer cannot fail
-}
-
-// Write saves the sheet in dir.
-func (s *Sheet) Write(dir, name string) error {
-	s.rows.Flush()
-	return WriteFile(dir, name, s.text.Bytes())
-}

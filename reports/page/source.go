@@ -6,8 +6,8 @@ import (
 	"safeledger/invariants/history"
 )
 
-// Source says where a history's figures come from. One with no World is a
-// production ledger; all others are staged, and every page must say so.
+// Source says where a history's figures come from. A history with no World is from a
+// production ledger. All others are test runs, and every page must say so.
 type Source struct{ history.Header }
 
 // Production reports whether the money is real.

@@ -16,12 +16,14 @@ func NewSpread(durations []time.Duration) Spread {
 	return durations
 }
 
-// At is the least duration that a share of them do not exceed, or 0 if there are none.
+// At is a percentile: the least duration that the given share of the durations do not exceed.
+// It is 0 if there are none.
 func (s Spread) At(share float64) time.Duration {
 	if len(s) == 0 {
 		return 0
 	}
-	rank := int(math.Ceil(share*float64(len(s)) - 1e-9))
+	const roundingError = 1e-9 // must not push a whole rank up to the next
+	rank := int(math.Ceil(share*float64(len(s)) - roundingError))
 	return s[min(max(rank, 1), len(s))-1]
 }
 

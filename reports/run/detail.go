@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	slots = 60 // across a plot
-	// noticeable is the least landing delay that is more than the wallet's ordinary work.
-	noticeable = 100 * time.Millisecond
-	maxSource  = 4000 // bytes of a scenario shown
-	maxFaults  = 40
+	slots = 60 // how many parts a plot's time axis is cut into
+	// minNoticeableDelay is the least landing delay that is more than the wallet's ordinary work.
+	minNoticeableDelay = 100 * time.Millisecond
+	maxSourceBytes     = 4000 // of the scenario's YAML shown
+	maxFaults          = 40
 )
 
 // detail is what the page shows of a history. Its size does not depend on the run's.
@@ -34,7 +34,7 @@ type detail struct {
 type describer struct {
 	*detail
 	h              *history.History
-	traffic, whole chart.Clock
+	traffic, whole chart.Clock // the period in which sales were made, and the whole run
 }
 
 func describe(h *history.History) *detail {
@@ -44,25 +44,25 @@ func describe(h *history.History) *detail {
 		d.traffic.To = max(d.traffic.To, (h.Sales[i].PlannedAt + time.Second).Truncate(time.Second))
 	}
 	d.whole.To = max(d.traffic.To, h.EndedAt)
-	d.sales()
-	d.samples()
-	d.refunds()
-	d.landings()
-	d.drift()
+	d.addSales()
+	d.addSamples()
+	d.addRefunds()
+	d.addLandings()
+	d.addDrift()
 	if len(h.Stalls) > 0 {
-		d.fact("Overloaded machine", "the harness's timers ran late "+page.Plural(len(h.Stalls), "time"))
+		d.addFact("Overloaded machine", "the harness's timers ran late "+page.Plural(len(h.Stalls), "time"))
 	}
-	// Copies, so that the history can be freed.
+	// The faults and the source are copied, so that the history can be freed.
 	d.Faults = append(d.Faults, h.Faults[:min(len(h.Faults), maxFaults)]...)
 	d.MoreFaults = len(h.Faults) - len(d.Faults)
 	d.Source = strings.Clone(h.Source)
-	if len(h.Source) > maxSource {
-		d.Source = strings.ToValidUTF8(h.Source[:maxSource], "") + "\n# The rest is in the history file."
+	if len(h.Source) > maxSourceBytes {
+		d.Source = strings.ToValidUTF8(h.Source[:maxSourceBytes], "") + "\n# The rest is in the history file."
 	}
 	return d.detail
 }
 
-func (d describer) fact(label, value string) {
+func (d describer) addFact(label, value string) {
 	d.Facts = append(d.Facts, page.Fact{Label: label, Value: value})
 }
 
@@ -77,7 +77,7 @@ func (d describer) plot(clock chart.Clock, c chart.Chart) {
 	d.Figures = append(d.Figures, c.Draw())
 }
 
-func level(clock chart.Clock, name string, y float64) chart.Series {
+func horizontalLine(clock chart.Clock, name string, y float64) chart.Series {
 	s := chart.Series{Name: name, Style: chart.Limit, Colour: chart.Black}
 	s.Add(clock.X(clock.From), y)
 	s.Add(clock.X(clock.To), y)
@@ -86,7 +86,8 @@ func level(clock chart.Clock, name string, y float64) chart.Series {
 
 // sampled is one field of the samples over time, and its highest value.
 func (d describer) sampled(name string, colour chart.Colour, field func(history.Sample) float64) (chart.Series, float64) {
-	s, peak := chart.Series{Name: name, Style: chart.Steps, Colour: colour}, 0.0
+	s := chart.Series{Name: name, Style: chart.Steps, Colour: colour}
+	peak := 0.0
 	for _, sample := range d.h.Samples {
 		s.Add(d.whole.X(sample.At), field(sample))
 		peak = max(peak, field(sample))
@@ -97,15 +98,15 @@ func (d describer) sampled(name string, colour chart.Colour, field func(history.
 	return d.whole.Peaks(s, slots), peak
 }
 
-func (d describer) samples() {
+func (d describer) addSamples() {
 	if len(d.h.Samples) == 0 {
 		return
 	}
 	breakers, open := d.sampled("open or half-open", chart.Vermilion, func(s history.Sample) float64 { return float64(s.OpenBreakers) })
 	if open == 0 {
-		d.fact("Breaker", "closed in every sample")
+		d.addFact("Breaker", "closed in every sample")
 	} else {
-		d.fact("Breaker", fmt.Sprintf("open on up to %.0f of %s", open, page.Plural(d.h.Instances, "instance")))
+		d.addFact("Breaker", fmt.Sprintf("open on up to %.0f of %s", open, page.Plural(d.h.Instances, "instance")))
 		d.plot(d.whole, chart.Chart{Title: "Breaker state", Y: chart.Axis{Label: "Instances", Whole: true}, Series: []chart.Series{breakers}})
 	}
 	var oldest time.Duration
@@ -115,10 +116,10 @@ func (d describer) samples() {
 	backlog, most := d.sampled("open work items", chart.Blue, func(s history.Sample) float64 { return float64(s.Backlog) })
 	dead, _ := d.sampled("of which DEAD", chart.Vermilion, func(s history.Sample) float64 { return float64(s.Dead) })
 	if most == 0 {
-		d.fact("Backlog", "empty in every sample")
+		d.addFact("Backlog", "empty in every sample")
 		return
 	}
-	d.fact("Backlog", fmt.Sprintf("up to %s, oldest %s", page.Plural(int(most), "item"), page.Span(oldest)))
+	d.addFact("Backlog", fmt.Sprintf("up to %s, oldest %s", page.Plural(int(most), "item"), page.Span(oldest)))
 	d.plot(d.whole, chart.Chart{Title: "Backlog", Y: chart.Axis{Label: "Work items", Whole: true}, Series: []chart.Series{backlog, dead}})
 	if oldest > 0 {
 		unit, name := page.Unit(oldest)

@@ -9,8 +9,9 @@ import (
 	"safeledger/reports/page"
 )
 
-// refundWaits times each refund or release from when it fell due, which is when
-// the money was both taken and known to be owed, to when the customer had it back.
+// refundWaits times each refund or release. The wait starts when the money was both taken and
+// known to be owed, and ends when the customer had it back. unpaid counts those that never
+// ended.
 func refundWaits(h *history.History) (waits page.Spread, unpaid int) {
 	due, taken := map[string]history.Time{}, map[string]history.Time{}
 	for _, e := range h.Ledger.Events {
@@ -36,14 +37,14 @@ func refundWaits(h *history.History) (waits page.Spread, unpaid int) {
 	return page.NewSpread(waits), len(taken)
 }
 
-func (d describer) refunds() {
+func (d describer) addRefunds() {
 	waits, unpaid := refundWaits(d.h)
-	owed := when(unpaid > 0, "; "+page.Count(unpaid)+" never paid")
+	owed := textIf(unpaid > 0, "; "+page.Count(unpaid)+" never paid")
 	if len(waits) == 0 {
-		d.fact("Refunds", "none paid"+owed)
+		d.addFact("Refunds", "none paid"+owed)
 		return
 	}
-	d.fact("Refunds", fmt.Sprintf("%s paid; wait: %s%s", page.Count(len(waits)), waits, owed))
+	d.addFact("Refunds", fmt.Sprintf("%s paid; wait: %s%s", page.Count(len(waits)), waits, owed))
 	unit, name := page.Unit(waits.At(1))
 	paid := chart.Series{Name: "refunds and releases", Style: chart.Steps, Colour: chart.Green}
 	paid.Add(0, 0)
@@ -58,26 +59,32 @@ func (d describer) refunds() {
 		Series: []chart.Series{paid}}.Draw())
 }
 
-func (d describer) landings() {
+// addLandings reports landing delays: the time from a request's reaching the wallet to its
+// taking effect.
+func (d describer) addLandings() {
 	var longest [slots]time.Duration
 	var overall time.Duration
-	window, beyond, landed := d.h.Settings.SettleWindow, 0, 0
+	var landed, beyond int
+	window := d.h.Settings.SettleWindow
 	for i := range d.h.Wallet.Journal {
 		e := &d.h.Wallet.Journal[i]
 		if e.Result != history.Applied || e.Op == history.OpExpire || e.Op == history.OpLegacy || e.Op == history.OpTopUp {
 			continue
 		}
-		delay, slot := e.At-e.ReceivedAt, d.whole.Slot(e.ReceivedAt, slots)
-		longest[slot], overall = max(longest[slot], delay), max(overall, delay)
-		if landed++; delay > window {
+		delay := e.At - e.ReceivedAt
+		slot := d.whole.Slot(e.ReceivedAt, slots)
+		longest[slot] = max(longest[slot], delay)
+		overall = max(overall, delay)
+		landed++
+		if delay > window {
 			beyond++
 		}
 	}
 	if landed == 0 {
 		return
 	}
-	d.fact("Landing delay", fmt.Sprintf("longest %s; %s past the %s settle window", page.Span(overall), page.Count(beyond), page.Span(window)))
-	if overall < noticeable {
+	d.addFact("Landing delay", fmt.Sprintf("longest %s; %s past the %s settle window", page.Span(overall), page.Count(beyond), page.Span(window)))
+	if overall < minNoticeableDelay {
 		return
 	}
 	unit, name := page.Unit(max(overall, window))
@@ -87,16 +94,16 @@ func (d describer) landings() {
 		x, y := d.whole.Edge(float64(slot)+0.5, slots), float64(delay)/float64(unit)
 		if delay > window {
 			outside.Add(x, y)
-		} else if delay >= noticeable {
+		} else if delay >= minNoticeableDelay {
 			inside.Add(x, y)
 		}
 	}
 	d.plot(d.whole, chart.Chart{Title: "Landing delays against the settle window", Caption: "From reaching the wallet to taking effect, if over 0.1 s.",
 		Y:      chart.Axis{Label: "Delay (" + name + ")"},
-		Series: []chart.Series{inside, outside, level(d.whole, "settle window", float64(window)/float64(unit))}})
+		Series: []chart.Series{inside, outside, horizontalLine(d.whole, "settle window", float64(window)/float64(unit))}})
 }
 
-func (d describer) drift() {
+func (d describer) addDrift() {
 	var bySlot [slots]int
 	total := 0
 	for _, e := range d.h.Ledger.Events {
@@ -106,11 +113,12 @@ func (d describer) drift() {
 		}
 	}
 	if total == 0 {
-		d.fact("Drift", "none reported")
+		d.addFact("Drift", "none reported")
 		return
 	}
-	d.fact("Drift", page.Plural(total, "late movement")+" reported")
-	found, sum := chart.Series{Name: "reported so far", Style: chart.Steps, Colour: chart.Vermilion}, 0
+	d.addFact("Drift", page.Plural(total, "late movement")+" reported")
+	sum := 0
+	found := chart.Series{Name: "reported so far", Style: chart.Steps, Colour: chart.Vermilion}
 	found.Add(0, 0)
 	for slot, n := range bySlot {
 		sum += n

@@ -35,9 +35,9 @@ type Report struct {
 // run is a verdict, and what is kept of its history.
 type run struct {
 	verdict.Run
-	Number  int
-	Detail  *detail           // nil without a history
-	Stories map[string][]step // of guilty payments, by culprit
+	Number    int
+	Detail    *detail           // nil without a history
+	Timelines map[string][]step // of the payments named in violations, by paymentLabel
 }
 
 // New starts a report in dir. It removes an earlier report's files at once, so
@@ -59,7 +59,7 @@ func (r *Report) Add(judged verdict.Run, h *history.History) {
 	judged.Verdict = cmp.Or(judged.Verdict, verdict.Of(judged.Checks))
 	added := &run{Run: judged}
 	if h != nil {
-		added.Detail, added.Stories = describe(h), stories(h, judged.Checks)
+		added.Detail, added.Timelines = describe(h), violationTimelines(h, judged.Checks)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -138,8 +138,8 @@ func (r *run) Label() string {
 	return label
 }
 
-// Troubles are the checks that kept the run from passing, failures first.
-func (r *run) Troubles() []verdict.Check {
+// Problems are the checks that kept the run from passing, failures first.
+func (r *run) Problems() []verdict.Check {
 	if r.Verdict == verdict.Pass {
 		return nil
 	}
@@ -148,13 +148,13 @@ func (r *run) Troubles() []verdict.Check {
 	return checks
 }
 
-// Culprit names the payment and the sale of a violation, or is empty.
-func (*run) Culprit(v verdict.Violation) string { return culprit(v) }
+// PaymentLabel names the payment and the sale of a violation, or is empty.
+func (*run) PaymentLabel(v verdict.Violation) string { return paymentLabel(v) }
 
-// Unlisted is how many of a check's violations it gives no details of.
+// Unlisted is how many of a check's violations are counted but not described.
 func (*run) Unlisted(c verdict.Check) int { return max(c.Violated-len(c.Violations), 0) }
 
-func culprit(v verdict.Violation) string {
+func paymentLabel(v verdict.Violation) string {
 	switch {
 	case v.PaymentID != "" && v.Key != "":
 		return "payment " + v.PaymentID + ", key " + v.Key

@@ -72,7 +72,7 @@ func (r *run) testcase(c verdict.Check) junit.Testcase {
 	if c.Verdict == verdict.Pass {
 		return testcase
 	}
-	result := &junit.Result{Type: string(c.Verdict), Data: r.account(c, true)}
+	result := &junit.Result{Type: string(c.Verdict), Data: r.explain(c, true)}
 	result.Message, _, _ = strings.Cut(result.Data, "\n")
 	if r.Replay != "" {
 		result.Data += "Replay: " + page.Text(r.Replay)

@@ -13,8 +13,8 @@ import (
 	"safeledger/reports/page"
 )
 
-// never is the latency of a sale that got no decision.
-const never = time.Duration(math.MaxInt64)
+// noDecisionLatency is the latency of a sale that got no decision.
+const noDecisionLatency = time.Duration(math.MaxInt64)
 
 const (
 	approved   = "approved"
@@ -30,10 +30,10 @@ type outcome struct {
 	bySlot [slots]int
 }
 
-func (d describer) sales() {
+func (d describer) addSales() {
 	total := len(d.h.Sales)
 	if total == 0 {
-		d.fact("Sales", "none")
+		d.addFact("Sales", "none")
 		return
 	}
 	// A slot shorter than a second would show the gaps between sales, not their rate.
@@ -42,13 +42,18 @@ func (d describer) sales() {
 	n := (seconds + width - 1) / width
 	clock := chart.Clock{To: time.Duration(n*width) * time.Second}
 
-	all, bySlot, outcomes, inTime := make([]time.Duration, total), make([][]time.Duration, n), map[string]*outcome{}, 0
+	all := make([]time.Duration, total) // each sale's latency
+	bySlot := make([][]time.Duration, n)
+	outcomes := map[string]*outcome{}
+	inTime := 0
 	for i := range d.h.Sales {
 		sale := &d.h.Sales[i]
-		name, slot := unanswered, clock.Slot(sale.PlannedAt, n)
-		all[i] = never
+		slot := clock.Slot(sale.PlannedAt, n)
+		name := unanswered
+		all[i] = noDecisionLatency
 		if answer := sale.Decision(); answer != nil {
-			name, all[i] = cmp.Or(answer.Reason, when(answer.StandIn, stoodIn), approved), answer.DoneAt-sale.PlannedAt
+			name = cmp.Or(answer.Reason, textIf(answer.StandIn, stoodIn), approved)
+			all[i] = answer.DoneAt - sale.PlannedAt
 		}
 		if all[i] <= history.Patience {
 			inTime++
@@ -66,18 +71,19 @@ func (d describer) sales() {
 	}
 	spread := page.NewSpread(all)
 	at := func(share float64) string {
-		return cmp.Or(when(spread.At(share) == never, unanswered), page.Span(spread.At(share)))
+		return cmp.Or(textIf(spread.At(share) == noDecisionLatency, unanswered), page.Span(spread.At(share)))
 	}
-	d.InTime, d.P99 = page.Percent(float64(inTime)/float64(total)), at(0.99)
-	objective := when(d.h.Expect.DeadlineSLI > 0, "; objective "+page.Percent(d.h.Expect.DeadlineSLI))
-	d.fact("Decided within "+page.Span(history.Patience), d.InTime+" of "+page.Plural(total, "sale")+objective)
-	d.fact("Latency at the till", fmt.Sprintf("p50 %s, p99 %s, p99.9 %s, slowest %s", at(0.5), at(0.99), at(0.999), at(1)))
+	d.InTime = page.Percent(float64(inTime) / float64(total))
+	d.P99 = at(0.99)
+	objective := textIf(d.h.Expect.DeadlineSLI > 0, "; objective "+page.Percent(d.h.Expect.DeadlineSLI))
+	d.addFact("Decided within "+page.Span(history.Patience), d.InTime+" of "+page.Plural(total, "sale")+objective)
+	d.addFact("Latency at the till", fmt.Sprintf("p50 %s, p99 %s, p99.9 %s, slowest %s", at(0.5), at(0.99), at(0.999), at(1)))
 	d.plotLatency(clock, bySlot)
 	d.plotOutcomes(clock, n)
 }
 
 func (d describer) plotLatency(clock chart.Clock, bySlot [][]time.Duration) {
-	// A log axis has no zero.
+	// A log axis has no zero, so shorter latencies are drawn at 0.1 ms.
 	milliseconds := func(d time.Duration) float64 { return max(float64(d)/float64(time.Millisecond), 0.1) }
 	shares := []float64{1, 0.99, 0.5}
 	series := []chart.Series{
@@ -89,7 +95,7 @@ func (d describer) plotLatency(clock chart.Clock, bySlot [][]time.Duration) {
 	for slot, latencies := range bySlot {
 		x := clock.Edge(float64(slot)+0.5, len(bySlot))
 		spread := page.NewSpread(latencies)
-		if answered, some := slices.BinarySearch(spread, never); some {
+		if answered, some := slices.BinarySearch(spread, noDecisionLatency); some {
 			lost.Add(x, milliseconds(history.Patience))
 			spread = spread[:answered]
 		}
@@ -102,7 +108,7 @@ func (d describer) plotLatency(clock chart.Clock, bySlot [][]time.Duration) {
 	}
 	d.plot(clock, chart.Chart{Title: "Latency against the deadline", Caption: "From a sale's planned start to its decision; log scale.",
 		Y:      chart.Axis{Label: "Latency (ms)", Log: true},
-		Series: append(series, level(clock, "the till's deadline", milliseconds(history.Patience)), lost)})
+		Series: append(series, horizontalLine(clock, "the till's deadline", milliseconds(history.Patience)), lost)})
 }
 
 func (d describer) plotOutcomes(clock chart.Clock, n int) {

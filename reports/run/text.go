@@ -10,20 +10,20 @@ import (
 	"safeledger/reports/page"
 )
 
-// account is why a check did not pass, in plain text.
-func (r *run) account(c verdict.Check, withEvidence bool) string {
+// explain says in plain text why a check did not pass.
+func (r *run) explain(c verdict.Check, withEvidence bool) string {
 	var b strings.Builder
 	if c.Note != "" {
 		fmt.Fprintln(&b, c.Note)
 	}
 	for _, v := range c.Violations {
 		b.WriteString(v.Message)
-		if who := culprit(v); who != "" {
+		if who := paymentLabel(v); who != "" {
 			fmt.Fprintf(&b, " (%s)", who)
 		}
 		b.WriteByte('\n')
 		if withEvidence {
-			b.WriteString(indent(v.Evidence) + indent(tell(r.Stories[culprit(v)])))
+			b.WriteString(indent(v.Evidence) + indent(formatTimeline(r.Timelines[paymentLabel(v)])))
 		}
 	}
 	if n := r.Unlisted(c); n > 0 {
@@ -32,11 +32,12 @@ func (r *run) account(c verdict.Check, withEvidence bool) string {
 	return page.Text(b.String())
 }
 
-// troubles is every check that did not pass, and how to see it again.
-func (r *run) troubles() string {
+// problemsText describes every check that did not pass, and gives the command that replays the
+// run.
+func (r *run) problemsText() string {
 	var b strings.Builder
-	for _, c := range r.Troubles() {
-		fmt.Fprintf(&b, "%s: %s\n%s", page.Line(c.Name), c.Verdict, indent(r.account(c, false)))
+	for _, c := range r.Problems() {
+		fmt.Fprintf(&b, "%s: %s\n%s", page.Line(c.Name), c.Verdict, indent(r.explain(c, false)))
 	}
 	if r.Replay != "" {
 		fmt.Fprintf(&b, "Replay: %s\n", page.Text(r.Replay))
@@ -52,16 +53,17 @@ func indent(text string) string {
 	return b.String()
 }
 
-func loud(v verdict.Verdict) string {
+// verdictLabel puts every verdict but a pass in capitals, so that it stands out.
+func verdictLabel(v verdict.Verdict) string {
 	if v == verdict.Pass {
 		return string(v)
 	}
 	return strings.ToUpper(string(v))
 }
 
-func (r *run) troubleNames() string {
+func (r *run) problemNames() string {
 	var names []string
-	for _, c := range r.Troubles() {
+	for _, c := range r.Problems() {
 		names = append(names, c.Name)
 	}
 	return strings.Join(names, ", ")
@@ -78,19 +80,20 @@ func table(rows []string) string {
 
 var trailingSpace = regexp.MustCompile(` +\n`)
 
-// terminal puts failures last, where the eye is when a command ends.
+// terminal is the report for a terminal. Failures come last, so that they are still on the
+// screen when the command ends.
 func (o *overview) terminal() string {
 	var blocks []string
 	rows := []string{"VERDICT\tSCENARIO\tWORLD\tSEED\tPAYMENTS\tIN 3 S\tP99\tWALL\t"}
 	for _, r := range o.asAdded {
 		if r.Detail != nil {
-			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s\t%s\t%.1f s\t%s", loud(r.Verdict), page.Line(r.Scenario), page.Line(r.World),
-				r.Seed, page.Count(r.Payments), r.Detail.InTime, page.Line(r.Detail.P99), r.WallSeconds, page.Line(r.troubleNames())))
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s\t%s\t%.1f s\t%s", verdictLabel(r.Verdict), page.Line(r.Scenario), page.Line(r.World),
+				r.Seed, page.Count(r.Payments), r.Detail.InTime, page.Line(r.Detail.P99), r.WallSeconds, page.Line(r.problemNames())))
 			continue
 		}
 		checks := []string{"VERDICT\tCHECK\tEXAMINED\tNOTE"}
 		for _, c := range r.Checks {
-			checks = append(checks, fmt.Sprintf("%s\t%s\t%s\t%s", loud(c.Verdict), page.Line(c.Name), page.Count(c.Examined), page.Line(c.Note)))
+			checks = append(checks, fmt.Sprintf("%s\t%s\t%s\t%s", verdictLabel(c.Verdict), page.Line(c.Name), page.Count(c.Examined), page.Line(c.Note)))
 		}
 		blocks = append(blocks, page.Line(r.Label())+"\n"+table(checks))
 	}
@@ -99,7 +102,7 @@ func (o *overview) terminal() string {
 	}
 	for _, r := range o.Runs {
 		if r.Verdict == verdict.Fail || r.Verdict == verdict.Inconclusive && r.Detail != nil {
-			blocks = append(blocks, loud(r.Verdict)+" "+page.Line(r.Label())+"\n"+indent(r.troubles()))
+			blocks = append(blocks, verdictLabel(r.Verdict)+" "+page.Line(r.Label())+"\n"+indent(r.problemsText()))
 		}
 	}
 	return strings.Join(append(blocks, o.Conclusion+"\n"), "\n")
@@ -107,30 +110,32 @@ func (o *overview) terminal() string {
 
 var markdownSpecial = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#!@$]")
 
-func markdown(text string) string { return markdownSpecial.ReplaceAllString(page.Line(text), `\$0`) }
+func escapeMarkdown(text string) string {
+	return markdownSpecial.ReplaceAllString(page.Line(text), `\$0`)
+}
 
 func (o *overview) markdown() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "## %s\n\n**%s**\n", markdown(o.Title), o.Conclusion)
+	fmt.Fprintf(&b, "## %s\n\n**%s**\n", escapeMarkdown(o.Title), o.Conclusion)
 	var runs, checks strings.Builder
 	for _, r := range o.Runs {
 		if r.Verdict != verdict.Pass {
 			// An indented block is literal whatever it holds; a fenced one can be closed from inside.
-			fmt.Fprintf(&b, "\n### %s: %s\n\n%s", loud(r.Verdict), markdown(r.Label()), indent(indent(r.troubles())))
+			fmt.Fprintf(&b, "\n### %s: %s\n\n%s", verdictLabel(r.Verdict), escapeMarkdown(r.Label()), indent(indent(r.problemsText())))
 		}
 		if r.Detail != nil {
 			var notes []string
 			for _, c := range r.Checks {
 				if c.Note != "" {
-					notes = append(notes, markdown(c.Name+": "+c.Note))
+					notes = append(notes, escapeMarkdown(c.Name+": "+c.Note))
 				}
 			}
-			fmt.Fprintf(&runs, "| %s | %s | %s | %s |\n", loud(r.Verdict), markdown(r.Label()), page.Count(r.Payments), strings.Join(notes, "<br>"))
+			fmt.Fprintf(&runs, "| %s | %s | %s | %s |\n", verdictLabel(r.Verdict), escapeMarkdown(r.Label()), page.Count(r.Payments), strings.Join(notes, "<br>"))
 			continue
 		}
-		fmt.Fprintf(&checks, "\n### %s\n\n| Verdict | Check | Examined | Note |\n|---|---|--:|---|\n", markdown(r.Label()))
+		fmt.Fprintf(&checks, "\n### %s\n\n| Verdict | Check | Examined | Note |\n|---|---|--:|---|\n", escapeMarkdown(r.Label()))
 		for _, c := range r.Checks {
-			fmt.Fprintf(&checks, "| %s | %s | %s | %s |\n", loud(c.Verdict), markdown(c.Name), page.Count(c.Examined), markdown(c.Note))
+			fmt.Fprintf(&checks, "| %s | %s | %s | %s |\n", verdictLabel(c.Verdict), escapeMarkdown(c.Name), page.Count(c.Examined), escapeMarkdown(c.Note))
 		}
 	}
 	b.WriteString(checks.String())

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	maxStories = 12 // a run
-	maxSteps   = 60 // a story
+	maxTimelines = 12 // for one run
+	maxSteps     = 60 // in one timeline
 )
 
 // step is one thing that happened to a payment.
@@ -26,13 +26,13 @@ type step struct {
 // When is the step's time as shown.
 func (s step) When() string { return page.Offset(s.At) }
 
-// Timeline is one payment's story across till, ledger and wallet, as plain text.
+// Timeline is one payment's steps across till, ledger and wallet, as plain text.
 // Either the sale's key or the payment's id is enough; it is empty if h has neither.
 func Timeline(h *history.History, key, paymentID string) string {
-	return tell(story(h, key, paymentID))
+	return formatTimeline(paymentTimeline(h, key, paymentID))
 }
 
-func tell(steps []step) string {
+func formatTimeline(steps []step) string {
 	var b strings.Builder
 	for _, s := range steps {
 		fmt.Fprintf(&b, "%11s  %-6s  %s\n", page.Line(s.When()), s.Lane, page.Line(s.Text))
@@ -40,23 +40,24 @@ func tell(steps []step) string {
 	return b.String()
 }
 
-// stories takes the first violation of every check before the second of any.
-func stories(h *history.History, checks []verdict.Check) map[string][]step {
-	told := map[string][]step{}
-	for nth := range maxStories {
+// violationTimelines builds the timelines of up to maxTimelines payments that violations name.
+// It takes the first violation of every check before the second of any.
+func violationTimelines(h *history.History, checks []verdict.Check) map[string][]step {
+	timelines := map[string][]step{}
+	for nth := range maxTimelines {
 		for _, c := range checks {
-			if nth >= len(c.Violations) || len(told) == maxStories {
+			if nth >= len(c.Violations) || len(timelines) == maxTimelines {
 				continue
 			}
-			if v := c.Violations[nth]; culprit(v) != "" && told[culprit(v)] == nil {
-				told[culprit(v)] = story(h, v.Key, v.PaymentID)
+			if v := c.Violations[nth]; paymentLabel(v) != "" && timelines[paymentLabel(v)] == nil {
+				timelines[paymentLabel(v)] = paymentTimeline(h, v.Key, v.PaymentID)
 			}
 		}
 	}
-	return told
+	return timelines
 }
 
-func story(h *history.History, key, paymentID string) []step {
+func paymentTimeline(h *history.History, key, paymentID string) []step {
 	var steps []step
 	var ids []string
 	if paymentID != "" {
@@ -65,7 +66,9 @@ func story(h *history.History, key, paymentID string) []step {
 	var rows []*history.Payment
 	for i := range h.Ledger.Payments {
 		if p := &h.Ledger.Payments[i]; p.ID == paymentID || key != "" && p.Key == key {
-			rows, ids, key = append(rows, p), append(ids, p.ID), cmp.Or(key, p.Key)
+			rows = append(rows, p)
+			ids = append(ids, p.ID)
+			key = cmp.Or(key, p.Key)
 		}
 	}
 	for i := range h.Sales {
@@ -77,7 +80,7 @@ func story(h *history.History, key, paymentID string) []step {
 		}
 	}
 	for _, p := range rows {
-		steps = append(steps, step{p.CreatedAt, "ledger", words("stores payment", p.ID, p.Mode)})
+		steps = append(steps, step{p.CreatedAt, "ledger", joinWords("stores payment", p.ID, p.Mode)})
 	}
 	for i := range h.Wallet.Journal {
 		if e := &h.Wallet.Journal[i]; slices.Contains(ids, paymentOf(e)) {
@@ -92,9 +95,10 @@ func story(h *history.History, key, paymentID string) []step {
 	if len(steps) == 0 {
 		return nil
 	}
-	steps = shorten(inOrder(append(faultSteps(h, inOrder(steps)), steps...)))
+	faults := faultSteps(h, sortByTime(steps))
+	steps = shorten(sortByTime(append(faults, steps...)))
 	for _, p := range rows {
-		end := words("ends as", p.State, p.Reason, when(p.Queue != "" && p.Queue != "none", "in queue "+p.Queue), when(p.Drifted, "after drift"))
+		end := joinWords("ends as", p.State, p.Reason, textIf(p.Queue != "" && p.Queue != "none", "in queue "+p.Queue), textIf(p.Drifted, "after drift"))
 		steps = append(steps, step{max(h.EndedAt, steps[len(steps)-1].At), "ledger", end})
 	}
 	return steps
@@ -103,7 +107,7 @@ func story(h *history.History, key, paymentID string) []step {
 // paymentOf is the id of the payment that a wallet call was made for.
 func paymentOf(e *history.Entry) string { return strings.TrimPrefix(e.Reference, "rev-") }
 
-func inOrder(steps []step) []step {
+func sortByTime(steps []step) []step {
 	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.At, b.At) })
 	return steps
 }
@@ -119,7 +123,7 @@ func tillSteps(sale *history.Sale) (steps []step) {
 	for _, e := range sale.Exchanges {
 		heard := "gets no reply"
 		if e.Code != 0 {
-			heard = words(fmt.Sprint("hears ", e.Code), e.Status, e.Reason, when(e.StandIn, "(stand-in)"), when(e.Replayed, "(replayed)"))
+			heard = joinWords(fmt.Sprint("hears ", e.Code), e.Status, e.Reason, textIf(e.StandIn, "(stand-in)"), textIf(e.Replayed, "(replayed)"))
 		}
 		steps = append(steps, step{e.SentAt, "till", fmt.Sprintf("%s, at instance %d", cmp.Or(asks[e.Kind], e.Kind), e.Instance)}, step{e.DoneAt, "till", heard})
 	}
@@ -127,8 +131,8 @@ func tillSteps(sale *history.Sale) (steps []step) {
 }
 
 func walletSteps(h *history.History, e *history.Entry) (steps []step) {
-	text := words(e.Op, when(e.Amount != 0 && e.Op != history.OpLookup, page.Money(e.Amount, e.Currency)), e.Result)
-	if late := e.At - e.ReceivedAt; late >= noticeable && e.Op != history.OpExpire {
+	text := joinWords(e.Op, textIf(e.Amount != 0 && e.Op != history.OpLookup, page.Money(e.Amount, e.Currency)), e.Result)
+	if late := e.At - e.ReceivedAt; late >= minNoticeableDelay && e.Op != history.OpExpire {
 		steps = append(steps, step{e.ReceivedAt, "wallet", "receives a " + e.Op})
 		text += ", " + page.Span(late) + " after it came"
 	}
@@ -137,17 +141,17 @@ func walletSteps(h *history.History, e *history.Entry) (steps []step) {
 			text += ", struck by " + string(h.Faults[i].Kind)
 		}
 	}
-	return append(steps, step{e.At, "wallet", text + when(e.Unclear, "; the caller never learns this")})
+	return append(steps, step{e.At, "wallet", text + textIf(e.Unclear, "; the caller never learns this")})
 }
 
-// faultSteps are the starts and ends of the faults that overlap a story.
-func faultSteps(h *history.History, story []step) (steps []step) {
-	first, last := story[0].At, story[len(story)-1].At
+// faultSteps are the starts and ends of the faults that overlap a timeline.
+func faultSteps(h *history.History, timeline []step) (steps []step) {
+	first, last := timeline[0].At, timeline[len(timeline)-1].At
 	for _, f := range h.Faults {
 		if f.Fired == 0 || !f.Overlaps(first, last) {
 			continue
 		}
-		name := string(f.Kind) + when(f.Instance != 0, fmt.Sprint(" on instance ", f.Instance))
+		name := string(f.Kind) + textIf(f.Instance != 0, fmt.Sprint(" on instance ", f.Instance))
 		if f.From == f.To {
 			steps = append(steps, step{f.From, "fault", name})
 			continue
@@ -160,7 +164,7 @@ func faultSteps(h *history.History, story []step) (steps []step) {
 	return steps
 }
 
-// shorten drops repeats from a long story, as of a till retrying through an
+// shorten drops repeats from a long timeline, such as those of a till retrying through an
 // outage. The first and the last of each stay, and so does every movement of money.
 func shorten(steps []step) []step {
 	if len(steps) <= maxSteps/2 {
@@ -188,11 +192,11 @@ func shorten(steps []step) []step {
 	return kept
 }
 
-func words(parts ...string) string {
+func joinWords(parts ...string) string {
 	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
 }
 
-func when(condition bool, text string) string {
+func textIf(condition bool, text string) string {
 	if condition {
 		return text
 	}

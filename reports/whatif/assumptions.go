@@ -30,6 +30,8 @@ const (
 	MaxSales = scenarios.MaxListedSales / 2
 )
 
+const defaultSeeds = 20
+
 // Assumptions is a what-if file. Amounts are minor units.
 type Assumptions struct {
 	Currency      string          `yaml:"currency"`
@@ -68,15 +70,15 @@ type Band struct {
 
 // Parse reads and validates a what-if file. name is the file's, for messages.
 func Parse(name string, data []byte) (*Assumptions, error) {
-	a := &Assumptions{Seeds: 20}
+	a := &Assumptions{Seeds: defaultSeeds}
 	if err := yamlfile.Decode(name, data, a); err != nil {
 		return nil, err
 	}
 	return a, nil
 }
 
-// Validate attaches every problem to its field. No assumption about the
-// business has a default: a guess of ours would pass for the owner's.
+// Validate attaches every problem to its field. No assumption about the business has a
+// default, because our guess would be mistaken for the risk owner's own figure.
 func (a *Assumptions) Validate(root yamlfile.Field) {
 	for _, name := range []string{"currency", "outages", "sales-rate", "accounts", "known-accounts", "baskets", "balances",
 		"floors", "global-caps", "account-caps", "account-counts", "loss-budget"} {
@@ -96,25 +98,26 @@ func (a *Assumptions) Validate(root yamlfile.Field) {
 	yamlfile.Between(root.Key("loss-budget"), a.LossBudget, 0, switches.MaxCap)
 	yamlfile.Between(root.Key("seeds"), a.Seeds, 2, 1000)
 
-	each(root.Key("outages"), a.Outages, time.Second, 24*time.Hour)
+	validateList(root.Key("outages"), a.Outages, time.Second, 24*time.Hour)
 	for i, outage := range a.Outages {
 		if n := a.salesIn(outage); n > MaxSales {
 			root.Key("outages").Item(i).Errorf("at this sales rate it has %d sales; the limit is %d", n, MaxSales)
-		} else if a.legacyRate(min(n, a.Accounts))*(outage+recovery).Seconds() > scenarios.MaxMovements/2 {
+		} else if a.legacyRate(min(n, a.Accounts))*(outage+recoveryTime).Seconds() > scenarios.MaxMovements/2 {
 			root.Key("legacy").Key("rate").Errorf("makes over %d debits on the accounts that shop in one outage", scenarios.MaxMovements/2)
 		}
 	}
-	settings := each(root.Key("floors"), a.Floors, 1, switches.MaxCap) *
-		each(root.Key("global-caps"), a.GlobalCaps, 1, switches.MaxCap) *
-		each(root.Key("account-caps"), a.AccountCaps, 1, switches.MaxCap) *
-		each(root.Key("account-counts"), a.AccountCounts, 1, 1_000_000)
+	settings := validateList(root.Key("floors"), a.Floors, 1, switches.MaxCap) *
+		validateList(root.Key("global-caps"), a.GlobalCaps, 1, switches.MaxCap) *
+		validateList(root.Key("account-caps"), a.AccountCaps, 1, switches.MaxCap) *
+		validateList(root.Key("account-counts"), a.AccountCounts, 1, 1_000_000)
 	if runs := settings * float64(a.Seeds*len(a.Outages)); settings > MaxSettings || runs > MaxRuns {
 		root.Errorf("this makes %.0f settings and %.0f runs; the limits are %d and %d", settings, runs, MaxSettings, MaxRuns)
 	}
 }
 
-// each checks a list's values, and gives its length as a number that cannot overflow.
-func each[T ~int64](f yamlfile.Field, values []T, least, most T) float64 {
+// validateList checks a list's values. It returns the length as a float64, so that a product
+// of lengths cannot overflow.
+func validateList[T ~int64](f yamlfile.Field, values []T, least, most T) float64 {
 	if len(values) == 0 || len(values) > MaxSettings {
 		f.Errorf("must list from 1 to %d values", MaxSettings)
 	}

@@ -44,12 +44,12 @@ func (r *Report) Amount(minor int64) string { return page.Amount(minor, r.Curren
 // Seeds is how many times each setting was simulated.
 func (r *Report) Seeds() int { return len(r.Trials[0].Outcomes) }
 
-// Command puts a setting in force.
+// Command is the command line that puts a setting in force.
 func (r *Report) Command(row *Row) string {
 	return "safeledger switches set " + switches.Pairs(row.Switches(r.Currency)) + ` --reason "chosen from the what-if sweep"`
 }
 
-// Conclusion is the recommendation, and then what it rests on.
+// Conclusion gives the recommendation first, and then the evidence for it.
 func (r *Report) Conclusion() []string {
 	best := r.Best
 	if best == nil {

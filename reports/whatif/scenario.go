@@ -10,15 +10,18 @@ import (
 )
 
 const (
-	warmUpGap = 5 * time.Millisecond
-	// aftermath covers the breaker's longest open time, in which sales still stand in.
-	aftermath = time.Minute
-	// recovery keeps legacy debiters competing with the postings until those are done.
-	recovery = 3 * time.Minute
+	warmUpGap   = 5 * time.Millisecond // between warm-up sales
+	warmUpPause = 5 * time.Second      // between the warm-up and the outage
+	// standInTail is how long sales go on after an outage. It covers the breaker's longest open
+	// time, during which sales are still approved in stand-in.
+	standInTail = time.Minute
+	// recoveryTime is how long the run goes on after an outage, so that legacy debiters compete
+	// with the stand-ins' debits until those are all posted.
+	recoveryTime = 3 * time.Minute
 )
 
 func (a *Assumptions) salesIn(outage time.Duration) int {
-	return int(math.Ceil(a.SalesRate * (outage + aftermath).Seconds()))
+	return int(math.Ceil(a.SalesRate * (outage + standInTail).Seconds()))
 }
 
 // legacyRate is the part of the legacy debits that falls on some of the accounts.
@@ -40,24 +43,27 @@ func (a *Assumptions) scenario(outage, seed int) *scenarios.Scenario {
 	for _, band := range a.Balances {
 		s.Accounts.Balance = max(s.Accounts.Balance, band.Max+1)
 	}
-	numbers, sales := map[int]int{}, make([]scenarios.Sale, a.salesIn(length))
+	numbers := map[int]int{} // each customer's account number, from 1 in order of first sale
+	sales := make([]scenarios.Sale, a.salesIn(length))
 	for i := range sales {
 		customer := random.IntN(a.Accounts)
 		if numbers[customer] == 0 {
 			numbers[customer] = len(numbers) + 1
-			if balance := a.Balances.draw(random); random.Float64() < float64(a.KnownAccounts) {
+			balance := a.Balances.draw(random)
+			if known := random.Float64() < float64(a.KnownAccounts); known {
 				s.Sales = append(s.Sales, scenarios.Sale{At: time.Duration(len(s.Sales)) * warmUpGap, Account: numbers[customer], Amount: s.Accounts.Balance - balance})
 			}
 		}
-		at := time.Duration((float64(i) + random.Float64()) / float64(len(sales)) * float64(length+aftermath))
+		at := time.Duration((float64(i) + random.Float64()) / float64(len(sales)) * float64(length+standInTail))
 		sales[i] = scenarios.Sale{At: at.Truncate(time.Millisecond), Account: numbers[customer], Amount: a.Baskets.draw(random)}
 	}
-	start := time.Duration(len(s.Sales))*warmUpGap + 5*time.Second
+	start := time.Duration(len(s.Sales))*warmUpGap + warmUpPause
 	for _, sale := range sales {
 		sale.At += start
 		s.Sales = append(s.Sales, sale)
 	}
-	s.Accounts.Count, s.Duration = len(numbers), start+length+recovery
+	s.Accounts.Count = len(numbers)
+	s.Duration = start + length + recoveryTime
 	s.Faults = []scenarios.Fault{{Kind: fault.WalletOutage, At: start, For: length}}
 	if a.Legacy.Rate > 0 {
 		s.Traffic.Amount = a.Legacy.Amount
@@ -67,9 +73,11 @@ func (a *Assumptions) scenario(outage, seed int) *scenarios.Scenario {
 }
 
 func (bands Bands) draw(random *rand.Rand) int64 {
-	left, chosen := random.Float64(), bands[len(bands)-1]
+	left := random.Float64()
+	chosen := bands[len(bands)-1]
 	for _, band := range bands {
-		if left -= float64(band.Share); left < 0 {
+		left -= float64(band.Share)
+		if left < 0 {
 			chosen = band
 			break
 		}

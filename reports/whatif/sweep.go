@@ -28,7 +28,7 @@ func (a *Assumptions) Runs() int { return len(a.Settings()) * a.Seeds * len(a.Ou
 
 // Sweep simulates every setting under every seed and outage, on all cores. All
 // settings meet the same customers, so they differ by their limits and not by
-// luck. progress is called after each run, one call at a time.
+// chance. progress is called after each run, one call at a time.
 func (a *Assumptions) Sweep(ctx context.Context, progress func()) (Sweep, error) {
 	sweep := Sweep{Currency: a.Currency, Outages: len(a.Outages), Budget: a.LossBudget, Assumptions: a.Facts()}
 	for _, setting := range a.Settings() {
@@ -39,7 +39,10 @@ func (a *Assumptions) Sweep(ctx context.Context, progress func()) (Sweep, error)
 	var mu sync.Mutex
 	total := a.Runs()
 	for n := 0; n < total && running.Err() == nil; n++ {
-		trial, seed, outage := sweep.Trials[n%len(sweep.Trials)], n/len(sweep.Trials)%a.Seeds, n/len(sweep.Trials)/a.Seeds
+		// n counts through the settings first, then the seeds, then the outages.
+		trial := sweep.Trials[n%len(sweep.Trials)]
+		seed := n / len(sweep.Trials) % a.Seeds
+		outage := n / len(sweep.Trials) / a.Seeds
 		runs.Go(func() error {
 			h, err := a.simulate(running, trial.Setting, outage, seed+1)
 			if err != nil {
@@ -48,7 +51,7 @@ func (a *Assumptions) Sweep(ctx context.Context, progress func()) (Sweep, error)
 			books := exposure.Books(&h.Ledger, exposure.Whole(h))
 			mu.Lock()
 			defer mu.Unlock()
-			count(books, &trial.Outcomes[seed])
+			addBooks(books, &trial.Outcomes[seed])
 			progress()
 			return nil
 		})
@@ -77,12 +80,13 @@ func (a *Assumptions) simulate(ctx context.Context, setting Setting, outage, see
 	return h, nil
 }
 
-// count takes what is still outstanding at rest for lost.
-func count(books []*exposure.Book, into *Outcome) {
+// addBooks adds a run's figures to an outcome. What is still outstanding at the end of the run
+// counts as lost.
+func addBooks(books []*exposure.Book, into *Outcome) {
 	for _, b := range books {
 		into.AtStake += b.Approved.Amount + b.AllDeclined().Amount
-		into.Saved += b.Fates[exposure.Recovered].Amount
-		into.SavedSales += b.Fates[exposure.Recovered].Count
-		into.Lost += b.Lost() + b.Fates[exposure.Outstanding].Amount
+		into.Saved += b.ByStatus[exposure.Recovered].Amount
+		into.SavedSales += b.ByStatus[exposure.Recovered].Count
+		into.Lost += b.Lost() + b.ByStatus[exposure.Outstanding].Amount
 	}
 }

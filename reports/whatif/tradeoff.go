@@ -41,7 +41,7 @@ type Trial struct {
 // Sweep is everything that was simulated.
 type Sweep struct {
 	Currency    string
-	Outages     int // that each Outcome adds up
+	Outages     int // how many outages each Outcome adds up
 	Budget      int64
 	Assumptions []page.Fact
 	Trials      []Trial
@@ -63,7 +63,7 @@ type Row struct {
 	Within    bool // the worst loss seen is within the budget
 }
 
-// Report is a Sweep worked out.
+// Report is a Sweep with each setting's estimates, and the recommended settings.
 type Report struct {
 	Sweep
 	Rows []*Row // most saved first
@@ -72,7 +72,7 @@ type Report struct {
 	Best, Safest *Row
 }
 
-// New works out a sweep whose trials have two outcomes or more.
+// New builds the report on a sweep. Every trial must have at least two outcomes.
 func New(sweep Sweep) *Report {
 	r := &Report{Sweep: sweep}
 	for _, t := range sweep.Trials {
@@ -84,14 +84,15 @@ func New(sweep Sweep) *Report {
 		row.Within = row.Lost.Most <= sweep.Budget
 		r.Rows = append(r.Rows, row)
 	}
-	// Of settings that do alike, the tightest comes first: slack in a cap is risk for nothing.
+	// Among settings with equal results the tightest comes first, because a higher cap adds risk and saves nothing.
 	slices.SortStableFunc(r.Rows, func(a, b *Row) int {
 		return cmp.Or(cmp.Compare(b.Saved.Mean, a.Saved.Mean), cmp.Compare(a.Lost.Mean, b.Lost.Mean), cmp.Compare(a.GlobalCap, b.GlobalCap),
 			cmp.Compare(a.Floor, b.Floor), cmp.Compare(a.AccountCap, b.AccountCap), cmp.Compare(a.AccountCount, b.AccountCount))
 	})
 	leastLost := int64(math.MaxInt64)
 	for _, row := range r.Rows {
-		row.Efficient, leastLost = row.Lost.Mean < leastLost, min(leastLost, row.Lost.Mean)
+		row.Efficient = row.Lost.Mean < leastLost
+		leastLost = min(leastLost, row.Lost.Mean)
 		if row.Saved.Mean > 0 && row.Within {
 			r.Best = cmp.Or(r.Best, row)
 		}
@@ -106,7 +107,8 @@ func estimate(outcomes []Outcome, of func(Outcome) int64) Estimate {
 	var e Estimate
 	values := make([]float64, len(outcomes))
 	for i, o := range outcomes {
-		values[i], e.Most = float64(of(o)), max(e.Most, of(o))
+		values[i] = float64(of(o))
+		e.Most = max(e.Most, of(o))
 	}
 	n := float64(len(values))
 	mean, deviation := stat.MeanStdDev(values, nil)
