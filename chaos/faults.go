@@ -60,7 +60,7 @@ func (f *faults) schedule() {
 	}
 }
 
-// trigger implements Stage.Trigger.
+// trigger implements Setup.Trigger.
 func (f *faults) trigger(i, instance int) (thisCallOnly bool) {
 	planned := f.scenario.Faults[i]
 	if planned.Kind.Target() == fault.Instance {

@@ -48,7 +48,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, world string, build Builder
 	r.history = &history.History{Header: r.header(world)}
 	r.faults = newFaults(r)
 	r.neighbours = &neighbours{faults: r.faults}
-	r.world, err = build(r.ctx, Stage{
+	r.world, err = build(r.ctx, Setup{
 		Scenario: s, Settings: r.settings, Wallet: walletConfig(s), Neighbours: r.neighbours, Prepare: r.prepare, Trigger: r.faults.trigger,
 	})
 	if err != nil {

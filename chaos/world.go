@@ -14,10 +14,10 @@ import (
 
 // Builder starts a world for one scenario, with every instance ready to serve.
 // It cleans up after itself when it fails.
-type Builder func(context.Context, Stage) (World, error)
+type Builder func(context.Context, Setup) (World, error)
 
-// Stage is what a world is built from.
-type Stage struct {
+// Setup is what a world is built from.
+type Setup struct {
 	Scenario *scenarios.Scenario
 	Settings settings.Settings // Scenario.Service, parsed
 	Wallet   walletsim.Config

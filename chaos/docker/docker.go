@@ -26,69 +26,69 @@ type Options struct {
 	// of `make postgres-image`. It is never pulled.
 	PostgresImage string
 	// LogDir receives the containers' logs under fixed names, so worlds that run
-	// at once need one each. Empty: the logs go with the world.
+	// at once need one each. If it is empty, the logs are deleted with the world.
 	LogDir string
 }
 
 // Builder builds docker worlds. Each is a *live.World.
 func Builder(o Options) chaos.Builder {
-	return live.BuilderOn(o.ServiceBin, o.WalletBin, o.LogDir, o.furnish)
+	return live.BuilderOn(o.ServiceBin, o.WalletBin, o.LogDir, o.setUpSite)
 }
 
-// harbour is the Docker side of one world.
-type harbour struct {
-	*container.Yard
+// dockerSite is the Docker side of one world.
+type dockerSite struct {
+	*container.Group
 	site          *live.Site
 	postgresImage string
 }
 
-func (o Options) furnish(ctx context.Context, site *live.Site) (err error) {
-	h := harbour{site: site}
-	if h.Yard, err = container.Open(ctx); err != nil {
+func (o Options) setUpSite(ctx context.Context, site *live.Site) (err error) {
+	d := dockerSite{site: site}
+	if d.Group, err = container.Open(ctx); err != nil {
 		return err
 	}
-	site.Cleanup.Add(h.Close)
-	if h.postgresImage, err = h.PostgresImage(o.PostgresImage); err != nil {
+	site.Cleanup.Add(d.Close)
+	if d.postgresImage, err = d.PostgresImage(o.PostgresImage); err != nil {
 		return err
 	}
-	if site.Host, err = h.Network(); err != nil {
+	if site.Host, err = d.Network(); err != nil {
 		return err
 	}
-	site.Place = h.place
+	site.NewSlot = d.newSlot
 	var steps errgroup.Group
-	steps.Go(func() error { return h.Image(site.Binaries) })
-	steps.Go(func() (err error) { site.Database, err = h.startPair(ctx); return err })
+	steps.Go(func() error { return d.Image(site.Binaries) })
+	steps.Go(func() (err error) { site.Database, err = d.startPair(ctx); return err })
 	return steps.Wait()
 }
 
-// berth is an address on the private network. An idle container holds it, so
-// that it outlasts the program there, and refuses connections while that is dead.
-type berth struct{ ip, network string }
+// address is an IP address on the private network. An idle container holds it, so that it stays the
+// same when the program there restarts, and refuses connections while that program is down.
+type address struct{ ip, network string }
 
-func (h harbour) newBerth() (berth, error) {
-	holder, err := h.Create(container.Spec{Image: h.postgresImage, User: "postgres", Command: []string{"sleep", "infinity"}, Network: h.Name})
+func (d dockerSite) newAddress() (address, error) {
+	holder, err := d.Create(container.Spec{Image: d.postgresImage, User: "postgres", Command: []string{"sleep", "infinity"}, Network: d.Name})
 	if err != nil {
-		return berth{}, err
+		return address{}, err
 	}
 	if _, err := holder.Start(); err != nil {
-		return berth{}, err
+		return address{}, err
 	}
 	ip, err := holder.IP()
-	return berth{ip, holder.Network()}, err
+	return address{ip, holder.Network()}, err
 }
 
-func (h harbour) place(_ context.Context, program string, log process.Log) (live.Place, error) {
-	b, err := h.newBerth()
+func (d dockerSite) newSlot(_ context.Context, program string, log process.Log) (live.Slot, error) {
+	addr, err := d.newAddress()
 	start := func(env, args []string) (process.Running, error) {
-		c, err := h.Create(container.Spec{
-			Image: h.Name, Command: append([]string{"/" + program}, args...), Env: env, Network: b.network, Log: log,
+		c, err := d.Create(container.Spec{
+			Image: d.Name, Command: append([]string{"/" + program}, args...), Env: env, Network: addr.network, Log: log,
 			// Only the harness's own user can read its folder.
-			Share: h.site.Dir, User: fmt.Sprint(os.Getuid()),
+			Share: d.site.Dir, User: fmt.Sprint(os.Getuid()),
 		})
 		if err != nil {
 			return nil, err
 		}
 		return c.Start()
 	}
-	return live.Place{API: net.JoinHostPort(b.ip, "8080"), Ops: net.JoinHostPort(b.ip, "9090"), Start: start}, err
+	return live.Slot{API: net.JoinHostPort(addr.ip, "8080"), Ops: net.JoinHostPort(addr.ip, "9090"), Start: start}, err
 }

@@ -19,7 +19,7 @@ import (
 
 // pair is a primary and its synchronous standby, which swap roles at each failover.
 type pair struct {
-	harbour
+	dockerSite
 	password  string
 	failovers sync.Mutex // one at a time
 
@@ -31,15 +31,15 @@ type pair struct {
 // node is one of the two servers.
 type node struct {
 	scratchdb.Cluster
-	berth berth
-	feed  *link.Link // how the other replicates from this one
+	address     address
+	replication *link.Link // the link through which the other node replicates from this one
 }
 
-func (h harbour) startPair(ctx context.Context) (live.Database, error) {
-	p := &pair{harbour: h, password: rand.Text(), primary: &node{}, standby: &node{}}
+func (d dockerSite) startPair(ctx context.Context) (live.Database, error) {
+	p := &pair{dockerSite: d, password: rand.Text(), primary: &node{}, standby: &node{}}
 	database := live.Database{Crash: p.crash, Recover: p.recover, Failover: p.failover, Rejoin: p.rejoin}
 	for i, n := range []*node{p.primary, p.standby} {
-		addr, err := p.settle(ctx, n, "postgres-"+strconv.Itoa(i+1))
+		addr, err := p.assignAddress(ctx, n, "postgres-"+strconv.Itoa(i+1))
 		if err != nil {
 			return database, err
 		}
@@ -54,19 +54,20 @@ func (h harbour) startPair(ctx context.Context) (live.Database, error) {
 
 func (p *pair) url(addr string) string { return scratchdb.SuperuserURL(addr, p.password).String() }
 
-func (p *pair) settle(ctx context.Context, n *node, name string) (addr string, err error) {
-	if n.berth, err = p.newBerth(); err != nil {
+// assignAddress gives n its address, its log and its replication link.
+func (p *pair) assignAddress(ctx context.Context, n *node, name string) (addr string, err error) {
+	if n.address, err = p.newAddress(); err != nil {
 		return "", err
 	}
-	addr = net.JoinHostPort(n.berth.ip, strconv.Itoa(container.PostgresPort))
+	addr = net.JoinHostPort(n.address.ip, strconv.Itoa(container.PostgresPort))
 	n.URL = p.url(addr)
 	if n.Log, err = p.site.Cleanup.Log(p.site.LogDir, name); err != nil {
 		return "", err
 	}
-	if n.feed, err = link.Open(ctx, p.site.Host, addr); err != nil {
+	if n.replication, err = link.Open(ctx, p.site.Host, addr); err != nil {
 		return "", err
 	}
-	p.site.Cleanup.Add(n.feed.Close)
+	p.site.Cleanup.Add(n.replication.Close)
 	return addr, nil
 }
 
@@ -74,7 +75,7 @@ func (p *pair) settle(ctx context.Context, n *node, name string) (addr string, e
 func (p *pair) create(ctx context.Context, n *node, primaryURL string) error {
 	flags := scratchdb.Options{Durable: true, Settings: []string{"wal_retrieve_retry_interval=100ms", "wal_keep_size=256MB"}}.Flags()
 	spec := container.Postgres(p.postgresImage, p.password, primaryURL, flags...)
-	spec.Network, spec.Log = n.berth.network, n.Log
+	spec.Network, spec.Log = n.address.network, n.Log
 	server, err := p.Create(spec)
 	if err != nil {
 		return err
@@ -92,7 +93,7 @@ func (p *pair) rejoin(ctx context.Context) error {
 	}
 	// The copy is taken before the primary is told to wait for it, so once
 	// promoted it commits without a standby until it is given one.
-	if err := p.create(ctx, p.standby, p.url(p.primary.feed.Addr())); err != nil {
+	if err := p.create(ctx, p.standby, p.url(p.primary.replication.Addr())); err != nil {
 		return err
 	}
 	if err := p.awaitStandby(ctx, "state = 'streaming'"); err != nil {
@@ -107,7 +108,8 @@ func (p *pair) rejoin(ctx context.Context) error {
 	return p.awaitStandby(ctx, caughtUp)
 }
 
-// caughtUp also covers what the primary committed before it began to wait.
+// caughtUp holds once the standby is synchronous and has also flushed what the primary committed
+// before it began to wait for the standby.
 const caughtUp = "sync_state = 'sync' AND flush_lsn >= pg_current_wal_flush_lsn()"
 
 func (p *pair) awaitStandby(ctx context.Context, condition string) error {
@@ -135,6 +137,7 @@ func (p *pair) recover(ctx context.Context) error {
 	return p.rejoin(ctx)
 }
 
+// failover stalls replication, then crashes the primary and promotes the standby.
 func (p *pair) failover(ctx context.Context, stall time.Duration, begun func()) error {
 	p.failovers.Lock()
 	defer p.failovers.Unlock()
@@ -143,7 +146,7 @@ func (p *pair) failover(ctx context.Context, stall time.Duration, begun func()) 
 	}
 	// Pausing the standby would not do: the log would wait in its socket, and a
 	// commit that it never acknowledged would survive all the same.
-	heal := p.primary.feed.Hurt(link.Harm{BlackHole: stall > 0})
+	heal := p.primary.replication.Hurt(link.Harm{BlackHole: stall > 0})
 	defer func() { _ = heal() }() // The link never stopped listening, so this cannot fail.
 	begun()
 	select {
@@ -159,6 +162,7 @@ func (p *pair) failover(ctx context.Context, stall time.Duration, begun func()) 
 	if err := p.primary.Crash(); err != nil {
 		return err
 	}
-	p.primary, p.standby, p.crashed = p.standby, p.primary, false
+	p.primary, p.standby = p.standby, p.primary
+	p.crashed = false
 	return scratchdb.Exec(ctx, p.primary.URL, "DO $$ BEGIN ASSERT pg_promote(), 'the promotion timed out'; END $$")
 }

@@ -16,14 +16,14 @@ import (
 )
 
 // Gate runs the regressions, the simulated catalogue and all that p asks for.
-// The stages take turns, so that no simulation starves a live run of its CPU.
-func (l *Runner) Gate(ctx context.Context, p *Policy) error {
+// They run one after another, so that no simulation starves a live run of its CPU.
+func (r *Runner) Gate(ctx context.Context, p *Policy) error {
 	regressions, regressionsErr := embedded(fault.Sim, scenarios.Regressions)
 	catalogue, catalogueErr := Load(fault.Sim, nil)
 	if err := errors.Join(regressionsErr, catalogueErr); err != nil {
 		return err
 	}
-	if err := l.Run(ctx, Place{World: fault.Sim}, append(regressions, catalogue...)); err != nil {
+	if err := r.Run(ctx, Environment{World: fault.Sim}, append(regressions, catalogue...)); err != nil {
 		return err
 	}
 	for _, seed := range p.Search.Seeds {
@@ -34,14 +34,15 @@ func (l *Runner) Gate(ctx context.Context, p *Policy) error {
 			if o.runs == 0 {
 				continue
 			}
-			// The search on PostgreSQL repeats the first scenarios of the other, which answers for reach.
-			if err := l.Search(ctx, o.postgres, search.Options{Seed: seed, Runs: o.runs, Sample: p.Search.Sample || o.postgres}); err != nil {
+			// The search on PostgreSQL repeats the first scenarios of the in-memory search, so only
+			// the in-memory one has to reach every path.
+			if err := r.Search(ctx, o.postgres, search.Options{Seed: seed, Runs: o.runs, Sample: p.Search.Sample || o.postgres}); err != nil {
 				return err
 			}
 		}
 	}
 	if p.Contract {
-		if err := l.checkWallet(ctx); err != nil {
+		if err := r.checkWallet(ctx); err != nil {
 			return err
 		}
 	}
@@ -54,11 +55,12 @@ func (l *Runner) Gate(ctx context.Context, p *Policy) error {
 		jobs[0].Expect.DeadlineSLI = cmp.Or(o.DeadlineSLI, jobs[0].Expect.DeadlineSLI)
 		live = append(live, jobs...)
 	}
-	return l.Run(ctx, Place{World: fault.Live}, live)
+	return r.Run(ctx, Environment{World: fault.Live}, live)
 }
 
-// checkWallet holds the simulated wallet, on which every other verdict rests, to the wallet's contracts.
-func (l *Runner) checkWallet(ctx context.Context) error {
+// checkWallet checks the simulated wallet against the wallet's contracts, because every other verdict
+// relies on it.
+func (r *Runner) checkWallet(ctx context.Context) error {
 	config := walletsim.Defaults()
 	wallet, err := walletsim.New(config)
 	if err != nil {
@@ -73,6 +75,6 @@ func (l *Runner) checkWallet(ctx context.Context) error {
 	}
 	started := time.Now()
 	checks, err := contract.Check(ctx, o)
-	l.Add(verdict.Run{Scenario: "contract", World: "wallet", Seed: o.Seed, Checks: checks, WallSeconds: time.Since(started).Seconds()}, nil)
+	r.Add(verdict.Run{Scenario: "contract", World: "wallet", Seed: o.Seed, Checks: checks, WallSeconds: time.Since(started).Seconds()}, nil)
 	return err
 }

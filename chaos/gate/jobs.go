@@ -27,7 +27,8 @@ func Load(world string, names []string) ([]Job, error) {
 		if err == nil {
 			err = errors.Join(s.RunsIn(world), knownChecks(name, s))
 		}
-		jobs, errs = append(jobs, Job{s, name}), append(errs, err)
+		jobs = append(jobs, Job{s, name})
+		errs = append(errs, err)
 	}
 	return jobs, errors.Join(errs...)
 }
@@ -43,7 +44,8 @@ func embedded(world string, list func() ([]*scenarios.Scenario, error)) ([]Job, 
 	return jobs, err
 }
 
-// knownChecks keeps a misspelt expectation from being met in silence.
+// knownChecks refuses an expect.exercises that names no invariant. A misspelt name would otherwise
+// pass unnoticed.
 func knownChecks(file string, s *scenarios.Scenario) error {
 	for _, name := range s.Expect.Exercises {
 		if err := invariants.Known(name); err != nil {

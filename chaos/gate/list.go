@@ -23,7 +23,11 @@ func List(out io.Writer) error {
 	row := func(name string, runsIn func(world string) bool, about string) {
 		fmt.Fprint(table, name, "\t")
 		for _, world := range []string{fault.Sim, fault.Live, fault.Docker} {
-			fmt.Fprint(table, map[bool]string{true: "yes", false: "-"}[runsIn(world)], "\t")
+			cell := "-"
+			if runsIn(world) {
+				cell = "yes"
+			}
+			fmt.Fprint(table, cell, "\t")
 		}
 		fmt.Fprintln(table, about)
 	}

@@ -12,12 +12,13 @@ var ballast = make([]byte, 48<<20)
 // limitMemory has the collector work harder, rather than double a large run's
 // heap. The limit is soft, and grows with the jobs.
 func limitMemory(jobs []Job) {
-	const perMovement = 1800 // bytes
+	// A movement is a sale, a legacy debit or a top-up.
+	const bytesPerMovement, minMovements = 1800, 1e6
 	movements := 0.0
 	for _, job := range jobs {
 		movements += job.Movements()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(int64(max(movements, 1e6)*perMovement) + int64(len(ballast)))
+		debug.SetMemoryLimit(int64(max(movements, minMovements)*bytesPerMovement) + int64(len(ballast)))
 	}
 }

@@ -15,14 +15,14 @@ var (
 )
 
 // Policy says what a gate runs besides the regressions and the simulated
-// catalogue, and its objectives. It has no say over money checks: those tolerate nothing.
+// catalogue, and its objectives. It cannot relax the money checks, which allow no violation.
 type Policy struct {
 	Search   SearchPolicy `yaml:"search"`
 	Contract bool         `yaml:"contract"`
 	Live     []Objective  `yaml:"live"`
 }
 
-// SearchPolicy is so many generated scenarios of each seed, on each ledger.
+// SearchPolicy says how many generated scenarios to run for each seed, on each ledger.
 type SearchPolicy struct {
 	Seeds        []uint64 `yaml:"seeds"`
 	Runs         int      `yaml:"runs"`
@@ -38,10 +38,10 @@ type Objective struct {
 
 // Validate implements yamlfile.Validator.
 func (p *Policy) Validate(root yamlfile.Field) {
-	const most = 100_000_000
+	const maxRuns = 100_000_000
 	search := root.Key("search")
-	yamlfile.Between(search.Key("runs"), p.Search.Runs, 0, most)
-	yamlfile.Between(search.Key("postgres-runs"), p.Search.PostgresRuns, 0, most)
+	yamlfile.Between(search.Key("runs"), p.Search.Runs, 0, maxRuns)
+	yamlfile.Between(search.Key("postgres-runs"), p.Search.PostgresRuns, 0, maxRuns)
 	if len(p.Search.Seeds) == 0 && p.Search.Runs+p.Search.PostgresRuns > 0 {
 		search.Key("seeds").Errorf("must list at least one seed")
 	}
@@ -67,7 +67,7 @@ func GatePolicy(path string) (*Policy, error) {
 	return p, yamlfile.Decode(path, text, p)
 }
 
-// ChaosPolicy is the shorter one of `make chaos`.
+// ChaosPolicy is the shorter built-in policy of `make chaos`.
 func ChaosPolicy() (*Policy, error) {
 	p := &Policy{}
 	return p, yamlfile.Decode("the built-in policy", chaosPolicy, p)

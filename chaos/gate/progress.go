@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 )
 
-// plainEvery is how often progress is logged where there is no terminal to redraw.
-const plainEvery = 10 * time.Second
+// logEvery is how often progress is logged where there is no terminal to redraw.
+const logEvery = 10 * time.Second
 
 // Progress is a bar on a terminal, and elsewhere a plain line now and then.
 type Progress struct {
@@ -25,7 +25,7 @@ type Progress struct {
 	loggedAt    time.Time
 }
 
-// NewProgress counts up to total, or with 0 without end.
+// NewProgress counts up to total. A total of 0 means that the end is not known.
 func NewProgress(out io.Writer, what string, total int) *Progress {
 	p := &Progress{out: out, what: what, total: total, loggedAt: time.Now()}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
@@ -43,15 +43,17 @@ func NewProgress(out io.Writer, what string, total int) *Progress {
 func (p *Progress) Step() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.done++; p.bar != nil {
+	p.done++
+	if p.bar != nil {
 		_ = p.bar.Add(1) // a bar that cannot be drawn stops nothing
-	} else if time.Since(p.loggedAt) >= plainEvery {
+	} else if time.Since(p.loggedAt) >= logEvery {
 		p.log()
 	}
 }
 
 func (p *Progress) log() {
-	if p.loggedAt = time.Now(); p.total > 0 {
+	p.loggedAt = time.Now()
+	if p.total > 0 {
 		fmt.Fprintf(p.out, "%s: %d of %d\n", p.what, p.done, p.total)
 	} else {
 		fmt.Fprintf(p.out, "%s: %d\n", p.what, p.done)

@@ -37,7 +37,7 @@ type Parts struct {
 	PgBouncer     bool   `name:"pgbouncer" help:"Put PgBouncer before the live world's database."`
 }
 
-// Runner is one command's work.
+// Runner runs the scenarios and searches of one command, and collects their verdicts in a report.
 type Runner struct {
 	Parts
 	out      string
@@ -58,42 +58,43 @@ func New(out, title string, parts Parts, progress io.Writer) (*Runner, error) {
 }
 
 // Finish writes the report and prints its table.
-func (l *Runner) Finish(terminal io.Writer) (verdict.Verdict, error) {
-	return l.report.Finish(terminal)
+func (r *Runner) Finish(terminal io.Writer) (verdict.Verdict, error) {
+	return r.report.Finish(terminal)
 }
 
 // Close removes the scratch databases.
-func (l *Runner) Close() (err error) {
-	for _, ledger := range l.ledgers {
+func (r *Runner) Close() (err error) {
+	for _, ledger := range r.ledgers {
 		ledger.Close()
 	}
-	for _, drop := range l.drops {
+	for _, drop := range r.drops {
 		err = errors.Join(err, drop())
 	}
-	if l.server != nil {
-		err = errors.Join(err, l.server.Close())
+	if r.server != nil {
+		err = errors.Join(err, r.server.Close())
 	}
 	return err
 }
 
-// Place is a world and, for the simulated one, a ledger.
-type Place struct {
+// Environment is where scenarios run: a world and, for the simulated one, whether its ledger is
+// PostgreSQL.
+type Environment struct {
 	World    string
 	Postgres bool
 }
 
 // Run runs and judges jobs, several at a time.
-func (l *Runner) Run(ctx context.Context, at Place, jobs []Job) error {
+func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 	workers := runtime.GOMAXPROCS(0)
-	if at.World == fault.Live { // live runs mostly wait
+	if env.World == fault.Live { // Live runs spend most of their time waiting.
 		workers *= 2
 	}
-	ledgers, err := l.simLedgers(ctx, at, min(workers, len(jobs)))
+	ledgers, err := r.simLedgers(ctx, env, min(workers, len(jobs)))
 	if err != nil {
 		return err
 	}
 	limitMemory(jobs)
-	bar := NewProgress(l.progress, at.World+" scenarios", len(jobs))
+	bar := NewProgress(r.progress, env.World+" scenarios", len(jobs))
 	defer bar.Close()
 	queue := make(chan Job, len(jobs))
 	for _, job := range jobs {
@@ -104,8 +105,8 @@ func (l *Runner) Run(ctx context.Context, at Place, jobs []Job) error {
 	for _, ledger := range ledgers {
 		group.Go(func() error {
 			for job := range queue {
-				if _, _, err := l.run(ctx, at, job, ledger); err != nil {
-					return fmt.Errorf("%s in the %s world: %w", job.Name, at.World, err)
+				if _, _, err := r.runJob(ctx, env, job, ledger); err != nil {
+					return fmt.Errorf("%s in the %s world: %w", job.Name, env.World, err)
 				}
 				bar.Step()
 			}
@@ -115,87 +116,92 @@ func (l *Runner) Run(ctx context.Context, at Place, jobs []Job) error {
 	return group.Wait()
 }
 
-func (l *Runner) run(ctx context.Context, at Place, job Job, ledger *sim.Postgres) (run verdict.Run, h *history.History, err error) {
-	name := l.fileName(job.Name + "." + at.World)
-	logs := filepath.Join(l.out, "logs", name)
+// runJob runs one job, saves its history, judges it and adds it to the report.
+func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *sim.Postgres) (run verdict.Run, h *history.History, err error) {
+	name := r.fileName(job.Name + "." + env.World)
+	logs := filepath.Join(r.out, "logs", name)
 	started := time.Now()
-	switch at.World {
+	switch env.World {
 	case fault.Sim:
 		h, err = sim.Run(ctx, job.Scenario, sim.Options{Ledger: ledger})
 	case fault.Live:
-		h, err = chaos.Run(ctx, job.Scenario, at.World,
-			live.Builder(live.Options{ServiceBin: l.ServiceBin, DatabaseURL: l.DatabaseURL, PgBouncer: l.PgBouncer, LogDir: logs}))
+		h, err = chaos.Run(ctx, job.Scenario, env.World,
+			live.Builder(live.Options{ServiceBin: r.ServiceBin, DatabaseURL: r.DatabaseURL, PgBouncer: r.PgBouncer, LogDir: logs}))
 	default:
-		h, err = chaos.Run(ctx, job.Scenario, at.World,
-			docker.Builder(docker.Options{ServiceBin: l.ServiceBin, PostgresImage: l.PostgresImage, LogDir: logs}))
+		h, err = chaos.Run(ctx, job.Scenario, env.World,
+			docker.Builder(docker.Options{ServiceBin: r.ServiceBin, PostgresImage: r.PostgresImage, LogDir: logs}))
 	}
 	if err != nil {
 		return run, nil, err
 	}
 	// The history is saved before it is judged, and saving is no part of the run's time.
-	ran, saved := time.Since(started), filepath.Join("histories", name+".history.jsonl.gz")
-	if err := errors.Join(os.MkdirAll(filepath.Join(l.out, "histories"), 0o755), h.Save(filepath.Join(l.out, saved))); err != nil {
+	elapsed := time.Since(started)
+	saved := filepath.Join("histories", name+".history.jsonl.gz")
+	if err := errors.Join(os.MkdirAll(filepath.Join(r.out, "histories"), 0o755), h.Save(filepath.Join(r.out, saved))); err != nil {
 		return run, nil, err
 	}
-	run = chaos.Judge(h, time.Now().Add(-ran))
-	run.History, run.Replay = filepath.ToSlash(saved), replay(at, job)
-	l.report.Add(run, h)
+	run = chaos.Judge(h, time.Now().Add(-elapsed))
+	run.History = filepath.ToSlash(saved)
+	run.Replay = replayCommand(env, job)
+	r.report.Add(run, h)
 	return run, h, nil
 }
 
 // Add adds a verdict that was reached elsewhere. h may be nil.
-func (l *Runner) Add(run verdict.Run, h *history.History) { l.report.Add(run, h) }
+func (r *Runner) Add(run verdict.Run, h *history.History) { r.report.Add(run, h) }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 
 // fileName is a safe name that this report has not used yet.
-func (l *Runner) fileName(name string) string {
+func (r *Runner) fileName(name string) string {
 	name = strings.TrimLeft(unsafeInName.ReplaceAllString(name, "-"), ".-")
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	folded := strings.ToLower(name) // as some file systems compare them
-	if l.names[folded]++; l.names[folded] > 1 {
-		name += "." + strconv.Itoa(l.names[folded])
+	r.names[folded]++
+	if r.names[folded] > 1 {
+		name += "." + strconv.Itoa(r.names[folded])
 	}
 	return name
 }
 
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9._/][A-Za-z0-9._/-]*$`)
+var shellSafe = regexp.MustCompile(`^[A-Za-z0-9._/][A-Za-z0-9._/-]*$`)
 
-func replay(at Place, job Job) string {
+// replayCommand is the shell command that runs the job again with the same seed.
+func replayCommand(env Environment, job Job) string {
 	command := "ledgerlab run --seed " + strconv.FormatUint(job.Seed, 10)
-	if at.World != fault.Sim {
-		command += " --world " + at.World
-	} else if at.Postgres {
+	if env.World != fault.Sim {
+		command += " --world " + env.World
+	} else if env.Postgres {
 		command += " --ledger postgres"
 	}
-	if plainWord.MatchString(job.Argument) {
+	if shellSafe.MatchString(job.Argument) {
 		return command + " " + job.Argument
 	}
 	return command + " -- '" + strings.ReplaceAll(job.Argument, "'", `'\''`) + "'"
 }
 
 // simLedgers has one entry for each worker: a database of its own, or nil where none is wanted.
-func (l *Runner) simLedgers(ctx context.Context, at Place, workers int) (_ []*sim.Postgres, err error) {
-	if !at.Postgres {
+func (r *Runner) simLedgers(ctx context.Context, env Environment, workers int) (_ []*sim.Postgres, err error) {
+	if !env.Postgres {
 		return make([]*sim.Postgres, workers), nil
 	}
-	if l.server == nil {
-		if l.server, err = scratchdb.Start(ctx, scratchdb.Options{ServerURL: l.DatabaseURL}); err != nil {
+	if r.server == nil {
+		if r.server, err = scratchdb.Start(ctx, scratchdb.Options{ServerURL: r.DatabaseURL}); err != nil {
 			return nil, err
 		}
 	}
-	for len(l.ledgers) < workers {
-		url, drop, err := l.server.NewDatabase(ctx)
+	for len(r.ledgers) < workers {
+		url, drop, err := r.server.NewDatabase(ctx)
 		if err != nil {
 			return nil, err
 		}
-		l.drops = append(l.drops, drop)
+		r.drops = append(r.drops, drop)
 		ledger, err := sim.OpenPostgres(ctx, url)
 		if err != nil {
 			return nil, err
 		}
-		l.ledgers = append(l.ledgers, ledger)
+		r.ledgers = append(r.ledgers, ledger)
 	}
-	return l.ledgers[:workers], nil
+	return r.ledgers[:workers], nil
 }

@@ -18,39 +18,42 @@ import (
 
 // Search searches on every core. A failure is shrunk, saved as a scenario file
 // under failures/, and added to the report as a run of its own.
-func (l *Runner) Search(ctx context.Context, postgres bool, o search.Options) (err error) {
-	at, name := Place{World: fault.Sim, Postgres: postgres}, "search"
+func (r *Runner) Search(ctx context.Context, postgres bool, o search.Options) (err error) {
+	env, name := Environment{World: fault.Sim, Postgres: postgres}, "search"
 	if postgres {
 		name = "search-postgres"
 	}
-	if o.Ledgers, err = l.simLedgers(ctx, at, runtime.GOMAXPROCS(0)); err != nil {
+	if o.Ledgers, err = r.simLedgers(ctx, env, runtime.GOMAXPROCS(0)); err != nil {
 		return err
 	}
 	shards := max(o.Shards, 1)
-	bar := NewProgress(l.progress, name, (o.Runs+shards-max(o.Shard, 1))/shards)
+	runsInShard := (o.Runs + shards - max(o.Shard, 1)) / shards
+	bar := NewProgress(r.progress, name, runsInShard)
 	o.Progress = bar.Step
 	result, err := search.Run(ctx, o)
-	if bar.Close(); err != nil {
+	bar.Close()
+	if err != nil {
 		return err
 	}
 	result.Totals.Scenario = name
-	l.report.Add(result.Totals, nil)
+	r.report.Add(result.Totals, nil)
 	reach, _ := json.MarshalIndent(result.Reach, "", " ") // a map of counts always encodes
-	if err := os.WriteFile(filepath.Join(l.out, l.fileName(name)+".reach.json"), reach, 0o644); err != nil || result.Failure == nil {
+	if err := os.WriteFile(filepath.Join(r.out, r.fileName(name)+".reach.json"), reach, 0o644); err != nil || result.Failure == nil {
 		return err
 	}
-	return l.keep(ctx, at, o, result.Failure)
+	return r.saveFailure(ctx, env, o, result.Failure)
 }
 
-func (l *Runner) keep(ctx context.Context, at Place, o search.Options, f *search.Failure) error {
+// saveFailure writes the shrunk scenario to a file, replays it into the report, and prints what broke.
+func (r *Runner) saveFailure(ctx context.Context, env Environment, o search.Options, f *search.Failure) error {
 	s := f.Scenario
 	s.Name = fmt.Sprintf("%s-%d-%d", f.Invariant, o.Seed, f.Number)
 	s.About = fmt.Sprintf("Shrunk from scenario %d of search seed %d, which broke %s.", f.Number, o.Seed, f.Invariant)
-	path := filepath.Join(l.out, "failures", l.fileName(s.Name)+".yaml")
+	path := filepath.Join(r.out, "failures", r.fileName(s.Name)+".yaml")
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, s.YAML(), 0o644)); err != nil {
 		return err
 	}
-	replay, h, err := l.run(ctx, at, Job{s, path}, o.Ledgers[0])
+	replay, h, err := r.runJob(ctx, env, Job{s, path}, o.Ledgers[0])
 	if err != nil {
 		return err
 	}
@@ -58,8 +61,8 @@ func (l *Runner) keep(ctx context.Context, at Place, o search.Options, f *search
 	if broken < 0 {
 		return fmt.Errorf("%s broke %s once and not on replay: the simulation is not deterministic", path, f.Invariant)
 	}
-	guilty := replay.Checks[broken].Violations[0]
-	fmt.Fprintf(l.progress, "\n%s broke after %.1f s of search. Shrunk to %s:\n\n%s\n%s\n%s\nOnce it is fixed, move the file to scenarios/regressions/.\n\n",
-		f.Invariant, f.After.Seconds(), path, s.YAML(), guilty.Message, run.Timeline(h, guilty.Key, guilty.PaymentID))
+	violation := replay.Checks[broken].Violations[0]
+	fmt.Fprintf(r.progress, "\n%s broke after %.1f s of search. Shrunk to %s:\n\n%s\n%s\n%s\nOnce it is fixed, move the file to scenarios/regressions/.\n\n",
+		f.Invariant, f.After.Seconds(), path, s.YAML(), violation.Message, run.Timeline(h, violation.Key, violation.PaymentID))
 	return nil
 }

@@ -7,29 +7,29 @@ import (
 	"safeledger/service/settings"
 )
 
-// Deployment is the service's binary together with the database that it works on. Nothing lies between them.
+// Deployment is the service's binary together with the database that it works on. No link lies between them.
 type Deployment struct{ Bin, DatabaseURL string }
 
 // Env is the environment that names the database. There, unlike in a flag, its
 // password stays out of process listings.
-func (l Deployment) Env() []string { return []string{"SAFELEDGER_DATABASE_URL=" + l.DatabaseURL} }
+func (d Deployment) Env() []string { return []string{"SAFELEDGER_DATABASE_URL=" + d.DatabaseURL} }
 
 // Run runs a subcommand and returns what it printed.
-func (l Deployment) Run(ctx context.Context, args ...string) (string, error) {
-	return process.Output(ctx, l.Bin, l.Env(), args...)
+func (d Deployment) Run(ctx context.Context, args ...string) (string, error) {
+	return process.Output(ctx, d.Bin, d.Env(), args...)
 }
 
 // SetUp migrates an empty database, and returns a till key of the scope.
-func (l Deployment) SetUp(ctx context.Context, scope string) (key string, err error) {
-	if _, err := l.Run(ctx, "migrate"); err != nil {
+func (d Deployment) SetUp(ctx context.Context, scope string) (key string, err error) {
+	if _, err := d.Run(ctx, "migrate"); err != nil {
 		return "", err
 	}
-	return l.Run(ctx, "keys", "create", "--scope", scope)
+	return d.Run(ctx, "keys", "create", "--scope", scope)
 }
 
 // SetSwitches takes each change as NAME=VALUE.
-func (l Deployment) SetSwitches(ctx context.Context, reason string, changes ...string) error {
-	_, err := l.Run(ctx, append([]string{"switches", "set", "--reason", reason}, changes...)...)
+func (d Deployment) SetSwitches(ctx context.Context, reason string, changes ...string) error {
+	_, err := d.Run(ctx, append([]string{"switches", "set", "--reason", reason}, changes...)...)
 	return err
 }
 
@@ -40,21 +40,22 @@ type Server struct {
 }
 
 // Serve starts an instance that lasts until cleanup is closed, and returns once
-// it is ready. Flags go by name; without "listen" it takes a free port.
-func (l Deployment) Serve(ctx context.Context, cleanup *process.Cleanup, log process.Log, flags map[string]string) (in Server, err error) {
+// it is ready. flags maps names to values; without "listen" it takes a free port.
+func (d Deployment) Serve(ctx context.Context, cleanup *process.Cleanup, log process.Log, flags map[string]string) (server Server, err error) {
 	args := []string{"serve"}
-	for flag, addr := range map[string]*string{"listen": &in.API, "ops-listen": &in.Ops} {
+	for flag, addr := range map[string]*string{"listen": &server.API, "ops-listen": &server.Ops} {
 		if *addr = flags[flag]; *addr == "" {
 			port, err := cleanup.Port(ctx, process.Loopback)
 			if err != nil {
-				return in, err
+				return server, err
 			}
-			*addr, args = port.Addr, append(args, "--"+flag+"="+port.Addr)
+			*addr = port.Addr
+			args = append(args, "--"+flag+"="+port.Addr)
 		}
 	}
-	if in.Process, err = process.Launch(log, l.Bin, l.Env(), append(args, settings.Args(flags)...)...); err != nil {
-		return in, err
+	if server.Process, err = process.Launch(log, d.Bin, d.Env(), append(args, settings.Args(flags)...)...); err != nil {
+		return server, err
 	}
-	cleanup.Add(in.Stop)
-	return in, log.Explain(process.Await(ctx, in.Done(), process.Answers("http://"+in.Ops+"/readyz")))
+	cleanup.Add(server.Stop)
+	return server, log.Explain(process.Await(ctx, server.Done(), process.Answers("http://"+server.Ops+"/readyz")))
 }

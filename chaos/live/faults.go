@@ -17,7 +17,7 @@ import (
 type heal = func(context.Context) error
 
 // action is how the live and docker worlds carry out one kind of fault, on the instances that it strikes.
-type action func(ctx context.Context, w *World, f scenarios.Fault, struck []*instance) (heal, error)
+type action func(ctx context.Context, w *World, f scenarios.Fault, targets []*instance) (heal, error)
 
 // actions has a row for every kind of fault that a world injects.
 var actions = map[fault.Kind]action{
@@ -36,20 +36,20 @@ var actions = map[fault.Kind]action{
 
 // Inject implements chaos.World.
 func (w *World) Inject(ctx context.Context, f scenarios.Fault) (func(context.Context) error, error) {
-	struck := w.instances
-	if f.Instance < 0 || f.Instance > len(struck) {
-		return nil, fmt.Errorf("%s: there is no instance %d, only %d", f.Kind, f.Instance, len(struck))
+	targets := w.instances
+	if f.Instance < 0 || f.Instance > len(targets) {
+		return nil, fmt.Errorf("%s: there is no instance %d, only %d", f.Kind, f.Instance, len(targets))
 	} else if f.Instance > 0 {
-		struck = struck[f.Instance-1 : f.Instance]
+		targets = targets[f.Instance-1 : f.Instance]
 	}
-	if err := w.ledger.can(f.Kind); err != nil {
+	if err := w.ledger.supports(f.Kind); err != nil {
 		return nil, err
 	}
 	act, known := actions[f.Kind]
 	if !known {
 		return nil, fmt.Errorf("%s: is not a fault that a world injects", f.Kind)
 	}
-	end, err := act(ctx, w, f, struck)
+	end, err := act(ctx, w, f, targets)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Kind, err)
 	}
@@ -58,19 +58,19 @@ func (w *World) Inject(ctx context.Context, f scenarios.Fault) (func(context.Con
 			return fmt.Errorf("heal %s: %w", f.Kind, err)
 		}
 		var recoveries errgroup.Group
-		for _, in := range struck {
-			recoveries.Go(func() error { return in.serve(ctx) })
+		for _, in := range targets {
+			recoveries.Go(func() error { return in.ensureReady(ctx) })
 		}
 		return recoveries.Wait()
 	}, nil
 }
 
 func makeReadOnly(ctx context.Context, w *World, _ scenarios.Fault, _ []*instance) (heal, error) {
-	return w.ledger.hold(ctx, &w.ledger.readOnly)
+	return w.ledger.addFault(ctx, &w.ledger.readOnly)
 }
 
 func crashDatabase(ctx context.Context, w *World, _ scenarios.Fault, _ []*instance) (heal, error) {
-	return w.ledger.hold(ctx, &w.ledger.crashes)
+	return w.ledger.addFault(ctx, &w.ledger.crashes)
 }
 
 func failOver(ctx context.Context, w *World, f scenarios.Fault, _ []*instance) (heal, error) {
@@ -79,13 +79,13 @@ func failOver(ctx context.Context, w *World, f scenarios.Fault, _ []*instance) (
 
 // onInstances does one thing to all the struck instances at once.
 func onInstances(do func(*instance) (undo func() error, err error)) action {
-	return func(_ context.Context, _ *World, _ scenarios.Fault, struck []*instance) (heal, error) {
-		undos := make([]func() error, len(struck))
+	return func(_ context.Context, _ *World, _ scenarios.Fault, targets []*instance) (heal, error) {
+		undos := make([]func() error, len(targets))
 		var doing errgroup.Group
-		for i, in := range struck {
+		for i, in := range targets {
 			doing.Go(func() (err error) { undos[i], err = do(in); return err })
 		}
-		return func(context.Context) error { return all(undos) }, doing.Wait()
+		return func(context.Context) error { return runAll(undos) }, doing.Wait()
 	}
 }
 
@@ -95,16 +95,16 @@ func stopWith(sig syscall.Signal) func(*instance) (func() error, error) {
 
 // onLinks harms some links of each struck instance, and slows them by the fault's delay if it has one.
 func onLinks(links func(*instance) []*link.Link, harm link.Harm) action {
-	return func(_ context.Context, _ *World, f scenarios.Fault, struck []*instance) (heal, error) {
+	return func(_ context.Context, _ *World, f scenarios.Fault, targets []*instance) (heal, error) {
 		delayed := harm
 		delayed.Delay = f.Delay
 		var undos []func() error
-		for _, in := range struck {
+		for _, in := range targets {
 			for _, l := range links(in) {
 				undos = append(undos, l.Hurt(delayed))
 			}
 		}
-		return func(context.Context) error { return all(undos) }, nil
+		return func(context.Context) error { return runAll(undos) }, nil
 	}
 }
 
@@ -112,7 +112,7 @@ func walletLink(in *instance) []*link.Link    { return []*link.Link{in.wallet} }
 func databaseLinks(in *instance) []*link.Link { return in.database }
 func everyLink(in *instance) []*link.Link     { return in.links }
 
-func all(steps []func() error) (err error) {
+func runAll(steps []func() error) (err error) {
 	for _, step := range steps {
 		err = errors.Join(err, step())
 	}

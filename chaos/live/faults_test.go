@@ -22,8 +22,8 @@ import (
 const approved = `"APPROVED"`
 
 // Each of these leaves the world healed, so that they can share one.
-var faultStories = map[string]func(*bed){
-	"an instance that is struck falls silent, and the other serves": func(b *bed) {
+var faultStories = map[string]func(*fixture){
+	"an instance that is struck falls silent, and the other serves": func(b *fixture) {
 		for _, kind := range []fault.Kind{fault.ServiceKill, fault.ServicePause, fault.ServicePartition} {
 			heal := b.inject(scenarios.Fault{Kind: kind, Instance: 1})
 			b.eventually(string(kind), func() string { return b.pay(1, 300*time.Millisecond) }, "no answer")
@@ -34,7 +34,7 @@ var faultStories = map[string]func(*bed){
 			b.answers(1, approved)
 		}
 	},
-	"a wallet outage opens breakers": func(b *bed) {
+	"a wallet outage opens breakers": func(b *fixture) {
 		heal := b.inject(scenarios.Fault{Kind: fault.WalletOutage})
 		b.answers(1, "WALLET_UNAVAILABLE")
 		open := func() string { b.pay(1, time.Second); return fmt.Sprint(b.OpenBreakers(b.t.Context())) }
@@ -42,7 +42,7 @@ var faultStories = map[string]func(*bed){
 		heal()
 		b.eventually("open breakers", open, "0")
 	},
-	"a ledger fault stops the service's writes": func(b *bed) {
+	"a ledger fault stops the service's writes": func(b *fixture) {
 		for _, f := range []scenarios.Fault{{Kind: fault.LedgerOutage}, {Kind: fault.LedgerReadOnly}, {Kind: fault.LedgerLatency, Delay: time.Minute}, {Kind: fault.LedgerRestart}} {
 			heal := b.inject(f)
 			b.answers(1, "503")
@@ -54,7 +54,7 @@ var faultStories = map[string]func(*bed){
 			b.answers(1, approved)
 		}
 	},
-	"a lost ack leaves a row that nobody was told of": func(b *bed) {
+	"a lost ack leaves a row that nobody was told of": func(b *fixture) {
 		heal := b.inject(scenarios.Fault{Kind: fault.LedgerLoseAck, Instance: 2})
 		b.eventually("a row behind a 503", func() string {
 			before := b.ask("SELECT count(*) FROM payment")
@@ -63,7 +63,7 @@ var faultStories = map[string]func(*bed){
 		heal()
 		b.answers(2, approved)
 	},
-	"overlapping faults heal in any order": func(b *bed) {
+	"overlapping faults heal in any order": func(b *fixture) {
 		pause, restart := b.inject(scenarios.Fault{Kind: fault.ServicePause, Instance: 1}), b.inject(scenarios.Fault{Kind: fault.ServiceRestart})
 		crash, readOnly := b.inject(scenarios.Fault{Kind: fault.LedgerRestart}), b.inject(scenarios.Fault{Kind: fault.LedgerReadOnly})
 		kill := b.inject(scenarios.Fault{Kind: fault.ServiceKill, Instance: 2})
@@ -88,10 +88,10 @@ func TestEachFaultBitesAndHeals(t *testing.T) {
 	} {
 		t.Run(world, func(t *testing.T) {
 			t.Parallel()
-			b := newBed(t, builder(t), scenarios.Fault{Kind: fault.LedgerClockOffset, Delay: -time.Hour})
+			b := newFixture(t, builder(t), scenarios.Fault{Kind: fault.LedgerClockOffset, Delay: -time.Hour})
 			b.eventually("the ledger's clock", func() string { return b.ask("ledger_now() - statement_timestamp()") }, "-01:00:00")
 			for story, play := range faultStories {
-				if !t.Run(story, func(t *testing.T) { play(&bed{b.World, t, b.key}) }) {
+				if !t.Run(story, func(t *testing.T) { play(&fixture{b.World, t, b.key}) }) {
 					return
 				}
 			}
@@ -101,7 +101,7 @@ func TestEachFaultBitesAndHeals(t *testing.T) {
 
 func TestAFailoverLosesOnlyWhatTheStalledStandbyNeverAcknowledged(t *testing.T) {
 	t.Parallel()
-	b := newBed(t, containers(t))
+	b := newFixture(t, containers(t))
 	exec := func(sql string) { must(t, scratchdb.Exec(t.Context(), b.DatabaseURL(), sql)) }
 	exec("CREATE TABLE note AS SELECT 'acknowledged' AS text")
 	first := b.ask("inet_server_addr()")
@@ -128,10 +128,10 @@ func TestAFailoverLosesOnlyWhatTheStalledStandbyNeverAcknowledged(t *testing.T) 
 func TestAFaultThatCannotBeDoneIsAnError(t *testing.T) {
 	t.Parallel()
 	build := processes(t, live.Options{DatabaseURL: testkit.DurableDatabase(t)})
-	if _, err := build(t.Context(), stage("", scenarios.Fault{Kind: fault.LedgerRestart})); !errors.Is(err, scratchdb.ErrNotOurs) {
+	if _, err := build(t.Context(), setup("", scenarios.Fault{Kind: fault.LedgerRestart})); !errors.Is(err, scratchdb.ErrNotOurs) {
 		t.Errorf("building for a restart of someone else's server: %v", err)
 	}
-	b := newBed(t, build)
+	b := newFixture(t, build)
 	for _, f := range []scenarios.Fault{{Kind: fault.LedgerRestart}, {Kind: fault.LedgerFailover}, {Kind: fault.TillSurge}, {Kind: fault.ServiceKill, Instance: 3}} {
 		if _, err := b.Inject(t.Context(), f); err == nil {
 			t.Errorf("%+v was accepted", f)
@@ -141,7 +141,7 @@ func TestAFaultThatCannotBeDoneIsAnError(t *testing.T) {
 
 func TestAServiceThatWillNotStartSaysWhy(t *testing.T) {
 	t.Parallel()
-	broken := stage("")
+	broken := setup("")
 	broken.Scenario.Service["hold-ttl"] = "1s"
 	_, err := processes(t, live.Options{DatabaseURL: testkit.DurableDatabase(t)})(t.Context(), broken)
 	if err == nil || !strings.Contains(err.Error(), "--hold-ttl 1s must exceed") {
@@ -152,7 +152,7 @@ func TestAServiceThatWillNotStartSaysWhy(t *testing.T) {
 func TestClosingAWorldInMidFaultRemovesItsContainers(t *testing.T) {
 	t.Parallel()
 	docker := testkit.Need(t, "docker")
-	b := newBed(t, containers(t))
+	b := newFixture(t, containers(t))
 	list := func(args ...string) string {
 		out, err := exec.CommandContext(t.Context(), docker, args...).Output()
 		must(t, err)

@@ -11,36 +11,37 @@ import (
 	"safeledger/internal/process"
 )
 
-// instance is one `safeledger serve` through all its lives. Faults overlap, so
-// it counts those that hold it down or frozen.
+// instance is one `safeledger serve`, across all its restarts. Faults overlap, so it counts those that
+// keep it down or frozen.
 type instance struct {
-	place      Place
-	log        process.Log
-	env, args  []string
-	links      []*link.Link // all of them
-	till       *link.Link
-	wallet     *link.Link
-	database   []*link.Link
-	ledgerHurt func() bool
+	slot           Slot
+	log            process.Log
+	env, args      []string
+	links          []*link.Link // all of them
+	till           *link.Link
+	wallet         *link.Link
+	database       []*link.Link
+	databaseFaulty func() bool
 
 	mu           sync.Mutex
 	down, frozen int
 	removed      bool
-	life         *life // nil before the first
-	death        error // of a life that ended unbidden
+	current      *execution // nil before the first start
+	exitErr      error      // set if the process exited unexpectedly
 }
 
-// life is one run of the program.
-type life struct {
+// execution is the program from one start until it exits.
+type execution struct {
 	process.Running
-	dismissed bool // it was told to stop
-	served    bool // it has been ready
-	hindered  bool // a fault struck before it was ready, so it may give up
+	stopRequested bool // it was told to stop
+	wasReady      bool // it has been ready
+	startBlocked  bool // a fault blocked its database, so it may exit if it has never been ready
 }
 
-func (in *instance) opsURL() string { return "http://" + in.place.Ops }
+func (in *instance) opsURL() string { return "http://" + in.slot.Ops }
 
-// reachable goes by the till link, which only a partition hurts.
+// reachable reports whether the instance runs and is not partitioned. It looks at the till link,
+// because a partition is the only fault that acts on that link.
 func (in *instance) reachable() bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -51,13 +52,13 @@ func (in *instance) reachable() bool {
 func (in *instance) stop(sig syscall.Signal) (release func() error, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.noteDeath()
+	in.noteUnexpectedExit()
 	// A second SIGTERM could cut the drain short.
-	if sig == syscall.SIGKILL || !in.life.dismissed {
-		err = in.life.Signal(sig)
+	if sig == syscall.SIGKILL || !in.current.stopRequested {
+		err = in.current.Signal(sig)
 	}
 	in.down++
-	in.life.dismissed = true
+	in.current.stopRequested = true
 	return func() error {
 		in.mu.Lock()
 		defer in.mu.Unlock()
@@ -70,27 +71,29 @@ func (in *instance) stop(sig syscall.Signal) (release func() error, err error) {
 func (in *instance) freeze() (thaw func() error, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.frozen++; in.frozen == 1 {
-		err = in.life.Signal(syscall.SIGSTOP)
+	in.frozen++
+	if in.frozen == 1 {
+		err = in.current.Signal(syscall.SIGSTOP)
 	}
 	return func() error {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		if in.frozen--; in.frozen > 0 {
+		in.frozen--
+		if in.frozen > 0 {
 			return nil
 		}
-		return in.life.Signal(syscall.SIGCONT)
+		return in.current.Signal(syscall.SIGCONT)
 	}, err
 }
 
-// serve starts the instance if it should run, and returns once it is ready. If
+// ensureReady starts the instance if it should run, and returns once it is ready. If
 // another fault stands in the way it returns at once, and leaves the rest to
 // that fault's heal.
-func (in *instance) serve(ctx context.Context) error {
+func (in *instance) ensureReady(ctx context.Context) error {
 	var fatal error
 	err := process.Await(ctx, nil, func(ctx context.Context) error {
-		var due *life
-		if due, fatal = in.revive(); due == nil {
+		var awaited *execution
+		if awaited, fatal = in.startIfDue(); awaited == nil {
 			return nil
 		}
 		if err := process.Answers(in.opsURL() + "/readyz")(ctx); err != nil {
@@ -98,58 +101,63 @@ func (in *instance) serve(ctx context.Context) error {
 		}
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		if due.dismissed {
+		if awaited.stopRequested {
 			return errors.New("still draining")
 		}
-		due.served = true
+		awaited.wasReady = true
 		return nil
 	})
 	return errors.Join(fatal, in.log.Explain(err))
 }
 
-// revive starts a new life if one is due, and returns the life to wait for, if any.
-func (in *instance) revive() (*life, error) {
+// startIfDue starts the program if it should run and does not. It returns the execution whose readiness to
+// wait for, or nil if a fault is in the way.
+func (in *instance) startIfDue() (*execution, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.noteDeath(); in.death != nil || in.removed || in.down > 0 || in.frozen > 0 {
-		return nil, in.death
+	in.noteUnexpectedExit()
+	if in.exitErr != nil || in.removed || in.down > 0 || in.frozen > 0 {
+		return nil, in.exitErr
 	}
-	if in.life == nil || process.Exited(in.life) && in.life.mayEnd() {
-		running, err := in.place.Start(in.env, in.args)
+	if in.current == nil || process.Exited(in.current) && in.current.mayExit() {
+		running, err := in.slot.Start(in.env, in.args)
 		if err != nil {
 			return nil, err
 		}
-		in.life = &life{Running: running}
+		in.current = &execution{Running: running}
 	}
-	if !in.life.dismissed && (in.ledgerHurt() || slices.ContainsFunc(in.database, (*link.Link).Impassable)) {
-		in.life.hindered = true
+	if !in.current.stopRequested && (in.databaseFaulty() || slices.ContainsFunc(in.database, (*link.Link).Impassable)) {
+		in.current.startBlocked = true
 		return nil, nil
 	}
-	return in.life, nil
+	return in.current, nil
 }
 
-func (l *life) mayEnd() bool { return l.dismissed || l.hindered && !l.served }
+// mayExit reports whether the harness has given the program a reason to exit.
+func (e *execution) mayExit() bool { return e.stopRequested || e.startBlocked && !e.wasReady }
 
-// noteDeath keeps a crash of the service's own from passing for one of ours.
-func (in *instance) noteDeath() {
-	if in.death == nil && in.life != nil && process.Exited(in.life) && !in.life.mayEnd() {
-		in.death = in.log.Explain(errors.New("exited by itself"))
+// noteUnexpectedExit records an exit that no fault explains, so that a real crash of the service is not
+// mistaken for an injected one.
+func (in *instance) noteUnexpectedExit() {
+	if in.exitErr == nil && in.current != nil && process.Exited(in.current) && !in.current.mayExit() {
+		in.exitErr = in.log.Explain(errors.New("exited by itself"))
 	}
 }
 
-func (in *instance) died() error {
+func (in *instance) unexpectedExit() error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.noteDeath()
-	return in.death
+	in.noteUnexpectedExit()
+	return in.exitErr
 }
 
 func (in *instance) remove() error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.removed = true; in.life == nil {
+	in.removed = true
+	if in.current == nil {
 		return nil
 	}
-	in.life.dismissed = true
-	return in.life.Stop()
+	in.current.stopRequested = true
+	return in.current.Stop()
 }

@@ -16,8 +16,8 @@ import (
 	"safeledger/service/ledger/postgres"
 )
 
-// ledgerSide is the database, and the faults that strike it rather than a link.
-type ledgerSide struct {
+// ledgerDatabase is the database, and the faults that strike it rather than a link.
+type ledgerDatabase struct {
 	Database
 	harnessURL string
 	store      *postgres.Store
@@ -29,7 +29,7 @@ type ledgerSide struct {
 	everReadOnly      bool
 }
 
-func (l *ledgerSide) can(kind fault.Kind) error {
+func (l *ledgerDatabase) supports(kind fault.Kind) error {
 	switch {
 	case kind == fault.LedgerRestart && l.Crash == nil:
 		return fmt.Errorf("%s: %w", kind, scratchdb.ErrNotOurs)
@@ -39,9 +39,9 @@ func (l *ledgerSide) can(kind fault.Kind) error {
 	return nil
 }
 
-func (l *ledgerSide) hurting() bool { return l.faults.Load() > 0 }
+func (l *ledgerDatabase) faulty() bool { return l.faults.Load() > 0 }
 
-func (l *ledgerSide) open(ctx context.Context, stage chaos.Stage, site *Site) (err error) {
+func (l *ledgerDatabase) open(ctx context.Context, setup chaos.Setup, site *Site) (err error) {
 	l.harnessURL, err = editURL(l.URL, func(_ *url.URL, query url.Values) {
 		query.Set("application_name", "ledgerlab")
 		query.Set("default_transaction_read_only", "off")
@@ -54,7 +54,7 @@ func (l *ledgerSide) open(ctx context.Context, stage chaos.Stage, site *Site) (e
 	if _, err := (Deployment{Bin: site.Binaries[Service], DatabaseURL: l.harnessURL}).Run(ctx, "migrate"); err != nil {
 		return err
 	}
-	if offset := stage.Scenario.ClockOffset(); offset != 0 {
+	if offset := setup.Scenario.ClockOffset(); offset != 0 {
 		err := scratchdb.Exec(ctx, l.harnessURL, fmt.Sprintf(`CREATE OR REPLACE FUNCTION ledger_now() RETURNS timestamptz
 			LANGUAGE sql STABLE AS $$ SELECT statement_timestamp() + interval '%d microseconds' $$`, offset.Microseconds()))
 		if err != nil {
@@ -65,12 +65,12 @@ func (l *ledgerSide) open(ctx context.Context, stage chaos.Stage, site *Site) (e
 		return err
 	}
 	site.Cleanup.Add(func() error { l.store.Close(); return nil })
-	return stage.Prepare(ctx, l.store)
+	return setup.Prepare(ctx, l.store)
 }
 
-// hold adds one to a count of faults in force, until the function that it
-// returns takes that away again.
-func (l *ledgerSide) hold(ctx context.Context, count *int) (heal, error) {
+// addFault adds one to count, which is crashes or readOnly, and brings the database into the state
+// that the counts call for. The function that it returns subtracts the one again.
+func (l *ledgerDatabase) addFault(ctx context.Context, count *int) (heal, error) {
 	change := func(ctx context.Context, by int) error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -80,7 +80,7 @@ func (l *ledgerSide) hold(ctx context.Context, count *int) (heal, error) {
 		case l.crashes > 0 && wasUp:
 			return l.Crash(ctx)
 		case l.crashes > 0:
-			return nil // The last heal of a crash does the rest.
+			return nil // The database is down. The read-only setting is applied when the last crash heals.
 		case !wasUp:
 			if err := l.Recover(ctx); err != nil {
 				return err
@@ -108,9 +108,9 @@ DO $$ BEGIN EXECUTE format('ALTER DATABASE %%I SET default_transaction_read_only
 WHERE datname = current_database() AND backend_type = 'client backend' AND application_name <> 'ledgerlab'`
 )
 
-func (l *ledgerSide) applyReadOnly(ctx context.Context) error {
+func (l *ledgerDatabase) applyReadOnly(ctx context.Context) error {
 	l.refusesWrites, l.everReadOnly = l.readOnly > 0, true
-	// A failover may be under way.
+	// The statements are retried, because a failover may be under way.
 	return process.Await(ctx, nil, func(ctx context.Context) error {
 		if err := scratchdb.Exec(ctx, l.harnessURL, fmt.Sprintf(setReadOnly, l.refusesWrites)); err != nil || !l.refusesWrites {
 			return err
@@ -119,8 +119,9 @@ func (l *ledgerSide) applyReadOnly(ctx context.Context) error {
 	})
 }
 
-// failover goes on in the background, through the stall and the promotion.
-func (l *ledgerSide) failover(ctx context.Context, stall time.Duration, cleanup *process.Cleanup) heal {
+// failover returns once the stall has begun. The stall and the promotion go on in the background, and
+// the heal waits for them.
+func (l *ledgerDatabase) failover(ctx context.Context, stall time.Duration, cleanup *process.Cleanup) heal {
 	interrupted := ctx.Done()
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var err error

@@ -27,24 +27,24 @@ type Options struct {
 	// PgBouncer puts PgBouncer, in transaction mode, before the database.
 	PgBouncer bool
 	// LogDir receives the processes' logs under fixed names, so worlds that run
-	// at once need one each. Empty: the logs go with the world.
+	// at once need one each. If it is empty, the logs are deleted with the world.
 	LogDir string
 }
 
 // Builder builds live worlds. Each is a *World.
 func Builder(o Options) chaos.Builder {
-	return BuilderOn(o.ServiceBin, o.WalletBin, o.LogDir, o.furnish)
+	return BuilderOn(o.ServiceBin, o.WalletBin, o.LogDir, o.setUpSite)
 }
 
-func (o Options) furnish(ctx context.Context, site *Site) error {
+func (o Options) setUpSite(ctx context.Context, site *Site) error {
 	site.Host = process.Loopback
-	site.Place = func(ctx context.Context, program string, log process.Log) (Place, error) {
+	site.NewSlot = func(ctx context.Context, program string, log process.Log) (Slot, error) {
 		api, err := site.Cleanup.Port(ctx, site.Host)
 		if err != nil {
-			return Place{}, err
+			return Slot{}, err
 		}
 		ops, err := site.Cleanup.Port(ctx, site.Host)
-		return Place{API: api.Addr, Ops: ops.Addr, Start: func(env, args []string) (process.Running, error) {
+		return Slot{API: api.Addr, Ops: ops.Addr, Start: func(env, args []string) (process.Running, error) {
 			return process.Launch(log, site.Binaries[program], env, args...)
 		}}, err
 	}
@@ -69,7 +69,8 @@ func (o Options) furnish(ctx context.Context, site *Site) error {
 		return errors.New("the live world puts a proxy before the database, so its URL must name a TCP host, not a socket")
 	}
 	addr := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
-	if database.Pooled = o.PgBouncer; o.PgBouncer {
+	database.Pooled = o.PgBouncer
+	if o.PgBouncer {
 		addr, err = startPgBouncer(ctx, config, site)
 	}
 	database.Addrs = []string{addr}

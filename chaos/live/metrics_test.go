@@ -50,8 +50,8 @@ func TestMetricsAgreeWithTheHistory(t *testing.T) {
 	}
 	service, wallet := testkit.Binaries(t)
 	got := map[string]float64{} // decisions summed over the instances, and the ledger's gauges from each
-	h, err := chaos.Run(t.Context(), s, fault.Live, func(ctx context.Context, stage chaos.Stage) (chaos.World, error) {
-		w, err := live.Builder(live.Options{ServiceBin: service, WalletBin: wallet})(ctx, stage)
+	h, err := chaos.Run(t.Context(), s, fault.Live, func(ctx context.Context, setup chaos.Setup) (chaos.World, error) {
+		w, err := live.Builder(live.Options{ServiceBin: service, WalletBin: wallet})(ctx, setup)
 		return scraped{w, func() {
 			for instance := 1; instance <= s.Instances; instance++ {
 				addMetrics(t, got, w.(*live.World).OpsURL(instance))

@@ -28,15 +28,15 @@ type Site struct {
 
 	// Host is where the harness listens for the programs.
 	Host string
-	// Place finds room for one program.
-	Place    func(ctx context.Context, program string, log process.Log) (Place, error)
+	// NewSlot reserves the addresses of one program.
+	NewSlot  func(ctx context.Context, program string, log process.Log) (Slot, error)
 	Database Database
 }
 
-// BuilderOn builds worlds on the sites that furnish completes, with their Host,
-// their Place and an empty Database.
-func BuilderOn(serviceBin, walletBin, logDir string, furnish func(context.Context, *Site) error) chaos.Builder {
-	return func(ctx context.Context, stage chaos.Stage) (_ chaos.World, err error) {
+// BuilderOn builds worlds on sites that setUpSite completes. setUpSite must set the site's Host and
+// NewSlot, and give it an empty Database.
+func BuilderOn(serviceBin, walletBin, logDir string, setUpSite func(context.Context, *Site) error) chaos.Builder {
+	return func(ctx context.Context, setup chaos.Setup) (_ chaos.World, err error) {
 		site := &Site{Binaries: map[string]string{Service: serviceBin, Wallet: walletBin}}
 		defer site.Cleanup.CloseOnError(&err)
 		for name, given := range site.Binaries {
@@ -48,26 +48,27 @@ func BuilderOn(serviceBin, walletBin, logDir string, furnish func(context.Contex
 			return nil, err
 		}
 		site.LogDir = cmp.Or(logDir, site.Dir)
-		if err := furnish(ctx, site); err != nil {
+		if err := setUpSite(ctx, site); err != nil {
 			return nil, err
 		}
-		w := &World{site: site, ledger: &ledgerSide{Database: site.Database}, tills: newTillTransport()}
-		if err := w.start(ctx, stage); err != nil {
+		w := &World{site: site, ledger: &ledgerDatabase{Database: site.Database}, tills: newTillTransport()}
+		if err := w.start(ctx, setup); err != nil {
 			return nil, err
 		}
 		return w, nil
 	}
 }
 
-// Place is where one program runs. Its addresses outlast a restart.
-type Place struct {
+// Slot is the addresses of one program, and the function that starts it there. The addresses stay the
+// same across restarts.
+type Slot struct {
 	API, Ops string
 	Start    func(env, args []string) (process.Running, error)
 }
 
 // Database is the ledger's PostgreSQL.
 type Database struct {
-	// URL is the harness's own way in.
+	// URL is where the harness itself connects, with no link in between.
 	URL string
 	// Addrs are where instances find it. Links to them replace the hosts of URL.
 	Addrs []string

@@ -2,8 +2,9 @@ package live
 
 import "net/http"
 
-// tillTransport never resends. net/http silently repeats a request on a reused
-// connection that dies if it has no body, or can get its body again.
+// tillTransport never resends a request. When a reused connection dies, net/http silently repeats a
+// request that has no body, or whose body it can get again. So a request with no body gets a fresh
+// connection, and any other loses its GetBody.
 type tillTransport struct{ reusing, fresh http.Transport }
 
 func newTillTransport() *tillTransport {

@@ -19,45 +19,60 @@ type peers struct{ wallet, neighbours string }
 // neighbourFlags are the flags of `safeledger serve` that name each neighbour.
 var neighbourFlags = map[string]string{"fraud": "fraud-url", "notify": "notify-url", "sink": "outbox-url"}
 
-// newInstance gives an instance its place, links of its own and its command line.
+// newInstance gives an instance its slot, links of its own and its command line.
 func (w *World) newInstance(ctx context.Context, n int, s *scenarios.Scenario, p peers) (*instance, error) {
 	name := "instance-" + strconv.Itoa(n)
-	place, log, err := w.place(ctx, name, Service)
+	slot, log, err := w.newSlot(ctx, name, Service)
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{place: place, log: log, ledgerHurt: w.ledger.hurting}
-	upstreams := append([]string{place.API, p.wallet, p.neighbours}, w.ledger.Addrs...)
-	for i, upstream := range upstreams {
-		host := w.site.Host
-		if i == 0 {
-			host = process.Loopback // Only the harness's tills come this way.
-		}
-		l, err := link.Open(ctx, host, upstream)
+	in := &instance{slot: slot, log: log, databaseFaulty: w.ledger.faulty}
+	// Only the harness's tills use the first link, so it listens on loopback.
+	if in.till, err = w.openLink(ctx, in, process.Loopback, slot.API); err != nil {
+		return nil, err
+	}
+	if in.wallet, err = w.openLink(ctx, in, w.site.Host, p.wallet); err != nil {
+		return nil, err
+	}
+	neighbours, err := w.openLink(ctx, in, w.site.Host, p.neighbours)
+	if err != nil {
+		return nil, err
+	}
+	for _, addr := range w.ledger.Addrs {
+		l, err := w.openLink(ctx, in, w.site.Host, addr)
 		if err != nil {
 			return nil, err
 		}
-		w.site.Cleanup.Add(l.Close)
-		in.links = append(in.links, l)
+		in.database = append(in.database, l)
 	}
-	in.till, in.wallet, in.database = in.links[0], in.links[1], in.links[3:]
 	w.site.Cleanup.Add(in.remove)
 
-	flags := map[string]string{"instance": name, "listen": place.API, "ops-listen": place.Ops, "wallet-url": "http://" + in.wallet.Addr()}
+	flags := map[string]string{"instance": name, "listen": slot.API, "ops-listen": slot.Ops, "wallet-url": "http://" + in.wallet.Addr()}
 	for _, neighbour := range s.With {
-		flags[neighbourFlags[neighbour]] = "http://" + in.links[2].Addr() + "/" + neighbour
+		flags[neighbourFlags[neighbour]] = "http://" + neighbours.Addr() + "/" + neighbour
 	}
 	if w.ledger.Pooled {
 		flags["pgbouncer"] = "true"
 	}
 	in.args = append(append([]string{"serve"}, settings.Args(flags)...), settings.Args(s.Service)...)
-	database, err := through(w.ledger.URL, in.database)
+	database, err := urlThroughLinks(w.ledger.URL, in.database)
 	in.env = Deployment{DatabaseURL: database}.Env()
 	return in, err
 }
 
-// through is a database URL with links in place of its hosts.
-func through(database string, links []*link.Link) (string, error) {
+// openLink opens a link that lasts as long as the world, and adds it to the instance's links.
+func (w *World) openLink(ctx context.Context, in *instance, host, upstream string) (*link.Link, error) {
+	l, err := link.Open(ctx, host, upstream)
+	if err != nil {
+		return nil, err
+	}
+	w.site.Cleanup.Add(l.Close)
+	in.links = append(in.links, l)
+	return l, nil
+}
+
+// urlThroughLinks is a database URL with links in place of its hosts.
+func urlThroughLinks(database string, links []*link.Link) (string, error) {
 	addrs := make([]string, len(links))
 	for i, l := range links {
 		addrs[i] = l.Addr()

@@ -20,15 +20,15 @@ import (
 // World is a chaos.World of real programs.
 type World struct {
 	site      *Site
-	ledger    *ledgerSide
+	ledger    *ledgerDatabase
 	wallet    walletsim.Control
 	tills     *tillTransport
 	instances []*instance
 }
 
-func (w *World) start(ctx context.Context, stage chaos.Stage) error {
-	for _, f := range stage.Scenario.Faults {
-		if err := w.ledger.can(f.Kind); err != nil {
+func (w *World) start(ctx context.Context, setup chaos.Setup) error {
+	for _, f := range setup.Scenario.Faults {
+		if err := w.ledger.supports(f.Kind); err != nil {
 			return err
 		}
 	}
@@ -36,31 +36,31 @@ func (w *World) start(ctx context.Context, stage chaos.Stage) error {
 		steps errgroup.Group
 		peers peers
 	)
-	steps.Go(func() error { return w.ledger.open(ctx, stage, w.site) })
-	steps.Go(func() (err error) { peers.wallet, err = w.startWallet(ctx, stage.Wallet); return err })
-	steps.Go(func() (err error) { peers.neighbours, err = w.site.Cleanup.Serve(ctx, stage.Neighbours); return err })
+	steps.Go(func() error { return w.ledger.open(ctx, setup, w.site) })
+	steps.Go(func() (err error) { peers.wallet, err = w.startWallet(ctx, setup.Wallet); return err })
+	steps.Go(func() (err error) { peers.neighbours, err = w.site.Cleanup.Serve(ctx, setup.Neighbours); return err })
 	if err := steps.Wait(); err != nil {
 		return err
 	}
-	w.instances = make([]*instance, max(stage.Scenario.Instances, 1))
+	w.instances = make([]*instance, max(setup.Scenario.Instances, 1))
 	for i := range w.instances {
 		steps.Go(func() (err error) {
-			if w.instances[i], err = w.newInstance(ctx, i+1, stage.Scenario, peers); err != nil {
+			if w.instances[i], err = w.newInstance(ctx, i+1, setup.Scenario, peers); err != nil {
 				return err
 			}
-			return w.instances[i].serve(ctx)
+			return w.instances[i].ensureReady(ctx)
 		})
 	}
 	return steps.Wait()
 }
 
-func (w *World) place(ctx context.Context, name, program string) (Place, process.Log, error) {
+func (w *World) newSlot(ctx context.Context, name, program string) (Slot, process.Log, error) {
 	log, err := w.site.Cleanup.Log(w.site.LogDir, name)
 	if err != nil {
-		return Place{}, log, err
+		return Slot{}, log, err
 	}
-	place, err := w.site.Place(ctx, program, log)
-	return place, log, err
+	slot, err := w.site.NewSlot(ctx, program, log)
+	return slot, log, err
 }
 
 func (w *World) startWallet(ctx context.Context, config walletsim.Config) (addr string, err error) {
@@ -68,17 +68,17 @@ func (w *World) startWallet(ctx context.Context, config walletsim.Config) (addr 
 	if err := config.WriteFile(file); err != nil {
 		return "", err
 	}
-	place, log, err := w.place(ctx, "wallet", Wallet)
+	slot, log, err := w.newSlot(ctx, "wallet", Wallet)
 	if err != nil {
 		return "", err
 	}
-	wallet, err := place.Start(nil, []string{"serve", "--listen=" + place.API, "--control-listen=" + place.Ops, "--config=" + file})
+	wallet, err := slot.Start(nil, []string{"serve", "--listen=" + slot.API, "--control-listen=" + slot.Ops, "--config=" + file})
 	if err != nil {
 		return "", err
 	}
 	w.site.Cleanup.Add(wallet.Stop)
-	w.wallet = walletsim.NewRemote("http://" + place.Ops)
-	return place.API, log.Explain(process.Await(ctx, wallet.Done(), process.Answers("http://"+place.Ops+"/healthz")))
+	w.wallet = walletsim.NewRemote("http://" + slot.Ops)
+	return slot.API, log.Explain(process.Await(ctx, wallet.Done(), process.Answers("http://"+slot.Ops+"/healthz")))
 }
 
 // Tills implements chaos.World.
@@ -90,7 +90,7 @@ func (w *World) URL(instance int) string { return "http://" + w.instances[instan
 // OpsURL is the base of an instance's /metrics, /healthz and /readyz. No link lies in between.
 func (w *World) OpsURL(instance int) string { return w.instances[instance-1].opsURL() }
 
-// DatabaseURL is the harness's own way into the ledger's database.
+// DatabaseURL is where the harness itself connects to the ledger's database.
 func (w *World) DatabaseURL() string { return w.ledger.harnessURL }
 
 // Wallet implements chaos.World.
@@ -120,15 +120,15 @@ func (w *World) OpenBreakers(ctx context.Context) int {
 			})
 		}
 	}
-	_ = scrapes.Wait() // An instance that did not answer is not a reachable one.
+	_ = scrapes.Wait() // An instance that did not answer counts as unreachable.
 	return int(open.Load())
 }
 
-// Close implements chaos.World. It also reports an instance that died unbidden.
+// Close implements chaos.World. It also reports an instance that exited unexpectedly.
 func (w *World) Close() error {
 	var err error
 	for _, in := range w.instances {
-		err = errors.Join(err, in.died())
+		err = errors.Join(err, in.unexpectedExit())
 	}
 	w.tills.close()
 	return errors.Join(err, w.site.Cleanup.Close())

@@ -17,8 +17,8 @@ import (
 	"safeledger/scenarios/fault"
 )
 
-// searchFor is how long a search has to find a planted bug.
-const searchFor = time.Minute
+// searchTimeout is how long a search has to find a planted bug.
+const searchTimeout = time.Minute
 
 // Build builds programs of cmd/ with the bug in, into dir.
 func (m Mutant) Build(ctx context.Context, checkout, dir string, programs ...string) error {
@@ -52,19 +52,22 @@ func (m Mutant) hunt(ctx context.Context, checkout, out string) (Catch, error) {
 		return Catch{}, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	programs, args := []string{"ledgerlab"}, []string{"search", "--sample", "--only", m.Breaks, "--for", searchFor.String()}
-	if world := cmp.Or(m.Hunt.World, fault.Sim); m.Hunt.Scenario != "" {
-		if args = []string{"run", m.Hunt.Scenario, "--world", world}; world != fault.Sim {
+	programs, args := []string{"ledgerlab"}, []string{"search", "--sample", "--only", m.Breaks, "--for", searchTimeout.String()}
+	if m.Hunt.Scenario != "" {
+		world := cmp.Or(m.Hunt.World, fault.Sim)
+		args = []string{"run", m.Hunt.Scenario, "--world", world}
+		if world != fault.Sim {
 			programs = append(programs, "safeledger", "walletsim")
 		}
 	}
 	if err := errors.Join(os.RemoveAll(out), m.Build(ctx, checkout, dir, programs...)); err != nil {
 		return Catch{}, err
 	}
-	lab := exec.CommandContext(ctx, filepath.Join(dir, "ledgerlab"), append(args, "--ledger", cmp.Or(m.Hunt.Ledger, "memory"), "--out", out)...)
-	lab.Cancel = func() error { return lab.Process.Signal(os.Interrupt) } // so that it cleans up
-	output, err := lab.CombinedOutput()
-	if code := lab.ProcessState.ExitCode(); code != 0 && code != 1 && code != 3 {
+	cmd := exec.CommandContext(ctx, filepath.Join(dir, "ledgerlab"), append(args, "--ledger", cmp.Or(m.Hunt.Ledger, "memory"), "--out", out)...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it cleans up
+	output, err := cmd.CombinedOutput()
+	const exitPass, exitViolation, exitInconclusive = 0, 1, 3
+	if code := cmd.ProcessState.ExitCode(); code != exitPass && code != exitViolation && code != exitInconclusive {
 		return Catch{}, fmt.Errorf("ledgerlab gave no verdict: %w\n%s", err, output)
 	}
 	return m.readCatch(out)
@@ -76,8 +79,11 @@ func (m Mutant) readCatch(out string) (Catch, error) {
 	if err = errors.Join(err, json.Unmarshal(text, &result)); err != nil {
 		return Catch{}, err
 	}
+	// The run to look at is the named scenario or, in a search, the totals, which have no history.
+	searched := m.Hunt.Scenario == ""
 	at := slices.IndexFunc(result.Runs, func(run verdict.Run) bool {
-		return (run.History == "") == (m.Hunt.Scenario == "") && // a search's totals, or the named scenario
+		isTotals := run.History == ""
+		return isTotals == searched &&
 			slices.ContainsFunc(run.Checks, func(c verdict.Check) bool { return c.Name == m.Breaks && c.Verdict == verdict.Fail })
 	})
 	if at < 0 {
@@ -85,7 +91,7 @@ func (m Mutant) readCatch(out string) (Catch, error) {
 	}
 	catch := Catch{Seconds: result.Runs[at].WallSeconds}
 	for _, run := range result.Runs {
-		if run.History != "" && m.Hunt.Scenario == "" {
+		if run.History != "" && searched { // This is the replay of the shrunk scenario.
 			catch.Payments = run.Payments
 		}
 	}

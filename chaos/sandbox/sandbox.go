@@ -27,12 +27,12 @@ type Options struct {
 type Sandbox struct {
 	URL, Key string // of the till API
 
-	walletURL string
-	ledger    live.Deployment
-	ownServer bool
-	service   live.Server
-	log       process.Log
-	cleanup   process.Cleanup
+	walletURL  string
+	deployment live.Deployment
+	ownServer  bool
+	service    live.Server
+	log        process.Log
+	cleanup    process.Cleanup
 }
 
 // Start returns once the service has taken a payment.
@@ -42,12 +42,12 @@ func Start(ctx context.Context, o Options) (_ *Sandbox, err error) {
 	if err := s.openLedger(ctx, o); err != nil {
 		return nil, err
 	}
-	stage, err := newStage()
+	stubs, err := newStubs()
 	if err != nil {
 		return nil, err
 	}
-	s.cleanup.Add(func() error { stage.wallet.Close(); return nil })
-	addr, err := s.cleanup.Serve(ctx, stage)
+	s.cleanup.Add(func() error { stubs.wallet.Close(); return nil })
+	addr, err := s.cleanup.Serve(ctx, stubs)
 	if err != nil {
 		return nil, err
 	}
@@ -67,18 +67,19 @@ func Start(ctx context.Context, o Options) (_ *Sandbox, err error) {
 	if o.Listen != "" {
 		flags["listen"] = o.Listen
 	}
-	if s.service, err = s.ledger.Serve(ctx, &s.cleanup, s.log, flags); err != nil {
+	if s.service, err = s.deployment.Serve(ctx, &s.cleanup, s.log, flags); err != nil {
 		return nil, err
 	}
 	s.URL = "http://" + s.service.API
-	if answer, err := s.Pay(ctx, "sandbox-set-up", standIn); err != nil || !strings.Contains(answer, "APPROVED") {
+	// Stand-in is only for an account that the wallet has approved before, so that account pays once now.
+	if answer, err := s.Pay(ctx, "sandbox-set-up", standInAccount); err != nil || !strings.Contains(answer, "APPROVED") {
 		return nil, s.log.Explain(errors.Join(fmt.Errorf("the first payment got %q", answer), err))
 	}
 	return s, nil
 }
 
 func (s *Sandbox) openLedger(ctx context.Context, o Options) (err error) {
-	if s.ledger.Bin, err = process.Program(o.ServiceBin, "safeledger"); err != nil {
+	if s.deployment.Bin, err = process.Program(o.ServiceBin, "safeledger"); err != nil {
 		return err
 	}
 	server, err := scratchdb.Start(ctx, scratchdb.Options{ServerURL: o.DatabaseURL, Durable: true})
@@ -86,13 +87,13 @@ func (s *Sandbox) openLedger(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	s.cleanup.Add(server.Close)
-	if s.ledger.DatabaseURL, _, err = server.NewDatabase(ctx); err != nil {
+	if s.deployment.DatabaseURL, _, err = server.NewDatabase(ctx); err != nil {
 		return err
 	}
-	if s.Key, err = s.ledger.SetUp(ctx, "sandbox"); err != nil {
+	if s.Key, err = s.deployment.SetUp(ctx, "sandbox"); err != nil {
 		return err
 	}
-	return s.ledger.SetSwitches(ctx, "sandbox", "standin.enabled=true", "standin.currency=EUR", "standin.floor=5000",
+	return s.deployment.SetSwitches(ctx, "sandbox", "standin.enabled=true", "standin.currency=EUR", "standin.floor=5000",
 		"standin.account-cap=1000000000", "standin.account-count=1000000", "standin.global-cap=1000000000")
 }
 
@@ -129,7 +130,7 @@ func (s *Sandbox) Describe(w io.Writer) error {
 	fmt.Fprintf(table, "  Balance\t%s/v1/accounts/approved\n  Metrics\thttp://%s/metrics\n  Log\t%s\n", s.walletURL, s.service.Ops, s.log.Name())
 	// The URL of someone else's server may hold a password that is not ours to print.
 	if s.ownServer {
-		fmt.Fprintf(table, "  Operator\texport SAFELEDGER_DATABASE_URL='%s'\n", s.ledger.DatabaseURL)
+		fmt.Fprintf(table, "  Operator\texport SAFELEDGER_DATABASE_URL='%s'\n", s.deployment.DatabaseURL)
 	}
 	fmt.Fprint(table, "\nCtrl-C stops it and removes everything.\n")
 	return table.Flush()

@@ -41,8 +41,8 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (h *history.Hist
 		// so the run gets a context of its own, and the world polls the caller's.
 		inside, stop := context.WithCancelCause(context.Background())
 		defer stop(nil)
-		h, err = chaos.Run(inside, s, fault.Sim, func(_ context.Context, stage chaos.Stage) (chaos.World, error) {
-			return build(stage, o, func() {
+		h, err = chaos.Run(inside, s, fault.Sim, func(_ context.Context, setup chaos.Setup) (chaos.World, error) {
+			return build(setup, o, func() {
 				if ctx.Err() != nil {
 					stop(ctx.Err())
 				}

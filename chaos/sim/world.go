@@ -16,7 +16,7 @@ import (
 
 // world implements chaos.World.
 type world struct {
-	chaos.Stage
+	chaos.Setup
 	wires
 	options  Options
 	poll     func() // lets the caller stop the run
@@ -33,10 +33,10 @@ type world struct {
 	faults    []*scenarios.Fault
 }
 
-func build(stage chaos.Stage, o Options, poll func()) (chaos.World, error) {
-	s := stage.Scenario
+func build(setup chaos.Setup, o Options, poll func()) (chaos.World, error) {
+	s := setup.Scenario
 	w := &world{
-		Stage: stage, options: o, poll: poll, wires: wires{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
+		Setup: setup, options: o, poll: poll, wires: wires{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
 		processes: make([]*process, s.Instances+1), outages: make([]int, s.Instances+1),
 	}
 	offset := s.ClockOffset()
@@ -46,10 +46,10 @@ func build(stage chaos.Stage, o Options, poll func()) (chaos.World, error) {
 	}
 	w.triggers = newTriggers(w)
 	var err error
-	if w.wallet, err = walletsim.New(stage.Wallet); err != nil {
+	if w.wallet, err = walletsim.New(setup.Wallet); err != nil {
 		return nil, err
 	}
-	err = stage.Prepare(context.Background(), w.database)
+	err = setup.Prepare(context.Background(), w.database)
 	for instance := 1; instance <= s.Instances && err == nil; instance++ {
 		err = w.boot(instance)
 	}

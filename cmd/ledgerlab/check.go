@@ -24,11 +24,11 @@ func (*checkCommand) Help() string {
 }
 
 func (c *checkCommand) Run() error {
-	return labFlags{Out: c.Out}.judge("A saved history", func(l *gate.Runner) error {
+	return runnerFlags{Out: c.Out}.judge("A saved history", func(runner *gate.Runner) error {
 		started := time.Now()
 		h, err := history.Load(c.History)
 		if err == nil {
-			l.Add(chaos.Judge(h, started), h)
+			runner.Add(chaos.Judge(h, started), h)
 		}
 		return badInput(err)
 	})

@@ -14,7 +14,7 @@ func init() {
 		kong.DynamicCommand("gate", "Give one verdict on a release.", "", &gateCommand{}))
 }
 
-type chaosCommand struct{ labFlags }
+type chaosCommand struct{ runnerFlags }
 
 func (*chaosCommand) Help() string { return "Example:\n\n  ledgerlab chaos --out out/chaos" }
 
@@ -23,12 +23,12 @@ func (c *chaosCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.judge("Chaos", func(l *gate.Runner) error { return l.Gate(ctx, policy) })
+	return c.judge("Chaos", func(runner *gate.Runner) error { return runner.Gate(ctx, policy) })
 }
 
 type gateCommand struct {
 	Policy string `placeholder:"FILE" help:"Replaces parts of the built-in policy: seeds, live scenarios and their objectives."`
-	labFlags
+	runnerFlags
 }
 
 func (*gateCommand) Help() string {
@@ -41,5 +41,5 @@ func (c *gateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	return c.judge("Release gate", func(l *gate.Runner) error { return l.Gate(ctx, policy) })
+	return c.judge("Release gate", func(runner *gate.Runner) error { return runner.Gate(ctx, policy) })
 }

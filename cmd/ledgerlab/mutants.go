@@ -28,11 +28,11 @@ func (c *mutantsCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	return labFlags{Out: c.Out}.judge("Planted bugs", func(l *gate.Runner) error {
+	return runnerFlags{Out: c.Out}.judge("Planted bugs", func(runner *gate.Runner) error {
 		bar := gate.NewProgress(os.Stderr, "planted bugs", len(planted))
 		defer bar.Close()
 		run, err := mutants.HuntAll(ctx, ".", c.Out, planted, bar.Step)
-		l.Add(run, nil)
+		runner.Add(run, nil)
 		return err
 	})
 }

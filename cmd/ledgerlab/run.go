@@ -16,22 +16,22 @@ func init() {
 	commands = append(commands, kong.DynamicCommand("run", "Run scenarios and judge the money.", "", &runCommand{}))
 }
 
-// labFlags are those of every command that runs the service.
-type labFlags struct {
+// runnerFlags are those of every command that runs the service.
+type runnerFlags struct {
 	Out string `default:"out" placeholder:"DIR" help:"Where the report goes (default: out)."`
 	gate.Parts
 }
 
 // judge has work fill a report, then prints the verdict.
-func (f labFlags) judge(title string, work func(*gate.Runner) error) error {
-	l, err := gate.New(f.Out, title, f.Parts, os.Stderr)
+func (f runnerFlags) judge(title string, work func(*gate.Runner) error) error {
+	runner, err := gate.New(f.Out, title, f.Parts, os.Stderr)
 	if err != nil {
 		return badInput(err)
 	}
-	if err := errors.Join(work(l), l.Close()); err != nil {
+	if err := errors.Join(work(runner), runner.Close()); err != nil {
 		return err
 	}
-	v, err := l.Finish(os.Stdout)
+	v, err := runner.Finish(os.Stdout)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ type runCommand struct {
 	World     string   `default:"sim" enum:"sim,live,docker" help:"sim, live or docker."`
 	Ledger    string   `default:"memory" enum:"memory,postgres" help:"The sim world's store: memory, or postgres for the production SQL."`
 	Seed      uint64   `placeholder:"N" help:"Replaces each scenario's own seed; from 1."`
-	labFlags
+	runnerFlags
 }
 
 func (*runCommand) Help() string {
@@ -58,6 +58,6 @@ func (c *runCommand) Run(ctx context.Context) error {
 	for _, job := range jobs {
 		job.Seed = cmp.Or(c.Seed, job.Seed)
 	}
-	at := gate.Place{World: c.World, Postgres: c.Ledger == "postgres" && c.World == fault.Sim}
-	return c.judge("Scenarios", func(l *gate.Runner) error { return l.Run(ctx, at, jobs) })
+	env := gate.Environment{World: c.World, Postgres: c.Ledger == "postgres" && c.World == fault.Sim}
+	return c.judge("Scenarios", func(runner *gate.Runner) error { return runner.Run(ctx, env, jobs) })
 }

@@ -28,7 +28,7 @@ type searchCommand struct {
 	Ledger string        `default:"memory" enum:"memory,postgres" help:"memory, or postgres for the production SQL."`
 	Sample bool          `help:"Pass even if some path was never reached, as in a search kept short on purpose."`
 	Only   string        `placeholder:"INVARIANT" help:"Stop and shrink only when this invariant breaks."`
-	labFlags
+	runnerFlags
 }
 
 func (*searchCommand) Help() string {
@@ -50,5 +50,5 @@ func (c *searchCommand) Run(ctx context.Context) error {
 	} else if o.Runs == 0 && o.For == 0 {
 		o.Runs = defaultRuns
 	}
-	return c.judge("Search", func(l *gate.Runner) error { return l.Search(ctx, c.Ledger == "postgres", o) })
+	return c.judge("Search", func(runner *gate.Runner) error { return runner.Search(ctx, c.Ledger == "postgres", o) })
 }

@@ -35,11 +35,11 @@ type Container struct {
 	spec   Spec
 }
 
-// Create makes a container without starting it. It takes no context, since an
-// interrupted call could make one after Close has looked.
-func (y *Yard) Create(s Spec) (*Container, error) {
+// Create makes a container without starting it. It takes no context, since an interrupted call could
+// create the container after Close has listed the ones to remove.
+func (g *Group) Create(s Spec) (*Container, error) {
 	config := &docker.Config{Image: s.Image, User: s.User, Entrypoint: s.Command[:1], Cmd: s.Command[1:], Env: s.Env,
-		Labels: y.labels(), ExposedPorts: map[docker.Port]struct{}{}}
+		Labels: g.labels(), ExposedPorts: map[docker.Port]struct{}{}}
 	host := &docker.HostConfig{NetworkMode: s.Network, CapDrop: []string{"ALL"}, PortBindings: map[docker.Port][]docker.PortBinding{}}
 	if s.Share != "" {
 		host.Binds = []string{s.Share + ":" + s.Share + ":ro"}
@@ -52,11 +52,11 @@ func (y *Yard) Create(s Spec) (*Container, error) {
 		config.ExposedPorts[port] = struct{}{}
 		host.PortBindings[port] = []docker.PortBinding{{HostIP: process.Loopback, HostPort: strconv.Itoa(outside)}}
 	}
-	made, err := y.pool.Client.CreateContainer(docker.CreateContainerOptions{Config: config, HostConfig: host})
+	made, err := g.pool.Client.CreateContainer(docker.CreateContainerOptions{Config: config, HostConfig: host})
 	if err != nil {
 		return nil, fmt.Errorf("make a container of %s: %w", s.Image, err)
 	}
-	return &Container{client: y.pool.Client, id: made.ID, spec: s}, nil
+	return &Container{client: g.pool.Client, id: made.ID, spec: s}, nil
 }
 
 // Network is the Spec.Network that shares this container's address.
@@ -77,7 +77,7 @@ func (c *Container) Start() (process.Running, error) {
 	if err := c.client.StartContainer(c.id, nil); err != nil {
 		return nil, fmt.Errorf("start a container of %s: %w", c.spec.Image, err)
 	}
-	r := &run{Container: c, done: make(chan struct{})}
+	r := &running{Container: c, done: make(chan struct{})}
 	go func() {
 		defer close(r.done)
 		if log := c.spec.Log.File; log != nil {
@@ -90,16 +90,17 @@ func (c *Container) Start() (process.Running, error) {
 	return r, nil
 }
 
-// run is one life of a container.
-type run struct {
+// running is a container from one Start until it exits. It implements process.Running.
+type running struct {
 	*Container
 	done chan struct{}
 }
 
-func (r *run) Done() <-chan struct{} { return r.done }
+func (r *running) Done() <-chan struct{} { return r.done }
 
-// Signal takes SIGSTOP and SIGCONT to mean the whole container.
-func (r *run) Signal(sig syscall.Signal) (err error) {
+// Signal sends sig. SIGSTOP and SIGCONT pause and resume the whole container. A container that has
+// exited ignores the signal.
+func (r *running) Signal(sig syscall.Signal) (err error) {
 	switch {
 	case process.Exited(r):
 	case sig == syscall.SIGSTOP:
@@ -112,14 +113,14 @@ func (r *run) Signal(sig syscall.Signal) (err error) {
 	if err == nil {
 		return nil
 	}
-	info, gone := r.client.InspectContainer(r.id)
-	if errors.As(gone, new(*docker.NoSuchContainer)) || gone == nil && !info.State.Running {
+	info, inspectErr := r.client.InspectContainer(r.id)
+	if errors.As(inspectErr, new(*docker.NoSuchContainer)) || inspectErr == nil && !info.State.Running {
 		return nil
 	}
 	return fmt.Errorf("signal a container of %s: %w", r.spec.Image, err)
 }
 
-func (r *run) Stop() error {
+func (r *running) Stop() error {
 	if err := r.Signal(syscall.SIGKILL); err != nil {
 		return err
 	}

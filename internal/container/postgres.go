@@ -12,17 +12,17 @@ const PostgresPort = 5432
 // PostgresImage picks the image: the one given, or else that of the variable
 // LEDGERLAB_POSTGRES_IMAGE, or else the one that `make postgres-image` builds.
 // It fails if Docker does not have it.
-func (y *Yard) PostgresImage(given string) (string, error) {
+func (g *Group) PostgresImage(given string) (string, error) {
 	image := cmp.Or(given, os.Getenv("LEDGERLAB_POSTGRES_IMAGE"), "safeledger-postgres:local")
-	if _, err := y.pool.Client.InspectImage(image); err != nil {
+	if _, err := g.pool.Client.InspectImage(image); err != nil {
 		return "", fmt.Errorf("find the PostgreSQL image %s: %w; run `make postgres-image`, or pull the official one and name it in LEDGERLAB_POSTGRES_IMAGE", image, err)
 	}
 	return image, nil
 }
 
-// startPostgres needs only what the official image has too: a shell, the user
+// startPostgresScript needs only what the official image has too: a shell, the user
 // postgres, and the server's programs on PATH.
-const startPostgres = `set -e
+const startPostgresScript = `set -e
 if [ ! -e "$PGDATA/ready" ]; then
 	rm -rf "$PGDATA"
 	if [ -n "$PRIMARY" ]; then
@@ -41,7 +41,7 @@ exec postgres -h '*' "$@"`
 func Postgres(image, password, primaryURL string, flags ...string) Spec {
 	return Spec{
 		Image: image, User: "postgres", Volume: "/tmp",
-		Command: append([]string{"sh", "-c", startPostgres, "postgres"}, flags...),
+		Command: append([]string{"sh", "-c", startPostgresScript, "postgres"}, flags...),
 		Env:     []string{"PGDATA=/tmp/data", "PGPASSWORD=" + password, "PRIMARY=" + primaryURL},
 	}
 }

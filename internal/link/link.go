@@ -1,5 +1,5 @@
-// Package link is one network link between two parts of a world: an in-process
-// toxiproxy whose faults may overlap.
+// Package link is one network link between two parts of a world: a TCP proxy (toxiproxy, run in this
+// process) that can refuse, drop or delay traffic. Its faults may overlap.
 package link
 
 import (
@@ -23,7 +23,7 @@ type Harm struct {
 	// connection that lost any stays silent after the link heals, as one does
 	// that a firewall has forgotten. Neither end is ever told.
 	BlackHole bool
-	// LoseAcks closes a connection instead of passing on PostgreSQL's word that
+	// LoseAcks closes a connection instead of passing on PostgreSQL's reply that
 	// a write has committed. Logging in and reading still work.
 	LoseAcks bool
 	// Delay is added to each round trip, half of it each way.
@@ -35,10 +35,10 @@ type Link struct {
 	port   process.Port
 	closed chan struct{}
 
-	mu    sync.Mutex
-	proxy *toxiproxy.Proxy
-	harms map[*Harm]bool
-	valve valve
+	mu     sync.Mutex
+	proxy  *toxiproxy.Proxy
+	harms  map[*Harm]bool
+	shared sharedState
 }
 
 // Open listens on host and forwards to upstream.
@@ -49,14 +49,14 @@ func Open(ctx context.Context, host, upstream string) (*Link, error) {
 	}
 	l := &Link{port: port, closed: make(chan struct{}), harms: map[*Harm]bool{}}
 	l.proxy = toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), upstream, port.Addr, upstream)
-	l.valve.set(Harm{})
+	l.shared.set(Harm{})
 	for _, stream := range []string{"upstream", "downstream"} {
 		added, err := l.proxy.Toxics.AddToxicJson(strings.NewReader(`{"type":"` + toxicType + `","stream":"` + stream + `"}`))
 		if err != nil {
 			_ = port.Release()
 			return nil, fmt.Errorf("add a toxic: %w", err)
 		}
-		added.Toxic = &toxic{valve: &l.valve, closed: l.closed, replies: stream == "downstream"}
+		added.Toxic = &toxic{shared: &l.shared, closed: l.closed, replies: stream == "downstream"}
 	}
 	if err := l.apply(); err != nil {
 		_ = port.Release()
@@ -82,13 +82,17 @@ func (l *Link) Hurt(h Harm) (heal func() error) {
 	}
 }
 
+// maxPassableDelay is the longest delay under which a client is still sure to work.
+const maxPassableDelay = 100 * time.Millisecond
+
 // Impassable reports whether the harm in force may keep a client from working
 // at all, and not only slow it.
 func (l *Link) Impassable() bool {
-	h := l.valve.get()
-	return h.Refuse || h.BlackHole || h.LoseAcks || h.Delay > 100*time.Millisecond
+	h := l.shared.get()
+	return h.Refuse || h.BlackHole || h.LoseAcks || h.Delay > maxPassableDelay
 }
 
+// apply combines the harms in force and makes the proxy follow them. The caller holds mu, or is Open.
 func (l *Link) apply() error {
 	select {
 	case <-l.closed:
@@ -97,9 +101,12 @@ func (l *Link) apply() error {
 	}
 	var sum Harm
 	for h := range l.harms {
-		sum = Harm{sum.Refuse || h.Refuse, sum.BlackHole || h.BlackHole, sum.LoseAcks || h.LoseAcks, sum.Delay + h.Delay}
+		sum.Refuse = sum.Refuse || h.Refuse
+		sum.BlackHole = sum.BlackHole || h.BlackHole
+		sum.LoseAcks = sum.LoseAcks || h.LoseAcks
+		sum.Delay += h.Delay
 	}
-	l.valve.set(sum)
+	l.shared.set(sum)
 	if sum.Refuse {
 		l.proxy.Stop()
 	} else if !l.proxy.Enabled {

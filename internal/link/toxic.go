@@ -12,40 +12,40 @@ const toxicType = "safeledger"
 
 func init() { toxics.Register(toxicType, new(toxic)) }
 
-// valve holds the harm in force.
-type valve struct {
-	now    atomic.Pointer[Harm]
-	newest *dialogue // only the proxy's accept loop touches it
+// sharedState is what a link shares with the toxics of its two directions.
+type sharedState struct {
+	harm   atomic.Pointer[Harm] // the sum of the harms in force
+	newest *ackDetector         // of the latest connection; only the proxy's accept loop touches it
 }
 
-func (v *valve) get() *Harm { return v.now.Load() }
+func (s *sharedState) get() *Harm { return s.harm.Load() }
 
-func (v *valve) set(h Harm) { v.now.Store(&h) }
+func (s *sharedState) set(h Harm) { s.harm.Store(&h) }
 
-// toxic is one direction of a link. It is added once and steered by the valve,
-// because toxiproxy blocks on removing a toxic that holds data, and races on
-// updating one.
+// toxic is toxiproxy's word for a filter on one direction of a link. This one is added once and then
+// reads the current harm from the shared state, because toxiproxy blocks on removing a toxic that
+// holds data, and races on updating one.
 type toxic struct {
-	valve   *valve
+	shared  *sharedState
 	closed  <-chan struct{}
-	replies bool
+	replies bool // set for the direction from the server to the client
 }
 
 // GetBufferSize lets delayed chunks overlap, as they do on a wire.
 func (*toxic) GetBufferSize() int { return 256 }
 
-// NewState gives both directions of a connection one dialogue. toxiproxy sets up
+// NewState gives both directions of a connection one ackDetector. toxiproxy sets up
 // one connection at a time, requests first.
 func (t *toxic) NewState() any {
 	if !t.replies {
-		t.valve.newest = &dialogue{writes: map[string]bool{}}
+		t.shared.newest = &ackDetector{writes: map[string]bool{}}
 	}
-	return t.valve.newest
+	return t.shared.newest
 }
 
 // Pipe carries one connection.
 func (t *toxic) Pipe(stub *toxics.ToxicStub) {
-	if swallowed := t.carry(stub); swallowed {
+	if dropped := t.forward(stub); dropped {
 		<-t.closed
 	}
 	stub.Close()
@@ -54,22 +54,22 @@ func (t *toxic) Pipe(stub *toxics.ToxicStub) {
 	}
 }
 
-// carry returns when the connection has ended, or can no longer be whole.
-// It reports whether a black hole has swallowed some of it, or its end.
-func (t *toxic) carry(stub *toxics.ToxicStub) (swallowed bool) {
-	talk := stub.State.(*dialogue)
+// forward passes data on until the connection ends or some of its data is lost. It reports whether a
+// black hole dropped any data, or the connection's close.
+func (t *toxic) forward(stub *toxics.ToxicStub) (dropped bool) {
+	detector := stub.State.(*ackDetector)
 	for chunk := range stub.Input {
-		harm := t.valve.get()
+		harm := t.shared.get()
 		if !t.replies {
-			talk.request(chunk.Data)
-		} else if talk.acknowledges(chunk.Data) && harm.LoseAcks {
+			detector.readRequest(chunk.Data)
+		} else if detector.acknowledges(chunk.Data) && harm.LoseAcks {
 			return harm.BlackHole
 		}
 		if harm.BlackHole || !t.deliver(stub, chunk, harm.Delay/2) {
 			return harm.BlackHole
 		}
 	}
-	return t.valve.get().BlackHole
+	return t.shared.get().BlackHole
 }
 
 func (t *toxic) deliver(stub *toxics.ToxicStub, chunk *stream.StreamChunk, delay time.Duration) bool {

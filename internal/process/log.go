@@ -19,13 +19,16 @@ func OpenLog(dir, name string) (Log, error) {
 	return Log{f}, err
 }
 
+// logTailBytes is how much of the end of a log Explain quotes.
+const logTailBytes = 2000
+
 // Explain adds the end of the log to err, if there is one: the log itself may
 // be gone by the time that anybody reads the error.
 func (l Log) Explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	tail := make([]byte, 2000)
+	tail := make([]byte, logTailBytes)
 	var n int
 	if info, statErr := l.Stat(); statErr == nil {
 		n, _ = l.ReadAt(tail, max(0, info.Size()-int64(len(tail))))

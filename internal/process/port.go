@@ -19,11 +19,14 @@ const (
 	portCount = 18000
 )
 
-// Port is a TCP port that stays ours while its server is down.
+// maxPortAttempts is how many random ports ReservePort tries.
+const maxPortAttempts = 200
+
+// Port is a TCP port that stays reserved even while its server is down.
 type Port struct {
-	Number int
-	Addr   string // host:port
-	claim  net.PacketConn
+	Number  int
+	Addr    string // host:port
+	udpLock net.PacketConn
 }
 
 // ReservePort finds a free TCP port on host. Holding the UDP port of the same
@@ -33,13 +36,13 @@ func ReservePort(ctx context.Context, host string) (Port, error) {
 		sockets net.ListenConfig
 		err     error
 	)
-	for range 200 {
+	for range maxPortAttempts {
 		p := Port{Number: firstPort + rand.IntN(portCount)}
 		p.Addr = net.JoinHostPort(host, strconv.Itoa(p.Number))
-		if p.claim, err = sockets.ListenPacket(ctx, "udp", p.Addr); err != nil {
+		if p.udpLock, err = sockets.ListenPacket(ctx, "udp", p.Addr); err != nil {
 			continue
 		}
-		if err = probe(p.claim.LocalAddr().(*net.UDPAddr)); err == nil {
+		if err = checkTCPFree(p.udpLock.LocalAddr().(*net.UDPAddr)); err == nil {
 			return p, nil
 		}
 		_ = p.Release()
@@ -47,10 +50,10 @@ func ReservePort(ctx context.Context, host string) (Port, error) {
 	return Port{}, fmt.Errorf("find a free port on %s: %w", host, err)
 }
 
-// probe binds the TCP port of an IPv4 address, and does not listen. A child that
+// checkTCPFree binds the TCP port of an IPv4 address, and does not listen. A child that
 // is being started holds a copy of every socket for a moment, and its copy of a
 // listener would keep the port's real server from binding.
-func probe(at *net.UDPAddr) error {
+func checkTCPFree(at *net.UDPAddr) error {
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return err
@@ -63,4 +66,4 @@ func probe(at *net.UDPAddr) error {
 }
 
 // Release lets others choose the port.
-func (p Port) Release() error { return p.claim.Close() }
+func (p Port) Release() error { return p.udpLock.Close() }

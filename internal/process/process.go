@@ -15,26 +15,27 @@ import (
 
 // Process is a running program.
 type Process struct {
-	cmd  *exec.Cmd
-	last syscall.Signal
-	done chan struct{}
-	err  error
+	cmd        *exec.Cmd
+	stopSignal syscall.Signal
+	done       chan struct{}
+	err        error
 }
 
 // Start runs cmd in a process group of its own, so that Ctrl-C reaches only the
-// harness, which then stops its children in order. Stop sends the signal last,
+// harness, which then stops its children in order. Stop sends stopSignal,
 // and on Linux so does the kernel when the harness dies.
-func Start(cmd *exec.Cmd, last syscall.Signal) (*Process, error) {
+func Start(cmd *exec.Cmd, stopSignal syscall.Signal) (*Process, error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setpgid = true
-	dieWithParent(cmd.SysProcAttr, last)
+	dieWithParent(cmd.SysProcAttr, stopSignal)
 
-	p := &Process{cmd: cmd, last: last, done: make(chan struct{})}
+	p := &Process{cmd: cmd, stopSignal: stopSignal, done: make(chan struct{})}
 	started := make(chan error)
 	go func() {
-		// The kernel watches the thread that forked, not the process.
+		// The kernel sends stopSignal when the thread that forked ends, and not only when the
+		// whole process does, so this goroutine keeps its thread until the child has exited.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := cmd.Start()
@@ -76,7 +77,7 @@ func (p *Process) Wait(ctx context.Context) error {
 
 // Stop ends the process with the signal given to Start, and waits for it.
 func (p *Process) Stop() error {
-	if err := p.Signal(p.last); err != nil {
+	if err := p.Signal(p.stopSignal); err != nil {
 		return err
 	}
 	<-p.done

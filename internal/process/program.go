@@ -3,9 +3,6 @@ package process
 import (
 	"context"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -69,54 +66,15 @@ func Launch(log Log, program string, env []string, args ...string) (*Process, er
 
 // Output runs a Command to its end, and returns what it printed.
 func Output(ctx context.Context, program string, env []string, args ...string) (string, error) {
-	var out, complaint strings.Builder
+	var out, stderr strings.Builder
 	cmd := Command(program, env, args...)
-	cmd.Stdout, cmd.Stderr = &out, &complaint
+	cmd.Stdout, cmd.Stderr = &out, &stderr
 	p, err := Start(cmd, syscall.SIGKILL)
 	if err != nil {
 		return "", err
 	}
 	if err := p.Wait(ctx); err != nil {
-		return "", fmt.Errorf("%s %s: %w: %s", filepath.Base(program), args[0], err, strings.TrimSpace(complaint.String()))
+		return "", fmt.Errorf("%s %s: %w: %s", filepath.Base(program), args[0], err, strings.TrimSpace(stderr.String()))
 	}
 	return strings.TrimSpace(out.String()), nil
-}
-
-// direct uses no proxy, and keeps no connection to a server that may be killed.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
-
-// Get returns the body of a page that answers 200.
-func Get(ctx context.Context, url string) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	resp, err := direct.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", url, resp.Status)
-	}
-	return io.ReadAll(resp.Body)
-}
-
-// Answers is a check for Await: the page answers 200.
-func Answers(url string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := Get(ctx, url)
-		return err
-	}
-}
-
-// Accepts is a check for Await: something listens at addr.
-func Accepts(addr string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	}
 }

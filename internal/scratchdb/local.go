@@ -14,28 +14,28 @@ import (
 	"safeledger/internal/process"
 )
 
-// local makes a cluster with this machine's binaries, and returns what launches it.
-func (p plan) local(ctx context.Context, bin string) (func() (process.Running, error), error) {
-	if err := p.home.WriteFile("password", p.password); err != nil {
+// prepareLocal makes a cluster with this machine's binaries, and returns what launches it.
+func (cfg clusterConfig) prepareLocal(ctx context.Context, bin string) (func() (process.Running, error), error) {
+	if err := cfg.home.WriteFile("password", cfg.password); err != nil {
 		return nil, err
 	}
-	initdb, err := p.home.Start(p.log, syscall.SIGTERM, filepath.Join(bin, "initdb"), "--pgdata=data", "--username=postgres",
+	initdb, err := cfg.home.Start(cfg.log, syscall.SIGTERM, filepath.Join(bin, "initdb"), "--pgdata=data", "--username=postgres",
 		"--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
 	if err != nil {
 		return nil, err
 	}
 	if err := initdb.Wait(ctx); err != nil {
-		return nil, p.log.Explain(fmt.Errorf("initdb: %w", err))
+		return nil, cfg.log.Explain(fmt.Errorf("initdb: %w", err))
 	}
-	args := append([]string{"-D", "data", "-h", process.Loopback, "-p", strconv.Itoa(p.port.Number)}, p.flags...)
+	args := append([]string{"-D", "data", "-h", process.Loopback, "-p", strconv.Itoa(cfg.port.Number)}, cfg.flags...)
 	return func() (process.Running, error) {
 		// SIGQUIT is PostgreSQL's immediate stop. SIGKILL would orphan its
 		// backends and its shared memory.
-		return p.home.Start(p.log, syscall.SIGQUIT, filepath.Join(bin, "postgres"), args...)
+		return cfg.home.Start(cfg.log, syscall.SIGQUIT, filepath.Join(bin, "postgres"), args...)
 	}, nil
 }
 
-// usualFolders hold the server on Debian, Red Hat and macOS, off PATH.
+// usualFolders are where Debian, Red Hat and macOS install the server, outside PATH.
 var usualFolders = []string{
 	"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/local/pgsql/bin",
 	"/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin",

@@ -17,7 +17,7 @@ import (
 	"safeledger/internal/process"
 )
 
-// ErrNotOurs is the answer to crashing a server that Start did not start.
+// ErrNotOurs is returned by Crash and Recover for a server that Start did not start.
 var ErrNotOurs = errors.New("the PostgreSQL server is not the harness's own, so it is never stopped; run without a database URL")
 
 // Options say where the server comes from.
@@ -27,7 +27,7 @@ type Options struct {
 	ServerURL string
 	// Durable turns fsync on. Off is for tests and the simulator; `safeledger serve` refuses it.
 	Durable bool
-	// LogDir receives postgres.log. Empty: the log goes with the server.
+	// LogDir receives postgres.log. If it is empty, the log is deleted with the server.
 	LogDir string
 	// Settings are further server settings, each as name=value.
 	Settings []string
@@ -51,9 +51,9 @@ func Start(ctx context.Context, o Options) (_ *Server, err error) {
 	s := &Server{}
 	defer s.cleanup.CloseOnError(&err)
 	if o.ServerURL == "" {
-		err = s.own(ctx, o)
+		err = s.startOwn(ctx, o)
 	} else {
-		err = s.borrow(ctx, o.ServerURL)
+		err = s.useExisting(ctx, o.ServerURL)
 	}
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ func Start(ctx context.Context, o Options) (_ *Server, err error) {
 	return s, nil
 }
 
-func (s *Server) borrow(ctx context.Context, serverURL string) (err error) {
+func (s *Server) useExisting(ctx context.Context, serverURL string) (err error) {
 	// The parser's own error would quote the password.
 	if s.url, err = url.Parse(serverURL); err != nil || !strings.HasPrefix(s.url.Scheme, "postgres") {
 		return errors.New("the database URL must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE")
@@ -73,7 +73,8 @@ func (s *Server) borrow(ctx context.Context, serverURL string) (err error) {
 // connections and all; Close does that for any that remain.
 func (s *Server) NewDatabase(ctx context.Context) (url string, drop func() error, err error) {
 	name := "safeledger_scratch_" + strings.ToLower(rand.Text())
-	// An interrupted CREATE could finish after the DROP that should undo it.
+	// These statements ignore cancellation, because an interrupted CREATE could finish after
+	// the DROP that should undo it.
 	run := func(sql string) error {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
 		defer cancel()
@@ -94,16 +95,16 @@ func (s *Server) NewDatabase(ctx context.Context) (url string, drop func() error
 	return database.String(), drop, nil
 }
 
-// Crash stops the server at once, with no checkpoint and no goodbye.
-func (s *Server) Crash(context.Context) error { return s.operate((*Cluster).Crash) }
+// Crash stops the server at once, with no checkpoint and no orderly shutdown.
+func (s *Server) Crash(context.Context) error { return s.withCluster((*Cluster).Crash) }
 
 // Recover starts a crashed server on its old address, and returns once it has
 // replayed its log.
 func (s *Server) Recover(ctx context.Context) error {
-	return s.operate(func(c *Cluster) error { return c.Start(ctx) })
+	return s.withCluster(func(c *Cluster) error { return c.Start(ctx) })
 }
 
-func (s *Server) operate(do func(*Cluster) error) error {
+func (s *Server) withCluster(do func(*Cluster) error) error {
 	if s.cluster == nil {
 		return ErrNotOurs
 	}

@@ -24,7 +24,8 @@ func Equal[V comparable](t Failer, what string, got, want V) {
 	}
 }
 
-// Await polls a condition. Its limit is far above what a loaded machine needs.
+// Await polls until a condition holds, and ends the test after 30 s, which is far more than a loaded
+// machine needs.
 func Await(t Failer, what string, holds func() bool) {
 	t.Helper()
 	for giveUp := time.Now().Add(30 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {

@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	cleanup        process.Cleanup
-	quick, durable = onFirstUse(scratchdb.Options{}), onFirstUse(scratchdb.Options{Durable: true})
+	cleanup                    process.Cleanup
+	quickServer, durableServer = onFirstUse(scratchdb.Options{}), onFirstUse(scratchdb.Options{Durable: true})
 )
 
 func onFirstUse(o scratchdb.Options) func() (*scratchdb.Server, error) {
@@ -44,20 +44,20 @@ func Main(m *testing.M) {
 // inside a synctest bubble.
 func Database(t testing.TB) string {
 	t.Helper()
-	return databaseOn(t, quick)
+	return databaseOn(t, quickServer)
 }
 
 // DurableDatabase is a Database on a cluster with fsync on, as `safeledger serve` demands.
 func DurableDatabase(t testing.TB) string {
 	t.Helper()
-	return databaseOn(t, durable)
+	return databaseOn(t, durableServer)
 }
 
 func databaseOn(t testing.TB, server func() (*scratchdb.Server, error)) string {
 	t.Helper()
 	s, err := server()
 	if err != nil {
-		if _, absent := scratchdb.Binaries(t.Context()); absent != nil {
+		if _, binariesErr := scratchdb.Binaries(t.Context()); binariesErr != nil {
 			Missing(t, err)
 		}
 		t.Fatal(err)
@@ -88,12 +88,12 @@ func Need(t testing.TB, binary string) string {
 // Missing does when there is no such image or no Docker daemon.
 func PostgresImage(t testing.TB) string {
 	t.Helper()
-	yard, err := container.Open(t.Context())
+	group, err := container.Open(t.Context())
 	if err != nil {
 		Missing(t, err)
 	}
-	defer yard.Close()
-	image, err := yard.PostgresImage("")
+	defer group.Close()
+	image, err := group.PostgresImage("")
 	if err != nil {
 		Missing(t, err)
 	}

@@ -20,9 +20,9 @@ var (
 	splitDuration = regexp.MustCompile(`\d,\d`)
 )
 
-// touches reports whether only a comma, with no space, separates an unquoted
+// joinedByComma reports whether only a comma, with no space, separates an unquoted
 // value from the next one, which starts with a digit.
-func touches(value, next *yaml.Node) bool {
+func joinedByComma(value, next *yaml.Node) bool {
 	width := utf8.RuneCountInString(value.Value)
 	if value.Anchor != "" {
 		width += len("& ") + len(value.Anchor)
@@ -41,7 +41,7 @@ func rejoinValues(content []*yaml.Node) []*yaml.Node {
 		key, value := content[i], content[i+1]
 		parts := []string{value.Value}
 		last := value
-		for i += 2; i < len(content) && isEmpty(content[i+1]) && touches(last, content[i]); i += 2 {
+		for i += 2; i < len(content) && isEmpty(content[i+1]) && joinedByComma(last, content[i]); i += 2 {
 			last = content[i]
 			parts = append(parts, last.Value)
 		}
@@ -61,7 +61,7 @@ func refuseSplitItems(f Field, items []*yaml.Node, itemType reflect.Type) bool {
 	}
 	for len(items) > 0 {
 		parts := []string{items[0].Value}
-		for len(parts) < len(items) && touches(items[len(parts)-1], items[len(parts)]) {
+		for len(parts) < len(items) && joinedByComma(items[len(parts)-1], items[len(parts)]) {
 			parts = append(parts, items[len(parts)].Value)
 		}
 		text := strings.Join(parts, ",")

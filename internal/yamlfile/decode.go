@@ -18,11 +18,11 @@ func decode(f Field, node *yaml.Node, into reflect.Value) {
 	node = resolve(node)
 	_, isText := into.Addr().Interface().(encoding.TextUnmarshaler)
 	kind := into.Kind()
-	nested := !isText && (kind == reflect.Struct || kind == reflect.Map || kind == reflect.Slice)
+	isContainer := !isText && (kind == reflect.Struct || kind == reflect.Map || kind == reflect.Slice)
 	switch {
 	case node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null":
 		// A heading whose entries are all commented out is harmless.
-		if !nested {
+		if !isContainer {
 			f.unreadable("has no value; give one or remove it")
 		}
 	case kind == reflect.Pointer:
@@ -30,9 +30,9 @@ func decode(f Field, node *yaml.Node, into reflect.Value) {
 			into.Set(reflect.New(into.Type().Elem()))
 		}
 		decode(f, node, into.Elem())
-	case !nested && node.Kind != yaml.ScalarNode:
+	case !isContainer && node.Kind != yaml.ScalarNode:
 		f.unreadable("must be a single value, not a list or a mapping")
-	case !nested:
+	case !isContainer:
 		decodeScalar(f, node, into)
 	case kind == reflect.Slice:
 		decodeList(f, node, into)
@@ -79,7 +79,7 @@ func decodeMap(f Field, node *yaml.Node, into reflect.Value) {
 	}
 	for pair := range slices.Chunk(entries(f, node), 2) {
 		name := resolve(pair[0]).Value
-		if field := f.Key(name); field.claim(pair[0].Line) {
+		if field := f.Key(name); field.noteKey(pair[0].Line) {
 			value := reflect.New(into.Type().Elem()).Elem()
 			decode(field, pair[1], value)
 			into.SetMapIndex(reflect.ValueOf(name).Convert(into.Type().Key()), value)
@@ -93,10 +93,10 @@ func decodeStruct(f Field, node *yaml.Node, into reflect.Value) {
 		name := resolve(pair[0]).Value
 		at := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
 		if at < 0 {
-			if field := f.Key(name); field.claim(pair[0].Line) && !f.file.full() {
+			if field := f.Key(name); field.noteKey(pair[0].Line) && !f.file.full() {
 				field.unreadable("there is no such field; %s", Suggest(name, names))
 			}
-		} else if field := f.Key(names[at]); field.claim(pair[0].Line) {
+		} else if field := f.Key(names[at]); field.noteKey(pair[0].Line) {
 			decode(field, pair[1], values[at])
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// maxProblems keeps the message of a hopeless file readable.
+// maxProblems keeps the message about a badly broken file readable.
 const maxProblems = 50
 
 // Field is a place in a file, such as faults[2].share, to which problems are attached.
@@ -80,8 +80,8 @@ func (f Field) unreadable(format string, args ...any) { f.record(f.line(), true,
 func (f Field) unreadableAt(line int, format string, args ...any) { f.record(line, true, format, args) }
 
 func (f Field) record(line int, unreadable bool, format string, args []any) {
-	echo := func(p problem) bool { return p.path == f.path || p.unreadable && within(f.path, p.path) }
-	if !f.file.full() && !slices.ContainsFunc(f.file.problems, echo) {
+	alreadyReported := func(p problem) bool { return p.path == f.path || p.unreadable && within(f.path, p.path) }
+	if !f.file.full() && !slices.ContainsFunc(f.file.problems, alreadyReported) {
 		f.file.problems = append(f.file.problems, problem{f.path, fmt.Sprintf(format, args...), line, unreadable})
 	}
 }
@@ -100,8 +100,8 @@ func within(path, outer string) bool {
 	return found && (outer == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
 }
 
-// claim notes the line of a key, and reports whether the key is new.
-func (f Field) claim(line int) bool {
+// noteKey notes the line of a key, and reports whether the key is new.
+func (f Field) noteKey(line int) bool {
 	first, repeated := f.file.lines[f.path]
 	f.file.lines[f.path] = line
 	if repeated {
@@ -173,7 +173,8 @@ func OneOf[T ~string](f Field, value *T, valid ...string) bool {
 // Suggest ends a message about an unknown name: with the nearest valid one, or
 // with all of them if none is near.
 func Suggest(name string, valid []string) string {
-	name = strings.ToLower(clip(name, 80))
+	name = strings.ToLower(clip(name, maxQuotedBytes))
+	// A name is near if it differs in about a third of its letters, or is part of the candidate.
 	nearest, least := "", len(name)/3+2
 	for _, candidate := range valid {
 		distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate))
@@ -190,7 +191,10 @@ func Suggest(name string, valid []string) string {
 	return "choose from " + strings.Join(valid, ", ")
 }
 
-func quote(text string) string { return strconv.Quote(clip(text, 80)) }
+// maxQuotedBytes is how much of the user's text a message repeats.
+const maxQuotedBytes = 80
+
+func quote(text string) string { return strconv.Quote(clip(text, maxQuotedBytes)) }
 
 func clip(text string, limit int) string {
 	if len(text) <= limit {

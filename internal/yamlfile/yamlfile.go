@@ -73,8 +73,8 @@ func read(name string, data []byte, into any) error {
 	}
 	root := Root(name)
 	if document != nil {
-		left := allowance{values: MaxValues, bytes: MaxBytes}
-		if !left.covers(document, 0) {
+		left := budget{values: MaxValues, bytes: MaxBytes}
+		if !left.spend(document, 0) {
 			return fmt.Errorf("%s: with its aliases expanded, the file is over the limit of %d values, %d MiB or %d levels",
 				name, MaxValues, MaxBytes>>20, MaxDepth)
 		}
@@ -112,10 +112,11 @@ func parse(data []byte) (document *yaml.Node, err error) {
 // isEmpty reports whether nothing at all is written for a node.
 func isEmpty(node *yaml.Node) bool { return isUnquoted(node) && node.Value == "" }
 
-// allowance is what is left of the limits while aliases are expanded.
-type allowance struct{ values, bytes int }
+// budget is what is left of the limits while aliases are expanded.
+type budget struct{ values, bytes int }
 
-func (a *allowance) covers(node *yaml.Node, depth int) bool {
+// spend takes a node and all within it off the budget, and reports whether they fit.
+func (a *budget) spend(node *yaml.Node, depth int) bool {
 	node = resolve(node)
 	a.values--
 	a.bytes -= len(node.Value)
@@ -123,7 +124,7 @@ func (a *allowance) covers(node *yaml.Node, depth int) bool {
 		return false
 	}
 	for _, child := range node.Content {
-		if !a.covers(child, depth+1) {
+		if !a.spend(child, depth+1) {
 			return false
 		}
 	}

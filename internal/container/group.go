@@ -23,14 +23,14 @@ import (
 // Label marks every container and network that the harness makes.
 const Label = "safeledger.harness"
 
-// afterDeath is for a harness that was killed before Close.
-const afterDeath = `command -v docker >/dev/null || exit 0
+// removeGroupScript removes the group even if the harness is killed before it can call Close.
+const removeGroupScript = `command -v docker >/dev/null || exit 0
 for id in $(docker ps --all --quiet --filter "label=$2=$1"); do docker rm --force --volumes "$id"; done
 docker network rm "$1"; docker rmi "$1"; exit 0`
 
-// Yard is a set of containers, with at most one network and one image of its
+// Group is a set of containers, with at most one network and one image of its
 // own, that are removed together.
-type Yard struct {
+type Group struct {
 	// Name is the value of Label, and the name of the network and the image.
 	Name    string
 	pool    *dockertest.Pool
@@ -38,7 +38,7 @@ type Yard struct {
 }
 
 // Open connects to the Docker daemon.
-func Open(ctx context.Context) (*Yard, error) {
+func Open(ctx context.Context) (*Group, error) {
 	pool, err := dockertest.NewPool("")
 	if err == nil {
 		err = pool.Client.PingWithContext(ctx)
@@ -46,39 +46,39 @@ func Open(ctx context.Context) (*Yard, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reach the Docker daemon: %w", err)
 	}
-	y := &Yard{Name: "safeledger-" + strings.ToLower(rand.Text()[:12]), pool: pool}
-	sweep, err := process.Janitor(afterDeath, y.Name, Label)
+	g := &Group{Name: "safeledger-" + strings.ToLower(rand.Text()[:12]), pool: pool}
+	remove, err := process.RunAtExit(removeGroupScript, g.Name, Label)
 	if err != nil {
 		return nil, err
 	}
-	y.cleanup.Add(sweep)
-	return y, nil
+	g.cleanup.Add(remove)
+	return g, nil
 }
 
-// Close removes everything in the yard.
-func (y *Yard) Close() error {
-	list, err := y.pool.Client.ListContainers(docker.ListContainersOptions{All: true, Filters: map[string][]string{"label": {Label + "=" + y.Name}}})
+// Close removes the group's containers, network and image.
+func (g *Group) Close() error {
+	list, err := g.pool.Client.ListContainers(docker.ListContainersOptions{All: true, Filters: map[string][]string{"label": {Label + "=" + g.Name}}})
 	results := make(chan error)
 	for _, c := range list {
-		go func() { results <- y.pool.Purge(&dockertest.Resource{Container: &docker.Container{ID: c.ID}}) }()
+		go func() { results <- g.pool.Purge(&dockertest.Resource{Container: &docker.Container{ID: c.ID}}) }()
 	}
 	for range list {
 		err = errors.Join(err, <-results)
 	}
-	return errors.Join(err, y.cleanup.Close())
+	return errors.Join(err, g.cleanup.Close())
 }
 
-func (y *Yard) labels() map[string]string { return map[string]string{Label: y.Name} }
+func (g *Group) labels() map[string]string { return map[string]string{Label: g.Name} }
 
-// Network makes the yard's network, which has no route out, and returns the
+// Network makes the group's network, which has no route out, and returns the
 // host's address on it.
-func (y *Yard) Network() (gateway string, err error) {
-	made, err := y.pool.CreateNetwork(y.Name, func(o *docker.CreateNetworkOptions) { o.Internal, o.Labels = true, y.labels() })
+func (g *Group) Network() (gateway string, err error) {
+	made, err := g.pool.CreateNetwork(g.Name, func(o *docker.CreateNetworkOptions) { o.Internal, o.Labels = true, g.labels() })
 	if err != nil {
 		return "", fmt.Errorf("make a Docker network: %w", err)
 	}
-	y.cleanup.Add(made.Close)
-	info, err := y.pool.Client.NetworkInfo(made.Network.ID)
+	g.cleanup.Add(made.Close)
+	info, err := g.pool.Client.NetworkInfo(made.Network.ID)
 	if err != nil {
 		return "", fmt.Errorf("inspect the Docker network: %w", err)
 	}
@@ -91,9 +91,9 @@ func (y *Yard) Network() (gateway string, err error) {
 	return "", errors.New("the Docker network has no IPv4 subnet")
 }
 
-// Image builds the yard's image from nothing but static binaries, given as
-// their paths in the image to their paths here.
-func (y *Yard) Image(binaries map[string]string) error {
+// Image builds the group's image from static binaries alone. binaries maps each one's path in the
+// image to its path on the host.
+func (g *Group) Image(binaries map[string]string) error {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	for name, path := range binaries {
@@ -114,10 +114,10 @@ func (y *Yard) Image(binaries map[string]string) error {
 	if err := w.Close(); err != nil {
 		return err
 	}
-	err := y.pool.Client.ImportImage(docker.ImportImageOptions{Repository: y.Name, Source: "-", InputStream: &archive, OutputStream: new(bytes.Buffer)})
+	err := g.pool.Client.ImportImage(docker.ImportImageOptions{Repository: g.Name, Source: "-", InputStream: &archive, OutputStream: new(bytes.Buffer)})
 	if err != nil {
 		return fmt.Errorf("build the image: %w", err)
 	}
-	y.cleanup.Add(func() error { return y.pool.Client.RemoveImage(y.Name) })
+	g.cleanup.Add(func() error { return g.pool.Client.RemoveImage(g.Name) })
 	return nil
 }

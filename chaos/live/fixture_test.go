@@ -62,15 +62,15 @@ func containers(t *testing.T) chaos.Builder {
 	return docker.Builder(o)
 }
 
-// bed is a world of two instances that a test drives by hand.
-type bed struct {
+// fixture is a world of two instances that a test drives by hand.
+type fixture struct {
 	*live.World
 	t   *testing.T
 	key string
 }
 
-func stage(key string, faults ...scenarios.Fault) chaos.Stage {
-	return chaos.Stage{
+func setup(key string, faults ...scenarios.Fault) chaos.Setup {
+	return chaos.Setup{
 		Scenario:   &scenarios.Scenario{Instances: 2, Faults: faults, Service: map[string]string{"breaker-min-calls": "3", "breaker-open": "500ms"}},
 		Wallet:     walletsim.Config{Accounts: []walletsim.Account{{No: "A1", Currency: "EUR", Balance: 1_000_000}}},
 		Neighbours: http.NotFoundHandler(),
@@ -80,16 +80,16 @@ func stage(key string, faults ...scenarios.Fault) chaos.Stage {
 	}
 }
 
-func newBed(t *testing.T, build chaos.Builder, faults ...scenarios.Fault) *bed {
+func newFixture(t *testing.T, build chaos.Builder, faults ...scenarios.Fault) *fixture {
 	t.Helper()
 	key := tillkey.New()
-	w, err := build(t.Context(), stage(key, faults...))
+	w, err := build(t.Context(), setup(key, faults...))
 	must(t, err)
 	t.Cleanup(func() { must(t, w.Close()) })
-	return &bed{w.(*live.World), t, key}
+	return &fixture{w.(*live.World), t, key}
 }
 
-func (b *bed) inject(f scenarios.Fault) (heal func()) {
+func (b *fixture) inject(f scenarios.Fault) (heal func()) {
 	b.t.Helper()
 	end, err := b.Inject(b.t.Context(), f)
 	must(b.t, err)
@@ -97,7 +97,7 @@ func (b *bed) inject(f scenarios.Fault) (heal func()) {
 }
 
 // pay gives the answer to a new payment, or else the error, as text.
-func (b *bed) pay(instance int, patience time.Duration) string {
+func (b *fixture) pay(instance int, patience time.Duration) string {
 	ctx, cancel := context.WithTimeout(b.t.Context(), patience)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.URL(instance)+"/v1/payments", strings.NewReader(`{"accountNo":"A1","amount":1,"currency":"EUR"}`))
@@ -112,7 +112,7 @@ func (b *bed) pay(instance int, patience time.Duration) string {
 	return fmt.Sprint(resp.StatusCode, " ", string(body))
 }
 
-func (b *bed) eventually(what string, probe func() string, want string) {
+func (b *fixture) eventually(what string, probe func() string, want string) {
 	b.t.Helper()
 	must(b.t, process.Await(b.t.Context(), nil, func(context.Context) error {
 		if got := probe(); !strings.Contains(got, want) {
@@ -123,19 +123,19 @@ func (b *bed) eventually(what string, probe func() string, want string) {
 }
 
 // answers pays until an answer holds want: a loaded machine may time any one payment out.
-func (b *bed) answers(instance int, want string) {
+func (b *fixture) answers(instance int, want string) {
 	b.t.Helper()
 	b.eventually(fmt.Sprint("instance ", instance), func() string { return b.pay(instance, 5*time.Second) }, want)
 }
 
-func (b *bed) silent(instance int) {
+func (b *fixture) silent(instance int) {
 	b.t.Helper()
 	if got := b.pay(instance, 300*time.Millisecond); !strings.HasPrefix(got, "no answer") {
 		b.t.Fatalf("instance %d answered %s", instance, got)
 	}
 }
 
-func (b *bed) ask(sql string) (answer string) {
+func (b *fixture) ask(sql string) (answer string) {
 	conn, err := pgx.Connect(b.t.Context(), b.DatabaseURL())
 	if err == nil {
 		defer conn.Close(b.t.Context())

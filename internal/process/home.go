@@ -32,7 +32,7 @@ func NewHome(purpose string) (h Home, err error) {
 	if h.Dir, h.Remove, err = TempDir(parent, purpose); err != nil {
 		return Home{}, err
 	}
-	if err := h.give(h.Dir); err != nil {
+	if err := h.chownToOwner(h.Dir); err != nil {
 		_ = h.Remove()
 		return Home{}, err
 	}
@@ -45,19 +45,19 @@ func (h Home) WriteFile(name, content string) error {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		return err
 	}
-	return h.give(path)
+	return h.chownToOwner(path)
 }
 
 // Start runs a program in the folder as its owner, free of the user's PG* variables.
-func (h Home) Start(log Log, last syscall.Signal, program string, args ...string) (*Process, error) {
+func (h Home) Start(log Log, stopSignal syscall.Signal, program string, args ...string) (*Process, error) {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = h.Dir, log.File, log.File
 	cmd.Env = []string{"LC_ALL=C", "TZ=UTC", "PATH=" + os.Getenv("PATH")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: h.owner}
-	return Start(cmd, last)
+	return Start(cmd, stopSignal)
 }
 
-func (h Home) give(path string) error {
+func (h Home) chownToOwner(path string) error {
 	if h.owner == nil {
 		return nil
 	}

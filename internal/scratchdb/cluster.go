@@ -44,13 +44,13 @@ func (c *Cluster) Crash() error {
 	return c.server.Stop()
 }
 
-// SuperuserURL is the way into a server of our own at addr.
+// SuperuserURL is the URL with which the superuser connects to a server of our own at addr.
 func SuperuserURL(addr, password string) *url.URL {
 	return &url.URL{Scheme: "postgres", User: url.UserPassword("postgres", password), Host: addr, Path: "/postgres", RawQuery: "sslmode=disable"}
 }
 
-// plan is what a cluster is built from, here or in a container.
-type plan struct {
+// clusterConfig is what a cluster is built from, here or in a container.
+type clusterConfig struct {
 	home     process.Home
 	port     process.Port
 	log      process.Log
@@ -58,26 +58,32 @@ type plan struct {
 	flags    []string // of postgres
 }
 
-func (s *Server) own(ctx context.Context, o Options) (err error) {
+// startOwn starts a new cluster: with this machine's binaries if it has them and no image was asked
+// for, and otherwise in a container.
+func (s *Server) startOwn(ctx context.Context, o Options) (err error) {
 	// Without a password, any user of this machine would be a superuser here.
-	p := plan{password: rand.Text(), flags: o.Flags()}
-	if p.home, err = process.NewHome("postgres"); err != nil {
+	cfg := clusterConfig{password: rand.Text(), flags: o.Flags()}
+	if cfg.home, err = process.NewHome("postgres"); err != nil {
 		return err
 	}
-	s.cleanup.Add(p.home.Remove)
-	if p.port, err = s.cleanup.Port(ctx, process.Loopback); err != nil {
+	s.cleanup.Add(cfg.home.Remove)
+	if cfg.port, err = s.cleanup.Port(ctx, process.Loopback); err != nil {
 		return err
 	}
-	if p.log, err = s.cleanup.Log(cmp.Or(o.LogDir, p.home.Dir), "postgres"); err != nil {
+	if cfg.log, err = s.cleanup.Log(cmp.Or(o.LogDir, cfg.home.Dir), "postgres"); err != nil {
 		return err
 	}
-	s.url = SuperuserURL(p.port.Addr, p.password)
-	s.cluster = &Cluster{URL: s.url.String(), Log: p.log}
+	s.url = SuperuserURL(cfg.port.Addr, cfg.password)
+	s.cluster = &Cluster{URL: s.url.String(), Log: cfg.log}
 
-	if bin, absent := Binaries(ctx); absent == nil && o.Image == "" {
-		s.cluster.Launch, err = p.local(ctx, bin)
-	} else if s.cluster.Launch, err = p.contained(ctx, o.Image, &s.cleanup); err != nil && o.Image == "" {
-		err = fmt.Errorf("%w (Docker could not stand in: %w)", absent, err)
+	bin, binariesErr := Binaries(ctx)
+	if binariesErr == nil && o.Image == "" {
+		s.cluster.Launch, err = cfg.prepareLocal(ctx, bin)
+	} else {
+		s.cluster.Launch, err = cfg.prepareContainer(ctx, o.Image, &s.cleanup)
+		if err != nil && o.Image == "" {
+			err = fmt.Errorf("%w (Docker could not stand in: %w)", binariesErr, err)
+		}
 	}
 	if err != nil {
 		return err
@@ -86,18 +92,19 @@ func (s *Server) own(ctx context.Context, o Options) (err error) {
 	return s.cluster.Start(ctx)
 }
 
-func (p plan) contained(ctx context.Context, image string, cleanup *process.Cleanup) (func() (process.Running, error), error) {
-	yard, err := container.Open(ctx)
+// prepareContainer creates a container for the cluster, and returns the function that starts it.
+func (cfg clusterConfig) prepareContainer(ctx context.Context, image string, cleanup *process.Cleanup) (func() (process.Running, error), error) {
+	group, err := container.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	cleanup.Add(yard.Close)
-	if image, err = yard.PostgresImage(image); err != nil {
+	cleanup.Add(group.Close)
+	if image, err = group.PostgresImage(image); err != nil {
 		return nil, err
 	}
-	spec := container.Postgres(image, p.password, "", p.flags...)
-	spec.Log, spec.Publish = p.log, map[int]int{container.PostgresPort: p.port.Number}
-	server, err := yard.Create(spec)
+	spec := container.Postgres(image, cfg.password, "", cfg.flags...)
+	spec.Log, spec.Publish = cfg.log, map[int]int{container.PostgresPort: cfg.port.Number}
+	server, err := group.Create(spec)
 	if err != nil {
 		return nil, err
 	}
