@@ -14,19 +14,20 @@ import (
 	"safeledger/scenarios"
 )
 
+// Every request shares these header values, which saves allocating them each time.
 var (
 	bearer   = []string{"Bearer " + tillKey}
 	jsonType = []string{"application/json"}
 )
 
-// send makes one request, waits for its reply until a time, and records both.
-// Instances past the last wrap round.
+// send makes one request, waits for its reply until the given time, and records both. An instance
+// number past the last one wraps round to the first.
 func (t *till) send(kind string, instance int, until history.Time, reversalID string) history.Exchange {
 	e := history.Exchange{Kind: kind, Instance: 1 + (instance-1)%len(t.urls), SentAt: t.now()}
 	ctx, cancel := context.WithDeadline(t.ctx, t.start.Add(until))
 	defer cancel()
 	if reply, err := t.world.Tills().RoundTrip(t.request(ctx, &e, until, reversalID)); err == nil {
-		if body, err := io.ReadAll(io.LimitReader(reply.Body, MaxBody)); err == nil { // half a reply is none
+		if body, err := io.ReadAll(io.LimitReader(reply.Body, MaxBody)); err == nil { // A reply that was cut short counts as no reply.
 			e.Code, e.Body, e.Replayed = reply.StatusCode, string(body), reply.Header.Get("Idempotent-Replayed") == "true"
 			readAnswer(&e, body)
 		}
@@ -52,15 +53,16 @@ func (t *till) request(ctx context.Context, e *history.Exchange, until history.T
 	}
 	switch e.Kind {
 	case history.Pay, history.PayChanged:
-		amount, patience := s.Amount, until-e.SentAt
+		amount := s.Amount
+		deadline := until - e.SentAt
 		if e.Kind == history.PayChanged {
-			amount = amount%scenarios.MaxAmount + 1
+			amount = amount%scenarios.MaxAmount + 1 // a different amount that is still valid
 		}
 		if s.Deadline > 0 {
-			patience = min(patience, s.Deadline)
+			deadline = min(deadline, s.Deadline)
 		}
 		post("/v1/payments", `{"accountNo":"`+s.Account+`","amount":`+strconv.FormatInt(amount, 10)+`,"currency":"`+s.Currency+`"}`)
-		r.Header["Request-Deadline-Ms"] = []string{strconv.FormatInt(int64(patience/time.Millisecond), 10)}
+		r.Header["Request-Deadline-Ms"] = []string{strconv.FormatInt(int64(deadline/time.Millisecond), 10)}
 	case history.Reverse:
 		post("/v1/reversals", `{"originalIdempotencyKey":"`+s.Key+`"}`)
 	case history.PaymentStatus:
@@ -71,7 +73,8 @@ func (t *till) request(ctx context.Context, e *history.Exchange, until history.T
 	return r.WithContext(ctx)
 }
 
-// readAnswer fills in what it can read. The judge objects to what is then missing.
+// readAnswer copies the id, status, reason and stand-in flag of a reply into e. It skips what it
+// cannot read, and the judge then reports the missing field.
 func readAnswer(e *history.Exchange, body []byte) {
 	d := jx.GetDecoder()
 	defer jx.PutDecoder(d)
@@ -94,7 +97,7 @@ func readAnswer(e *history.Exchange, body []byte) {
 		}
 		value, err := d.StrBytes()
 		if at := strings.Index(e.Body, string(value)); at >= 0 {
-			*into = e.Body[at : at+len(value)] // shares the body's memory
+			*into = e.Body[at : at+len(value)] // Sharing the body's memory saves a copy for every field of a large run.
 		}
 		return err
 	})

@@ -1,48 +1,43 @@
 package chaos
 
 import (
-	"cmp"
 	"context"
-	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
-	"safeledger/walletsim"
 )
 
 // faults starts and ends the scenario's faults, and records when each was on.
 type faults struct {
 	*run
-	running sync.WaitGroup
-	telling sync.Mutex // keeps the wallet's conditions in the order that they were made
+	running  sync.WaitGroup
+	walletMu sync.Mutex // makes the wallet receive its conditions in the order in which they were computed
 
 	mu      sync.Mutex
 	records []history.Fault
-	on      []bool
+	active  []bool       // whether each of the scenario's faults is on
 	pending int          // timed faults not yet over, and triggered ones under way
-	lastEnd history.Time // when the last one stopped mattering
-	closed  bool         // no trigger fires any more
+	lastEnd history.Time // when the effects of the latest fault ended
+	closed  bool         // set once triggers may no longer start a fault
 }
 
 func newFaults(r *run) *faults {
-	f := &faults{run: r, on: make([]bool, len(r.scenario.Faults))}
+	f := &faults{run: r, active: make([]bool, len(r.scenario.Faults))}
 	for _, planned := range r.scenario.Faults {
 		f.records = append(f.records, history.Fault{Kind: planned.Kind, Instance: planned.Instance, Delay: planned.Delay})
 	}
 	return f
 }
 
-// schedule sets every timed fault going. Each keeps a nanosecond of its own,
-// so that faults planned for the same moment act in the order listed.
+// schedule starts a goroutine for every timed fault.
 func (f *faults) schedule() {
-	f.tellWallet()
+	f.updateWallet()
 	f.running.Go(func() {
 		if f.sleepUntil(f.scenario.Duration) {
-			f.tellWallet()
+			f.updateWallet()
 		}
 	})
 	f.mu.Lock()
@@ -53,12 +48,17 @@ func (f *faults) schedule() {
 		}
 		f.pending++
 		f.running.Go(func() {
-			if own := time.Duration(i + 1); f.sleepUntil(planned.At + own) {
-				f.endAt(scheduledEnd(f.scenario, planned)+own, i, f.begin(i, planned))
+			if f.sleepUntil(planned.At + tieBreak(i)) {
+				end := f.begin(i, planned)
+				f.endAt(scheduledEnd(f.scenario, planned)+tieBreak(i), i, end)
 			}
 		})
 	}
 }
+
+// tieBreak is how much later than planned the ith fault starts and ends, so that faults planned
+// for the same moment act in the order listed.
+func tieBreak(i int) time.Duration { return time.Duration(i+1) * time.Nanosecond }
 
 // trigger implements Setup.Trigger.
 func (f *faults) trigger(i, instance int) (thisCallOnly bool) {
@@ -66,68 +66,80 @@ func (f *faults) trigger(i, instance int) (thisCallOnly bool) {
 	if planned.Kind.Target() == fault.Instance {
 		planned.Instance = instance
 	}
-	f.mu.Lock()
-	now, closed := f.now(), f.closed
 	thisCallOnly = planned.For == 0 && planned.Kind.Target() != fault.Accounts && planned.Kind.Target() != fault.Holds
-	if !closed && thisCallOnly {
-		f.records[i].Window, f.records[i].Instance, f.records[i].Fired = history.Window{From: now, To: now + planned.Delay}, instance, 1
-		f.lastEnd = max(f.lastEnd, now+planned.Delay)
-	} else if !closed {
-		f.pending++
+
+	f.mu.Lock()
+	if f.closed {
+		f.mu.Unlock()
+		return false
 	}
+	now := f.now()
+	if thisCallOnly {
+		record := &f.records[i]
+		record.Window = history.Window{From: now, To: now + planned.Delay}
+		record.Instance = instance
+		record.Fired = 1
+		f.lastEnd = max(f.lastEnd, record.To)
+		f.mu.Unlock()
+		return true
+	}
+	f.pending++
 	f.mu.Unlock()
-	if !closed && !thisCallOnly {
-		planned.At = now
-		end := f.begin(i, planned)
-		f.running.Go(func() {
-			f.endAt(max(now+time.Millisecond, scheduledEnd(f.scenario, planned))+time.Duration(i+1), i, end)
-		})
-	}
-	return thisCallOnly && !closed
+
+	planned.At = now
+	end := f.begin(i, planned)
+	f.running.Go(func() {
+		f.endAt(max(now+time.Millisecond, scheduledEnd(f.scenario, planned))+tieBreak(i), i, end)
+	})
+	return false
 }
 
-// begin carries a fault out and returns what ends it: nil if it is over already.
+// begin starts a fault and returns the function that ends it, or nil if the fault is over at once.
 func (f *faults) begin(i int, planned scenarios.Fault) (end func()) {
 	f.mu.Lock()
-	f.on[i], f.records[i].From, f.records[i].Instance = true, f.now(), planned.Instance
+	f.active[i] = true
+	f.records[i].From = f.now()
+	f.records[i].Instance = planned.Instance
 	f.mu.Unlock()
 	switch planned.Kind.Target() {
 	case fault.WalletRequests: // The wallet's journal counts the strikes.
-		f.tellWallet()
-		return f.tellWallet
+		f.updateWallet()
+		return f.updateWallet
 	case fault.Accounts:
-		f.tellWallet()
-		f.struck(i, 1)
-		return f.tellWallet
+		f.updateWallet()
+		f.countStrikes(i, 1)
+		return f.updateWallet
 	case fault.Holds:
 		expired, err := f.world.Wallet().ExpireHolds(f.ctx)
-		f.must("expiring holds", err)
-		f.struck(i, expired)
+		f.failOnError("expiring holds", err)
+		f.countStrikes(i, expired)
 	case fault.Switches:
-		f.must("setting switches", f.patiently(func() error {
+		f.failOnError("setting switches", f.retryLedger(func() error {
 			return f.world.Ledger().SetSwitches(f.ctx, planned.Set, "ledgerlab", "a step of the scenario")
 		}))
-		f.struck(i, 1)
+		f.countStrikes(i, 1)
 	case fault.Tills, fault.Neighbour: // The plan and the neighbours do these, and count their own strikes.
 		return func() {}
 	case fault.Clock: // The world was built with it.
-		f.struck(i, 1)
+		f.countStrikes(i, 1)
 	case fault.WalletLink, fault.Ledger, fault.Instance:
 		heal, err := f.world.Inject(f.ctx, planned)
-		if f.must("injecting "+string(planned.Kind), err); err == nil {
-			f.struck(i, 1)
-			return func() { f.must("healing "+string(planned.Kind), heal(context.WithoutCancel(f.ctx))) }
+		f.failOnError("injecting "+string(planned.Kind), err)
+		if err == nil {
+			f.countStrikes(i, 1)
+			return func() { f.failOnError("healing "+string(planned.Kind), heal(context.WithoutCancel(f.ctx))) }
 		}
 	}
 	return nil
 }
 
+// endAt waits until at, ends the ith fault and records that. With a nil end it does not wait.
 func (f *faults) endAt(at history.Time, i int, end func()) {
 	if end != nil && !f.sleepUntil(at) {
 		return
 	}
 	f.mu.Lock()
-	f.on[i] = false
+	f.active[i] = false
 	f.mu.Unlock()
 	if end != nil {
 		end()
@@ -137,23 +149,26 @@ func (f *faults) endAt(at history.Time, i int, end func()) {
 	f.pending--
 	record := &f.records[i]
 	record.To = f.now()
-	if f.lastEnd = max(f.lastEnd, record.To); record.Kind == fault.LedgerLatency {
-		f.lastEnd = max(f.lastEnd, record.To+record.Delay) // a statement may still be on its way
+	f.lastEnd = max(f.lastEnd, record.To)
+	if record.Kind == fault.LedgerLatency {
+		f.lastEnd = max(f.lastEnd, record.To+record.Delay) // A delayed statement may still be on its way.
 	}
 }
 
-func (f *faults) struck(i, times int) {
+// countStrikes records that the ith fault took effect so many more times.
+func (f *faults) countStrikes(i, times int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.records[i].Fired += times
 }
 
-// meet has a neighbour's request meet the faults of a kind that are on.
-func (f *faults) meet(kind fault.Kind) (delay time.Duration, struck bool) {
+// applyToRequest counts a strike for each active fault of a kind, on behalf of one request to a
+// neighbour. It returns their longest delay, and whether there was any such fault.
+func (f *faults) applyToRequest(kind fault.Kind) (delay time.Duration, struck bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for i := range f.on {
-		if planned := &f.scenario.Faults[i]; f.on[i] && planned.Kind == kind {
+	for i := range f.active {
+		if planned := &f.scenario.Faults[i]; f.active[i] && planned.Kind == kind {
 			f.records[i].Fired++
 			delay, struck = max(delay, planned.Delay), true
 		}
@@ -168,50 +183,10 @@ func (f *faults) healed() (since history.Time, healed bool) {
 	return f.lastEnd, f.pending == 0
 }
 
+// finish stops triggers from starting faults, and waits for the faults under way to end.
 func (f *faults) finish() {
 	f.mu.Lock()
 	f.closed = true
 	f.mu.Unlock()
 	f.running.Wait()
-}
-
-// WalletFault is the scenario's ith fault as the wallet takes it.
-func WalletFault(i int, f scenarios.Fault) walletsim.Fault {
-	// A kind that takes no share strikes every request.
-	converted := walletsim.Fault{ID: i, Kind: string(f.Kind), Share: cmp.Or(float64(f.Share), 1), Operation: f.Operation, Delay: f.Delay, Rate: f.Rate}
-	if f.Account != 0 {
-		converted.Account = scenarios.AccountNo(f.Account)
-	}
-	return converted
-}
-
-// tellWallet gives the wallet the sum of the faults that are on. Legacy systems stop with the traffic.
-func (f *faults) tellWallet() {
-	f.telling.Lock()
-	defer f.telling.Unlock()
-	s := f.scenario
-	conditions := walletsim.Conditions{LegacyMin: s.Traffic.Amount.Min, LegacyMax: s.Traffic.Amount.Max}
-	if f.now() < s.Duration {
-		conditions.LegacyRate, conditions.TopUpRate = s.Legacy.Rate, s.Legacy.TopUps
-	}
-	f.mu.Lock()
-	on := slices.Clone(f.on)
-	f.mu.Unlock()
-	for i, planned := range s.Faults {
-		switch {
-		case !on[i]:
-		case planned.Kind.Target() == fault.WalletRequests:
-			conditions.Faults = append(conditions.Faults, WalletFault(i, planned))
-		case planned.Kind == fault.LegacyBurst:
-			conditions.LegacyRate += planned.Rate
-		case planned.Kind == fault.WalletBlockAccount && planned.Account != 0:
-			conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(planned.Account))
-		case planned.Kind == fault.WalletBlockAccount:
-			order := rand.New(rand.NewPCG(s.Seed, uint64(i+1))).Perm(s.Accounts.Count)
-			for _, n := range order[:max(1, int(float64(planned.Share)*float64(len(order))))] {
-				conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(n+1))
-			}
-		}
-	}
-	f.must("setting the wallet's conditions", f.world.Wallet().Set(f.ctx, conditions))
 }

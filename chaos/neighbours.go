@@ -20,24 +20,25 @@ type neighbours struct {
 }
 
 func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var got posted
+	var got postedBody
 	if body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody)); err != nil || got.read(jx.DecodeBytes(body)) != nil {
 		http.Error(w, "unreadable body", http.StatusBadRequest)
 		return
 	}
 	switch r.URL.Path {
 	case "/fraud":
-		delay, _ := n.faults.meet(fault.FraudLatency)
-		if sleep(r.Context(), delay); history.Fraudulent(got.amount) {
+		delay, _ := n.faults.applyToRequest(fault.FraudLatency)
+		sleep(r.Context(), delay)
+		if history.Fraudulent(got.amount) {
 			_, _ = io.WriteString(w, `{"allow":false}`)
 		} else {
 			_, _ = io.WriteString(w, `{"allow":true}`)
 		}
 	case "/notify":
-		delay, _ := n.faults.meet(fault.NotifyLatency)
+		delay, _ := n.faults.applyToRequest(fault.NotifyLatency)
 		sleep(r.Context(), delay)
 	case "/sink":
-		if _, down := n.faults.meet(fault.SinkOutage); down {
+		if _, down := n.faults.applyToRequest(fault.SinkOutage); down {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
@@ -50,13 +51,13 @@ func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// posted is what the neighbours use of a sale or of a CloudEvent.
-type posted struct {
+// postedBody is what the neighbours use of a sale or of a CloudEvent.
+type postedBody struct {
 	history.Delivery
 	amount int64
 }
 
-func (p *posted) read(d *jx.Decoder) error {
+func (p *postedBody) read(d *jx.Decoder) error {
 	return d.ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
 		switch string(name) {
 		case "data":

@@ -28,36 +28,41 @@ func SaleNumber(key string) int {
 	return number
 }
 
+// faultRandom is the random stream of the scenario's ith fault. Stream 0 is the traffic's.
+func faultRandom(s *scenarios.Scenario, i int) *rand.Rand {
+	return rand.New(rand.NewPCG(s.Seed, uint64(i+1)))
+}
+
 // plan lists every sale in order of time. The till faults act here, each from
 // a random stream of its own, so that removing one leaves the rest as they were.
-func plan(s *scenarios.Scenario, struck func(i, times int)) []sale {
+func plan(s *scenarios.Scenario, countStrikes func(i, times int)) []sale {
 	var sales []sale
 	for i, listed := range s.Sales {
 		sales = append(sales, sale{listed, i + 1})
 	}
-	sales = traffic(sales, s, rand.New(rand.NewPCG(s.Seed, 0)), 0, s.Duration, s.Traffic.Rate)
+	sales = appendTraffic(sales, s, rand.New(rand.NewPCG(s.Seed, 0)), 0, s.Duration, s.Traffic.Rate)
 	for i, f := range s.Faults {
 		if f.Kind == fault.TillSurge {
 			before := len(sales)
-			sales = traffic(sales, s, rand.New(rand.NewPCG(s.Seed, uint64(i+1))), f.At, scheduledEnd(s, f), f.Rate)
+			sales = appendTraffic(sales, s, faultRandom(s, i), f.At, scheduledEnd(s, f), f.Rate)
 			for j := before; j < len(sales); j++ {
 				sales[j].Account = cmp.Or(f.Account, sales[j].Account)
 			}
-			struck(i, len(sales)-before)
+			countStrikes(i, len(sales)-before)
 		}
 	}
 	for i, f := range s.Faults {
 		if f.Kind != fault.TillDoubleSubmit && f.Kind != fault.TillEarlyReversal {
 			continue
 		}
-		random := rand.New(rand.NewPCG(s.Seed, uint64(i+1)))
+		random := faultRandom(s, i)
 		for j := range sales {
 			if hit := &sales[j]; hit.At >= f.At && hit.At < scheduledEnd(s, f) && random.Float64() < float64(f.Share) {
-				struck(i, 1)
+				countStrikes(i, 1)
 				if f.Kind == fault.TillDoubleSubmit {
 					hit.Double = true
-				} else { // from well before the sale to while it is being decided
-					hit.Reverse = max(-hit.At, time.Duration(random.Int64N(30e6))-20*time.Millisecond) | 1
+				} else {
+					hit.Reverse = earlyReversal(hit.At, random)
 				}
 			}
 		}
@@ -66,13 +71,24 @@ func plan(s *scenarios.Scenario, struck func(i, times int)) []sale {
 	return sales
 }
 
+// earlyReversal draws a Sale.Reverse from 20 ms before the sale to 10 ms after it, when the sale
+// is still being decided. It never falls before the start of the run.
+func earlyReversal(saleAt time.Duration, random *rand.Rand) time.Duration {
+	const before, after = 20 * time.Millisecond, 10 * time.Millisecond
+	offset := time.Duration(random.Int64N(int64(before+after))) - before
+	// Setting the lowest bit keeps the result from being zero, which would mean no reversal.
+	return max(-saleAt, offset) | 1
+}
+
 // ListSales replaces a scenario's traffic and till faults by the very sales
 // that they plan, so that those can be taken out one by one.
 func ListSales(s *scenarios.Scenario) {
 	sales := plan(s, func(int, int) {})
-	s.Sales, s.Traffic.Rate = make([]scenarios.Sale, len(sales)), 0
+	s.Traffic.Rate = 0
+	s.Sales = make([]scenarios.Sale, len(sales))
 	for _, planned := range sales {
-		s.Sales[planned.number-1], s.Duration = planned.Sale, max(s.Duration, planned.At)
+		s.Sales[planned.number-1] = planned.Sale
+		s.Duration = max(s.Duration, planned.At)
 	}
 	s.Faults = slices.DeleteFunc(s.Faults, func(f scenarios.Fault) bool { return f.Kind.Target() == fault.Tills })
 }
@@ -80,14 +96,15 @@ func ListSales(s *scenarios.Scenario) {
 // begins is when the sale's till first acts.
 func (s *sale) begins() time.Duration { return s.At + min(s.Reverse, 0) }
 
-// traffic adds one sale at a random moment of each 1/rate.
-func traffic(sales []sale, s *scenarios.Scenario, random *rand.Rand, from, to time.Duration, rate float64) []sale {
+// appendTraffic cuts the time between from and to into slots of 1/rate seconds, and appends one sale at a
+// random moment of each slot.
+func appendTraffic(sales []sale, s *scenarios.Scenario, random *rand.Rand, from, to time.Duration, rate float64) []sale {
 	count := int((to-from).Seconds()*rate + 0.5)
 	sales = slices.Grow(sales, count)
 	for slot := range count {
 		amounts := s.Traffic.Amount
 		next := scenarios.Sale{
-			At:       min(to, from+time.Duration((float64(slot)+random.Float64())/rate*1e9)),
+			At:       min(to, from+time.Duration((float64(slot)+random.Float64())/rate*float64(time.Second))),
 			Account:  1 + random.IntN(s.Accounts.Count),
 			Amount:   amounts.Min + random.Int64N(amounts.Max-amounts.Min+1),
 			Instance: 1 + random.IntN(s.Instances),

@@ -14,11 +14,12 @@ import (
 
 // record completes the history.
 func (r *run) record() {
-	r.readBooks()
+	r.readLedgerAndWallet()
 	h := r.history
 	h.Faults = r.faults.records
 	for i := range h.Wallet.Journal {
 		for _, fault := range h.Wallet.Journal[i].Faults {
+			// A fault on a single call was counted when it was triggered.
 			if planned := r.scenario.Faults[fault]; planned.On == nil || planned.For != 0 {
 				h.Faults[fault].Fired++
 			}
@@ -29,17 +30,20 @@ func (r *run) record() {
 	h.Deliveries = slices.Clip(r.neighbours.deliveries)
 }
 
-// readBooks takes the ledger first, so that the journal holds all that the ledger knows of.
-func (r *run) readBooks() {
+// readLedgerAndWallet copies both into the history. It reads the ledger first, so that the wallet's
+// journal holds every movement that the ledger knows of.
+func (r *run) readLedgerAndWallet() {
 	h := r.history
-	h.Ledger, h.Wallet = history.Ledger{}, history.Wallet{} // a large run has no room for an earlier reading too
-	r.must("reading the ledger", r.patiently(func() (err error) {
-		h.Ledger = history.Ledger{Payments: make([]history.Payment, 0, len(h.Sales)), Events: make([]history.Event, 0, len(h.Sales)*9/8)}
+	// An earlier reading is dropped first, because a large run has no memory for two.
+	h.Ledger, h.Wallet = history.Ledger{}, history.Wallet{}
+	expectedEvents := len(h.Sales) * 9 / 8 // a little over one for each sale
+	r.failOnError("reading the ledger", r.retryLedger(func() (err error) {
+		h.Ledger = history.Ledger{Payments: make([]history.Payment, 0, len(h.Sales)), Events: make([]history.Event, 0, expectedEvents)}
 		return readLedger(r.ctx, r.world.Ledger(), ledger.Range{}, r.start.Add(r.scenario.ClockOffset()), &h.Ledger)
 	}))
 	var err error
 	h.Wallet, err = r.world.Wallet().Books(r.ctx, r.start)
-	r.must("reading the wallet's books", err)
+	r.failOnError("reading the wallet's books", err)
 }
 
 // ReadLedger copies part of a ledger into the history's terms, with times as offsets from origin.
@@ -50,7 +54,7 @@ func ReadLedger(ctx context.Context, store ledger.Admin, within ledger.Range, or
 }
 
 func readLedger(ctx context.Context, store ledger.Admin, within ledger.Range, origin time.Time, l *history.Ledger) error {
-	origin = origin.Round(0)
+	origin = origin.Round(0) // This drops the monotonic reading, which stored times do not have.
 	since := func(t time.Time) history.Time {
 		if t.IsZero() {
 			return 0

@@ -16,7 +16,8 @@ import (
 	"safeledger/walletsim"
 )
 
-// tillKey opens only ledgers that the harness made and throws away.
+// tillKey is the tills' API key. It is no secret: it is valid only in ledgers that the harness creates
+// and then deletes.
 const tillKey = "slk_harness"
 
 // run is one scenario in progress.
@@ -64,7 +65,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, world string, build Builder
 	return r.history, nil
 }
 
-// play is the shape of every run: load and faults, healing, draining, the record.
+// play runs the traffic and the faults, waits for the system to come to rest, and records the result.
 func (r *run) play(realTime bool) {
 	watching, stopWatching := context.WithCancel(r.ctx)
 	var watchers sync.WaitGroup
@@ -72,14 +73,14 @@ func (r *run) play(realTime bool) {
 	if realTime {
 		watchers.Go(func() { r.watchStalls(watching) })
 	}
-	sales := plan(r.scenario, r.faults.struck)
+	sales := plan(r.scenario, r.faults.countStrikes)
 	r.faults.schedule()
 	tills := newTills(r)
 	tills.sell(sales)
 	r.sleepUntil(r.scenario.Duration)
 	r.drain()
 	r.faults.finish()
-	tills.askAgain(sales)
+	tills.probeAtRest(sales)
 	stopWatching()
 	watchers.Wait()
 	r.history.EndedAt = r.now()
@@ -88,9 +89,10 @@ func (r *run) play(realTime bool) {
 
 func (r *run) now() history.Time { return time.Since(r.start) }
 
-// sleepUntil reports whether the run is still on.
+// sleepUntil waits until a time of the run, and reports whether the run is still going.
 func (r *run) sleepUntil(at history.Time) bool { return sleep(r.ctx, at-r.now()) }
 
+// sleep waits for d or for ctx to end, and reports whether ctx is still alive.
 func sleep(ctx context.Context, d time.Duration) bool {
 	if d > 0 {
 		timer := time.NewTimer(d)
@@ -103,8 +105,8 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	return ctx.Err() == nil
 }
 
-// must ends the run if the harness itself has failed.
-func (r *run) must(doing string, err error) {
+// failOnError ends the run if the harness itself has failed.
+func (r *run) failOnError(doing string, err error) {
 	if err != nil {
 		r.fail(fmt.Errorf("%s: %w", doing, err))
 	}

@@ -16,37 +16,37 @@ import (
 // It cleans up after itself when it fails.
 type Builder func(context.Context, Setup) (World, error)
 
-// Setup is what a world is built from.
+// Setup is what the runner gives a Builder to build a world from.
 type Setup struct {
 	Scenario *scenarios.Scenario
 	Settings settings.Settings // Scenario.Service, parsed
 	Wallet   walletsim.Config
-	// Neighbours serves /fraud, /notify and /sink. The world gives the service
-	// the URL of each one that Scenario.With names.
+	// Neighbours serves the optional services that the service calls besides the wallet: /fraud, /notify
+	// and /sink. The world gives the service the URL of each one that Scenario.With names.
 	Neighbours http.Handler
 	// Prepare must be called on the migrated ledger before any instance
 	// starts. It stores the tills' key and the opening switches.
 	Prepare func(context.Context, ledger.Admin) error
-	// Trigger tells the runner that the call named by a fault's `on` has come,
-	// from an instance. The runner starts the fault and later ends it, unless it
-	// strikes that one call only: then it returns true, and the world must.
+	// Trigger tells the runner that an instance is making the call that a fault's `on` names. The runner
+	// starts the fault and later ends it. If the fault strikes that one call only, Trigger returns true
+	// instead, and the world must apply the fault to the call.
 	Trigger func(fault, instance int) (thisCallOnly bool)
 }
 
-// World is a running system that can be hurt. Instances count from 1.
+// World is a running system (instances of the service, their ledger and the wallet) into which faults
+// can be injected. Instances count from 1.
 type World interface {
 	// Tills is how tills reach the instances. It must never resend a request.
 	Tills() http.RoundTripper
 	// URL is the base of an instance's till API.
 	URL(instance int) string
-	// Wallet and Ledger are the harness's own ways in. No fault slows them,
-	// but Ledger fails while the database itself is down.
+	// Wallet and Ledger give the harness direct access. No fault slows them, but Ledger fails while the
+	// database itself is down.
 	Wallet() walletsim.Control
 	Ledger() ledger.Admin
-	// Inject starts a fault whose target is injected, and returns
-	// what ends it. heal returns once all that the fault stopped serves again.
-	// Faults may overlap. ledger.clock-offset is never injected: the builder
-	// applies Scenario.ClockOffset for the whole run.
+	// Inject starts a fault for which Target.Injected is true, and returns the function that ends it. heal
+	// returns once all that the fault stopped serves again. Faults may overlap. ledger.clock-offset is
+	// never injected: the builder applies Scenario.ClockOffset for the whole run.
 	Inject(ctx context.Context, f scenarios.Fault) (heal func(context.Context) error, err error)
 	// OpenBreakers counts the reachable instances whose breaker is not closed.
 	OpenBreakers(context.Context) int

@@ -48,7 +48,9 @@ func Load(nameOrPath string) (*Scenario, error) {
 	extension := strings.ToLower(filepath.Ext(nameOrPath))
 	if filepath.Base(nameOrPath) == nameOrPath && extension != ".yaml" && extension != ".yml" {
 		s, err := byName(nameOrPath)
-		if info, missing := os.Stat(nameOrPath); err == nil || missing != nil || info.IsDir() {
+		info, statErr := os.Stat(nameOrPath)
+		isFile := statErr == nil && !info.IsDir()
+		if err == nil || !isFile {
 			return s, err
 		}
 	}
@@ -69,6 +71,6 @@ func byName(name string) (*Scenario, error) {
 		}
 		names = append(names, s.Name)
 	}
-	missing := fmt.Errorf("there is no scenario or file %q; %s", name, yamlfile.Suggest(name, names))
-	return nil, errors.Join(missing, catalogueErr, regressionsErr)
+	notFound := fmt.Errorf("there is no scenario or file %q; %s", name, yamlfile.Suggest(name, names))
+	return nil, errors.Join(notFound, catalogueErr, regressionsErr)
 }

@@ -28,6 +28,11 @@ const (
 	MaxAmount      = 999_999_999_999 // the till API's
 )
 
+const (
+	maxNameBytes  = 120
+	maxAboutBytes = 4000
+)
+
 var (
 	defaultAccounts = Accounts{Count: 100, Balance: 1_000_000, Currency: "EUR"}
 	defaultAmount   = Range{Min: 100, Max: 5000}
@@ -58,18 +63,18 @@ func (s *Scenario) Complete() error {
 // every problem to its field.
 func (s *Scenario) Validate(root yamlfile.Field) {
 	s.Name = cmp.Or(s.Name, "scenario")
-	if len(s.Name) > 120 || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl) {
-		root.Key("name").Errorf("must be one line of at most 120 bytes")
+	if len(s.Name) > maxNameBytes || !utf8.ValidString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsControl) {
+		root.Key("name").Errorf("must be one line of at most %d bytes", maxNameBytes)
 	}
-	if len(s.About) > 4000 || !utf8.ValidString(s.About) {
-		root.Key("about").Errorf("must be text of at most 4000 bytes")
+	if len(s.About) > maxAboutBytes || !utf8.ValidString(s.About) {
+		root.Key("about").Errorf("must be text of at most %d bytes", maxAboutBytes)
 	}
-	number(root.Key("seed"), &s.Seed, 1, 1, math.MaxUint64)
+	defaultAndRange(root.Key("seed"), &s.Seed, 1, 1, math.MaxUint64)
 	if s.Duration == 0 {
 		root.Key("duration").Errorf("is needed: how long the traffic lasts, such as 60s")
 	}
 	yamlfile.Between(root.Key("duration"), s.Duration, 1, MaxDuration)
-	number(root.Key("instances"), &s.Instances, 1, 1, MaxInstances)
+	defaultAndRange(root.Key("instances"), &s.Instances, 1, 1, MaxInstances)
 	s.Accounts.Validate(root.Key("accounts"))
 	// A bad count must not also be blamed on each sale and fault that names an instance or an account.
 	if root.Key("instances").Failed() {
@@ -89,7 +94,7 @@ func (s *Scenario) Validate(root yamlfile.Field) {
 	s.Expect.complete(root.Key("expect"))
 	s.Worlds = subset(root.Key("worlds"), s.Worlds, fault.AllWorlds)
 	for _, world := range s.Worlds {
-		if why := s.obstacle(world); why != "" {
+		if why := s.whyNotIn(world); why != "" {
 			root.Key("worlds").Errorf("cannot include %s: %s", world, why)
 		}
 	}
@@ -101,7 +106,7 @@ func (s *Scenario) Validate(root yamlfile.Field) {
 // Validate fills in the accounts' defaults and attaches their problems to f.
 func (a *Accounts) Validate(f yamlfile.Field) {
 	yamlfile.Default(f, a, defaultAccounts)
-	number(f.Key("count"), &a.Count, defaultAccounts.Count, 1, MaxAccounts)
+	defaultAndRange(f.Key("count"), &a.Count, defaultAccounts.Count, 1, MaxAccounts)
 	yamlfile.Between(f.Key("balance"), a.Balance, 0, MaxAmount)
 	a.Currency = cmp.Or(a.Currency, defaultAccounts.Currency)
 	Currency(f.Key("currency"), &a.Currency)
@@ -116,8 +121,8 @@ func Currency(f yamlfile.Field, code *string) {
 
 // Validate fills in the range's defaults and attaches its problems to f.
 func (r *Range) Validate(f yamlfile.Field) {
-	number(f.Key("min"), &r.Min, defaultAmount.Min, 1, MaxAmount)
-	number(f.Key("max"), &r.Max, defaultAmount.Max, 1, MaxAmount)
+	defaultAndRange(f.Key("min"), &r.Min, defaultAmount.Min, 1, MaxAmount)
+	defaultAndRange(f.Key("max"), &r.Max, defaultAmount.Max, 1, MaxAmount)
 	if r.Min > r.Max {
 		f.Errorf("min (%d) is above max (%d)", r.Min, r.Max)
 	}
@@ -143,16 +148,16 @@ func (s *Scenario) completeTraffic(root yamlfile.Field) {
 	}
 	for i := range s.Sales {
 		sale, f := &s.Sales[i], sales.Item(i)
-		s.duringTraffic(f.Key("at"), sale.At)
-		number(f.Key("account"), &sale.Account, 1, 1, max(s.Accounts.Count, 1))
+		s.checkDuringTraffic(f.Key("at"), sale.At)
+		defaultAndRange(f.Key("account"), &sale.Account, 1, 1, max(s.Accounts.Count, 1))
 		yamlfile.Between(f.Key("amount"), sale.Amount, 1, MaxAmount)
-		number(f.Key("instance"), &sale.Instance, 1, 1, max(s.Instances, 1))
+		defaultAndRange(f.Key("instance"), &sale.Instance, 1, 1, max(s.Instances, 1))
 		yamlfile.Between(f.Key("reverse"), sale.Reverse, -max(sale.At, 0), MaxDuration)
 		yamlfile.Between(f.Key("deadline"), sale.Deadline, 0, time.Hour)
 	}
 }
 
-func (s *Scenario) duringTraffic(f yamlfile.Field, at time.Duration) {
+func (s *Scenario) checkDuringTraffic(f yamlfile.Field, at time.Duration) {
 	if s.Duration > 0 && (at < 0 || at > s.Duration) {
 		f.Errorf("must be within the scenario's duration of %s, not %s", yamlfile.Duration(s.Duration), yamlfile.Duration(at))
 	}
@@ -181,7 +186,9 @@ func (e *Expect) complete(f yamlfile.Field) {
 	e.Exercises = names
 }
 
-func number[T cmp.Ordered](f yamlfile.Field, value *T, fallback, least, most T) {
+// defaultAndRange sets *value to fallback if it was left out, and requires it to be from least to
+// most.
+func defaultAndRange[T cmp.Ordered](f yamlfile.Field, value *T, fallback, least, most T) {
 	yamlfile.Default(f, value, fallback)
 	yamlfile.Between(f, *value, least, most)
 }

@@ -24,32 +24,32 @@ func (s *Scenario) completeFaults(list yamlfile.Field) {
 	for _, definition := range fault.Definitions() {
 		names = append(names, string(definition.Kind))
 	}
-	offset := false
+	hasClockOffset := false
 	for i := range s.Faults {
 		planned, f := &s.Faults[i], list.Item(i)
 		if !yamlfile.OneOf(f.Key("fault"), &planned.Kind, names...) {
 			continue
 		}
-		info, _ := planned.Kind.Definition()
-		planned.checkFields(f, info)
-		s.completeFault(f, planned, info)
+		definition, _ := planned.Kind.Definition()
+		planned.checkFields(f, definition)
+		s.completeFault(f, planned, definition)
 		if planned.On != nil {
-			s.completeTrigger(f, planned, info)
+			s.completeTrigger(f, planned, definition)
 		}
-		if info.With != "" {
-			s.With = subset(f, append(s.With, info.With), neighbours)
+		if definition.With != "" {
+			s.With = subset(f, append(s.With, definition.With), neighbours)
 		}
 		if planned.Kind == fault.LedgerClockOffset {
-			if offset {
+			if hasClockOffset {
 				f.Errorf("a run has one %s, constant throughout", planned.Kind)
 			}
-			offset = true
+			hasClockOffset = true
 		}
 	}
 }
 
 // checkFields refuses a field that the kind would ignore, and asks for one that it needs.
-func (planned *Fault) checkFields(f yamlfile.Field, info fault.Definition) {
+func (planned *Fault) checkFields(f yamlfile.Field, definition fault.Definition) {
 	for _, field := range []struct {
 		name  string
 		given bool
@@ -59,19 +59,19 @@ func (planned *Fault) checkFields(f yamlfile.Field, info fault.Definition) {
 		{"account", planned.Account != 0}, {"rate", planned.Rate != 0}, {"set", len(planned.Set) > 0}, {"stall", planned.Stall != 0},
 	} {
 		switch {
-		case !field.given && slices.Contains(info.Needs, field.name):
+		case !field.given && slices.Contains(definition.Needs, field.name):
 			f.Key(field.name).Errorf("is needed by %s", planned.Kind)
-		case !field.given || slices.Contains(info.Fields, field.name):
+		case !field.given || slices.Contains(definition.Fields, field.name):
 		case planned.Kind == fault.WalletOutage && (field.name == "share" || field.name == "operation"):
 			f.Key(field.name).Errorf("%s refuses every connection; to fail some calls, use %s", planned.Kind, fault.WalletUnavailable)
 		default:
-			f.Key(field.name).Errorf("means nothing to %s, which takes %s", planned.Kind, strings.Join(info.Fields, ", "))
+			f.Key(field.name).Errorf("means nothing to %s, which takes %s", planned.Kind, strings.Join(definition.Fields, ", "))
 		}
 	}
 }
 
-func (s *Scenario) completeFault(f yamlfile.Field, planned *Fault, info fault.Definition) {
-	s.duringTraffic(f.Key("at"), planned.At)
+func (s *Scenario) completeFault(f yamlfile.Field, planned *Fault, definition fault.Definition) {
+	s.checkDuringTraffic(f.Key("at"), planned.At)
 	yamlfile.Between(f.Key("for"), planned.For, 0, MaxDuration)
 	if planned.For == 0 && f.Key("for").Written() {
 		f.Key("for").Errorf("must be above 0; leave it out for a fault that lasts until the traffic ends")
@@ -94,17 +94,17 @@ func (s *Scenario) completeFault(f yamlfile.Field, planned *Fault, info fault.De
 		if planned.Share != 0 {
 			share.Errorf("cannot stand beside account; give one of them")
 		}
-	case slices.Contains(info.Fields, "share"):
-		number(share, &planned.Share, 1, 0, 1)
+	case slices.Contains(definition.Fields, "share"):
+		defaultAndRange(share, &planned.Share, 1, 0, 1)
 		if planned.Share == 0 {
 			share.Errorf("must be above 0%%: this fault would never strike")
 		}
 	}
 }
 
-func (s *Scenario) completeTrigger(f yamlfile.Field, planned *Fault, info fault.Definition) {
+func (s *Scenario) completeTrigger(f yamlfile.Field, planned *Fault, definition fault.Definition) {
 	on, trigger := f.Key("on"), planned.On
-	if len(info.Calls) == 0 {
+	if len(definition.Calls) == 0 {
 		return
 	}
 	if planned.At != 0 || f.Key("at").Written() {
@@ -115,13 +115,13 @@ func (s *Scenario) completeTrigger(f yamlfile.Field, planned *Fault, info fault.
 	} else {
 		yamlfile.Between(on.Key("sale"), trigger.Sale, 1, len(s.Sales))
 	}
-	if yamlfile.OneOf(on.Key("call"), &trigger.Call, fault.AllCalls...) && !slices.Contains(info.Calls, trigger.Call) {
-		on.Key("call").Errorf("%s cannot strike on %s; choose from %s", planned.Kind, trigger.Call, strings.Join(info.Calls, ", "))
+	if yamlfile.OneOf(on.Key("call"), &trigger.Call, fault.AllCalls...) && !slices.Contains(definition.Calls, trigger.Call) {
+		on.Key("call").Errorf("%s cannot strike on %s; choose from %s", planned.Kind, trigger.Call, strings.Join(definition.Calls, ", "))
 	}
-	number(on.Key("nth"), &trigger.Nth, 1, 1, 1_000_000)
+	defaultAndRange(on.Key("nth"), &trigger.Nth, 1, 1, 1_000_000)
 	yamlfile.Default(on.Key("when"), &trigger.When, "before")
 	yamlfile.OneOf(on.Key("when"), &trigger.When, "before", "after")
-	if info.Target == fault.Instance {
+	if definition.Target == fault.Instance {
 		if planned.For == 0 {
 			f.Key("for").Errorf("is needed: how long the instance that makes the call stays away")
 		}

@@ -1,5 +1,5 @@
-// Package scenarios is the scenario format, the embedded catalogue and the
-// generators. A scenario is data: it plans a run and judges nothing.
+// Package scenarios is the scenario format and the embedded catalogue. A scenario is data: it plans a
+// run and judges nothing.
 package scenarios
 
 import (
@@ -85,7 +85,7 @@ type Wallet struct {
 type Fault struct {
 	At        time.Duration     `yaml:"at,omitempty"`
 	On        *Trigger          `yaml:"on,omitempty"`
-	For       time.Duration     `yaml:"for,omitempty"` // zero: until traffic ends, or for an On fault that one call
+	For       time.Duration     `yaml:"for,omitempty"` // zero: until the traffic ends or, with On, for that one call only
 	Kind      fault.Kind        `yaml:"fault"`
 	Share     Share             `yaml:"share,omitempty"`
 	Operation string            `yaml:"operation,omitempty"`
@@ -137,18 +137,19 @@ func (s *Scenario) RunsIn(world string) error {
 	if len(s.Worlds) > 0 && !slices.Contains(s.Worlds, world) {
 		return fmt.Errorf("%s cannot run in %s: its worlds are %s", s.Name, world, strings.Join(s.Worlds, ", "))
 	}
-	if why := s.obstacle(world); why != "" {
+	if why := s.whyNotIn(world); why != "" {
 		return fmt.Errorf("%s cannot run in %s: %s", s.Name, world, why)
 	}
 	return nil
 }
 
-func (s *Scenario) obstacle(world string) string {
+// whyNotIn names the first fault that world cannot carry out, or is "" if there is none.
+func (s *Scenario) whyNotIn(world string) string {
 	for i, f := range s.Faults {
-		info, known := f.Kind.Definition()
+		definition, known := f.Kind.Definition()
 		switch {
-		case known && !slices.Contains(info.Worlds, world):
-			return fmt.Sprintf("fault %d, %s, works only in %s", i+1, f.Kind, strings.Join(info.Worlds, " and "))
+		case known && !slices.Contains(definition.Worlds, world):
+			return fmt.Sprintf("fault %d, %s, works only in %s", i+1, f.Kind, strings.Join(definition.Worlds, " and "))
 		case world != fault.Sim && f.On != nil:
 			return fmt.Sprintf("fault %d, %s, strikes `on` a call, which only sim can do", i+1, f.Kind)
 		case world != fault.Sim && f.Kind == fault.LedgerLoseAck && f.Share > 0 && f.Share < 1:

@@ -43,7 +43,7 @@ func settingValue(name, text string) (string, error) {
 	return value, err
 }
 
-// completeService holds the scenario's flags to the service's own rules.
+// completeService checks the scenario's flags by the service's own rules.
 func (s *Scenario) completeService(f yamlfile.Field) {
 	written := s.Service
 	s.Service = respell(f, written, settingNames(), settingValue)
@@ -57,11 +57,11 @@ func (s *Scenario) completeService(f yamlfile.Field) {
 	if err == nil {
 		return
 	}
-	// Parsing is slow, so flags are tried one by one only to find the guilty lines.
+	// Parsing is slow, so flags are tried one by one only to find the lines at fault.
 	respell(f, written, settingNames(), func(name, _ string) (string, error) {
-		_, alone := settings.Parse(map[string]string{name: s.Service[name]})
-		if alone != nil && strings.HasPrefix(alone.Error(), "--"+name+":") {
-			return "", alone
+		_, flagErr := settings.Parse(map[string]string{name: s.Service[name]})
+		if flagErr != nil && strings.HasPrefix(flagErr.Error(), "--"+name+":") {
+			return "", flagErr
 		}
 		return s.Service[name], nil
 	})
@@ -75,13 +75,14 @@ func switchValue(name, text string) (string, error) {
 	return text, new(switches.Switches).Set(name, text)
 }
 
-// completeSwitches plays the changes in order, since one may rely on an earlier one.
+// completeSwitches applies the changes in order, since one may rely on an earlier one.
 func (s *Scenario) completeSwitches(root yamlfile.Field) {
 	var state switches.Switches
 	stateKnown := true // After a bad change, later ones can be checked only one value at a time.
 	apply := func(f yamlfile.Field, changes map[string]string) map[string]string {
 		known := respell(f, changes, switches.Names(), switchValue)
-		if stateKnown = stateKnown && !f.Failed(); stateKnown {
+		stateKnown = stateKnown && !f.Failed()
+		if stateKnown {
 			var err error
 			if state, err = state.With(known); err != nil {
 				f.Errorf("%v", err)

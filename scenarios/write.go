@@ -15,20 +15,20 @@ import (
 // YAML is the scenario as a small file for people to edit: one line for each
 // sale and fault, and no defaults. Parse reads it back exactly.
 func (s *Scenario) YAML() []byte {
-	top := mapping{between: "\n"}
+	top := mapping{separator: "\n"}
 	top.put("name", text(s.Name))
 	top.put("about", text(s.About))
 	if s.Seed > 1 {
 		top.put("seed", strconv.FormatUint(s.Seed, 10))
 	}
 	top.put("worlds", list(s.Worlds))
-	top.put("duration", span(s.Duration))
+	top.put("duration", duration(s.Duration))
 	top.put("instances", integer(s.Instances, 1))
 	top.put("with", list(s.With))
 	top.put("accounts", s.Accounts.yaml())
 	top.put("traffic", s.Traffic.yaml())
 	top.put("legacy", flow("rate", decimal(s.Legacy.Rate), "top-ups", decimal(s.Legacy.TopUps)))
-	top.put("wallet", flow("disconnect", text(unless(s.Wallet.Disconnect, "complete"))))
+	top.put("wallet", flow("disconnect", text(zeroIfDefault(s.Wallet.Disconnect, "complete"))))
 	top.put("service", pairs(s.Service))
 	top.put("switches", pairs(s.Switches))
 	top.put("sales", lines(s.Sales, Sale.yaml))
@@ -43,38 +43,38 @@ func (a Accounts) yaml() string {
 		balance = strconv.FormatInt(a.Balance, 10)
 	}
 	return flow("count", integer(a.Count, defaultAccounts.Count), "balance", balance,
-		"currency", text(unless(a.Currency, defaultAccounts.Currency)))
+		"currency", text(zeroIfDefault(a.Currency, defaultAccounts.Currency)))
 }
 
 func (t Traffic) yaml() string {
-	amount := unless(t.Amount, defaultAmount)
+	amount := zeroIfDefault(t.Amount, defaultAmount)
 	return flow("rate", decimal(t.Rate), "amount", flow("min", integer(amount.Min, 0), "max", integer(amount.Max, 0)),
 		"reversals", percent(t.Reversals))
 }
 
 func (s Sale) yaml() string {
 	return flow("at", yamlfile.Duration(s.At), "account", integer(s.Account, 1), "amount", integer(s.Amount, 0),
-		"instance", integer(s.Instance, 1), "reverse", span(s.Reverse),
-		"double", unless(strconv.FormatBool(s.Double), "false"), "deadline", span(s.Deadline))
+		"instance", integer(s.Instance, 1), "reverse", duration(s.Reverse),
+		"double", zeroIfDefault(strconv.FormatBool(s.Double), "false"), "deadline", duration(s.Deadline))
 }
 
 func (f Fault) yaml() string {
 	at, on := "", ""
 	if t := f.On; t != nil {
-		on = flow("sale", integer(t.Sale, 0), "call", text(t.Call), "nth", integer(t.Nth, 1), "when", text(unless(t.When, "before")))
+		on = flow("sale", integer(t.Sale, 0), "call", text(t.Call), "nth", integer(t.Nth, 1), "when", text(zeroIfDefault(t.When, "before")))
 	} else if f.Kind != fault.LedgerClockOffset {
 		at = yamlfile.Duration(f.At)
 	}
-	return flow("at", at, "on", on, "for", span(f.For), "fault", text(string(f.Kind)), "share", percent(unless(f.Share, 1)),
-		"operation", text(f.Operation), "delay", span(f.Delay), "instance", integer(f.Instance, 0),
-		"account", integer(f.Account, 0), "rate", decimal(f.Rate), "set", pairs(f.Set), "stall", span(f.Stall))
+	return flow("at", at, "on", on, "for", duration(f.For), "fault", text(string(f.Kind)), "share", percent(zeroIfDefault(f.Share, 1)),
+		"operation", text(f.Operation), "delay", duration(f.Delay), "instance", integer(f.Instance, 0),
+		"account", integer(f.Account, 0), "rate", decimal(f.Rate), "set", pairs(f.Set), "stall", duration(f.Stall))
 }
 
 // mapping leaves out an entry whose value is "", which is what each of the
 // functions below gives for a zero.
 type mapping struct {
-	between string
-	written []byte
+	separator string
+	written   []byte
 }
 
 func (m *mapping) put(name, value string) {
@@ -82,7 +82,7 @@ func (m *mapping) put(name, value string) {
 		return
 	}
 	if len(m.written) > 0 {
-		m.written = append(m.written, m.between...)
+		m.written = append(m.written, m.separator...)
 	}
 	m.written = append(append(m.written, name...), ':')
 	if value[0] != '\n' {
@@ -91,12 +91,13 @@ func (m *mapping) put(name, value string) {
 	m.written = append(m.written, value...)
 }
 
+// flow writes a mapping on one line, as {name: value, name: value}.
 func flow(namesAndValues ...string) string {
-	m := mapping{between: ", ", written: make([]byte, 0, 128)}
+	m := mapping{separator: ", ", written: make([]byte, 0, 128)}
 	for i := 0; i < len(namesAndValues); i += 2 {
 		m.put(namesAndValues[i], namesAndValues[i+1])
 	}
-	return unless("{"+string(m.written)+"}", "{}")
+	return zeroIfDefault("{"+string(m.written)+"}", "{}")
 }
 
 func pairs(values map[string]string) string {
@@ -121,30 +122,31 @@ func list(names []string) string {
 	for i, name := range names {
 		items[i] = scalar(name)
 	}
-	return unless("["+strings.Join(items, ", ")+"]", "[]")
+	return zeroIfDefault("["+strings.Join(items, ", ")+"]", "[]")
 }
 
-var plain = regexp.MustCompile(`^\w([\w. -]*[\w.])?$`)
+var needsNoQuotes = regexp.MustCompile(`^\w([\w. -]*[\w.])?$`)
 
 func scalar(s string) string {
-	if plain.MatchString(s) && !strings.EqualFold(s, "null") {
+	if needsNoQuotes.MatchString(s) && !strings.EqualFold(s, "null") {
 		return s
 	}
 	return strconv.Quote(s)
 }
 
-func unless[T comparable](value, usual T) (zero T) {
-	if value == usual {
+// zeroIfDefault turns a default value into the zero value, which is then left out of the file.
+func zeroIfDefault[T comparable](value, fallback T) (zero T) {
+	if value == fallback {
 		return zero
 	}
 	return value
 }
 
-func text(s string) string        { return unless(scalar(s), `""`) }
-func span(d time.Duration) string { return unless(yamlfile.Duration(d), "0s") }
-func percent(s Share) string      { return unless(s.String(), "0%") }
-func decimal(n float64) string    { return unless(strconv.FormatFloat(n, 'f', -1, 64), "0") }
+func text(s string) string            { return zeroIfDefault(scalar(s), `""`) }
+func duration(d time.Duration) string { return zeroIfDefault(yamlfile.Duration(d), "0s") }
+func percent(s Share) string          { return zeroIfDefault(s.String(), "0%") }
+func decimal(n float64) string        { return zeroIfDefault(strconv.FormatFloat(n, 'f', -1, 64), "0") }
 
-func integer[T int | int64](n, usual T) string {
-	return unless(strconv.FormatInt(int64(unless(n, usual)), 10), "0")
+func integer[T int | int64](n, fallback T) string {
+	return zeroIfDefault(strconv.FormatInt(int64(zeroIfDefault(n, fallback)), 10), "0")
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 
 	"safeledger/invariants/history"
@@ -55,18 +56,23 @@ func Required() []string {
 func transition(from, to string) string    { return from + " to " + to }
 func walletCall(op, outcome string) string { return "wallet call " + op + " " + outcome }
 
+// add counts what one run reached. marks are the service's log lines, as sim.Options.Mark gives them.
 func (r Reach) add(h *history.History, marks []string) {
 	for _, mark := range marks {
 		r[mark]++
 	}
 	for _, e := range h.Ledger.Events {
-		if r[transition(e.From, e.To)]++; e.From == string(payment.Capturing) {
+		r[transition(e.From, e.To)]++
+		// The step from HELD to CAPTURING has no event, so it is inferred from the step after it.
+		if e.From == string(payment.Capturing) {
 			r[transition(string(payment.Held), e.From)]++
 		}
 	}
 	for i := range h.Wallet.Journal {
 		e := &h.Wallet.Journal[i]
-		if ours := e.Reference != "" && e.Op != history.OpExpire; ours && !e.Unclear && (e.Result == history.Applied || e.Result == history.Found) {
+		byService := e.Reference != "" && e.Op != history.OpExpire
+		succeeded := !e.Unclear && (e.Result == history.Applied || e.Result == history.Found)
+		if byService && succeeded {
 			r[walletCall(e.Op, "success")]++
 		}
 	}
@@ -86,7 +92,7 @@ func (r Reach) add(h *history.History, marks []string) {
 	}
 	for i := range h.Sales {
 		for _, x := range h.Sales[i].Exchanges {
-			if x.Code == 409 {
+			if x.Code == http.StatusConflict {
 				r["a till was told IN_FLIGHT"]++
 			}
 		}
@@ -96,6 +102,7 @@ func (r Reach) add(h *history.History, marks []string) {
 	}
 }
 
+// check is inconclusive unless everything in Required was reached.
 func (r Reach) check(runs int) verdict.Check {
 	required := Required()
 	var missed []string

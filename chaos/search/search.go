@@ -29,7 +29,7 @@ type Options struct {
 	Shard, Shards int // this search takes every Shards-th scenario, from number Shard, counting from 1
 	// Ledgers has one entry for each worker: its PostgreSQL, or nil for the in-memory ledger.
 	Ledgers []*sim.Postgres
-	// Sample is for a search too short to be held to its reach.
+	// Sample lets a short search pass even though it did not reach everything in Required.
 	Sample   bool
 	Only     string // if set, failures of other invariants do not end the search
 	Progress func() // called after each scenario
@@ -58,7 +58,7 @@ type search struct {
 
 	mu     sync.Mutex
 	next   int
-	digest [32]byte
+	digest [32]byte // the XOR of all history hashes, which does not depend on their order
 	Result
 }
 
@@ -88,16 +88,21 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	return s.Result, err
 }
 
+// take hands a worker the number of the next scenario, and reports whether the search goes on.
 func (s *search) take() (number int, more bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	number, s.next = s.next, s.next+max(s.Shards, 1)
-	return number, s.Failure == nil && (s.Options.Runs == 0 || number <= s.Options.Runs) && (s.For == 0 || time.Since(s.started) < s.For)
+	number = s.next
+	s.next += max(s.Shards, 1)
+	runsLeft := s.Options.Runs == 0 || number <= s.Options.Runs
+	timeLeft := s.For == 0 || time.Since(s.started) < s.For
+	return number, s.Failure == nil && runsLeft && timeLeft
 }
 
-// Scenario is the search's nth.
+// Scenario is the scenario with this number in the search of a seed.
 func Scenario(seed uint64, number int) (*scenarios.Scenario, error) {
-	return generate.Scenario(rand.NewPCG(seed, uint64(number)).Uint64() >> 16)
+	const seedBits = 48
+	return generate.Scenario(rand.NewPCG(seed, uint64(number)).Uint64() >> (64 - seedBits))
 }
 
 func (s *search) try(ctx context.Context, number int, ledger *sim.Postgres) error {
@@ -114,7 +119,8 @@ func (s *search) try(ctx context.Context, number int, ledger *sim.Postgres) erro
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.add(number, run, h, marks)
-	// Workers finish what they hold, so the lowest number wins and a search is repeatable.
+	// Every worker finishes the scenario that it has begun, and the failure with the lowest
+	// number is kept, so a search always reports the same one.
 	if broken := firstBroken(run.Checks, s.Only); broken != "" && (s.Failure == nil || number < s.Failure.Number) {
 		s.Failure = &Failure{Scenario: scenario, Invariant: broken, Number: number, After: time.Since(s.started), ledger: ledger}
 	}
@@ -137,7 +143,8 @@ func (s *search) add(number int, run verdict.Run, h *history.History, marks []st
 	s.Totals.SimulatedSeconds += run.SimulatedSeconds
 	for i := range s.Totals.Checks {
 		total, check := &s.Totals.Checks[i], run.Checks[i]
-		total.Examined, total.Violated = total.Examined+check.Examined, total.Violated+check.Violated
+		total.Examined += check.Examined
+		total.Violated += check.Violated
 		if check.Verdict == verdict.Fail && total.Verdict != verdict.Fail {
 			total.Verdict = verdict.Fail
 			total.Violations = []verdict.Violation{{Message: fmt.Sprintf("in generated scenario %d: %s", number, check.Violations[0].Message)}}
@@ -153,10 +160,12 @@ func (s *search) add(number int, run verdict.Run, h *history.History, marks []st
 	}
 }
 
-// conclude applies to the totals the rule for a named scenario: what was never examined has not passed.
+// conclude completes the totals. As in a named scenario, a check that examined nothing is
+// inconclusive.
 func (s *search) conclude() {
 	t := &s.Totals
-	t.HistoryHash, t.WallSeconds = hex.EncodeToString(s.digest[:]), time.Since(s.started).Seconds()
+	t.HistoryHash = hex.EncodeToString(s.digest[:])
+	t.WallSeconds = time.Since(s.started).Seconds()
 	reach := s.Reach.check(s.Result.Runs)
 	for i := range t.Checks {
 		if check := &t.Checks[i]; check.Examined == 0 && !s.Sample && s.Failure == nil {

@@ -17,13 +17,13 @@ const (
 	// maxShrinks bounds the simulations that one shrink may run.
 	maxShrinks = 5000
 	// reseeds is how many seeds a smaller scenario may try. Taking anything out
-	// shifts every later call, and a race may need its luck back.
+	// shifts every later call, so a race may show only under another seed.
 	reseeds = 8
 )
 
 // Shrink simplifies s for as long as the same invariant fails. It edits the
 // scenario itself and not rapid's draws, so every step is one that a reader
-// would take, and the result owes nothing to the generator's version.
+// would take, and the result does not depend on the generator's version.
 func Shrink(ctx context.Context, s *scenarios.Scenario, invariant string, o sim.Options) (*scenarios.Scenario, error) {
 	budget := maxShrinks
 	fails := func(candidate *scenarios.Scenario) bool {
@@ -37,15 +37,17 @@ func Shrink(ctx context.Context, s *scenarios.Scenario, invariant string, o sim.
 		}
 		return false
 	}
-	// After a success the list is made afresh, and taken up at the same place.
+	// After a success the list is made afresh, and the loop goes on at the same index.
 	for progress := true; progress && ctx.Err() == nil; {
 		progress = false
 		for at, edits := 0, simplifications(s); at < len(edits); at++ {
 			candidate := s.Clone()
 			edits[at](candidate)
 			if candidate.Complete() == nil && !bytes.Equal(candidate.YAML(), s.YAML()) && fails(candidate) {
-				s, progress, at = candidate, true, at-1
+				s = candidate
 				edits = simplifications(s)
+				progress = true
+				at--
 			}
 		}
 	}
@@ -54,8 +56,8 @@ func Shrink(ctx context.Context, s *scenarios.Scenario, invariant string, o sim.
 
 type edit = func(*scenarios.Scenario)
 
-// simplifications lists edits, those that remove most first. Each only ever
-// moves toward less, so shrinking ends.
+// simplifications lists the edits to try, starting with those that remove most. No edit makes a
+// scenario larger, so shrinking ends.
 func simplifications(s *scenarios.Scenario) []edit {
 	var edits []edit
 	add := func(more ...edit) { edits = append(edits, more...) }
@@ -122,6 +124,7 @@ func dropInstance(s *scenarios.Scenario) {
 	}
 }
 
+// trimDuration ends the traffic at the first whole second after the last sale or fault.
 func trimDuration(s *scenarios.Scenario) {
 	var last time.Duration
 	for _, sale := range s.Sales {

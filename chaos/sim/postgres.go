@@ -66,8 +66,8 @@ func (p *Postgres) reset(ctx context.Context) error {
 	return err
 }
 
-// at is the database as seen from inside a bubble. Each call runs outside it, with the database's clock at the present virtual moment.
-func (p *Postgres) at(now func() time.Time) database {
+// withClock is the database as seen from inside a bubble. Each call runs outside it, with the database's clock at the present virtual moment.
+func (p *Postgres) withClock(now func() time.Time) database {
 	return database{p.store, func(call func()) (err error) {
 		moment := now().UnixMicro()
 		p.jobs <- func() {

@@ -15,9 +15,9 @@ import (
 
 var errKilled = errors.New("the process was killed")
 
-// process is one life of an instance. A goroutine cannot be killed or frozen,
-// so a dead process runs on with every call failing and having no effect, and
-// a paused one stops at its next call.
+// process is an instance from one start until it is killed or stopped. A goroutine cannot be killed or
+// frozen, so a dead process runs on with every call failing and having no effect, and a paused one
+// stops at its next call.
 type process struct {
 	*world
 	instance int
@@ -27,14 +27,14 @@ type process struct {
 	dead     atomic.Bool
 	died     chan struct{}
 
-	// Under world.state.
-	ready  bool
-	pauses int
-	thawed chan struct{} // nil unless paused
+	// world.state guards these.
+	ready   bool
+	pauses  int
+	resumed chan struct{} // nil unless paused
 
-	draws   sync.Mutex
-	drawnAt int64
-	drawn   uint64
+	randomMu sync.Mutex
+	drawnAt  int64  // the instant of the latest random number, in Unix nanoseconds
+	drawn    uint64 // how many were drawn at that instant
 }
 
 func (w *world) boot(instance int) error {
@@ -47,8 +47,8 @@ func (w *world) boot(instance int) error {
 	}
 	var err error
 	p.service, err = service.New(service.Config{
-		Settings: w.Settings, Wiring: wiring, Store: store{p}, WalletTransport: walletLink{p}, Transport: neighbourLink{p},
-		Random: p.random, Log: slog.New(marker{p}),
+		Settings: w.Settings, Wiring: wiring, Store: store{p}, WalletTransport: walletTransport{p}, Transport: neighbourTransport{p},
+		Random: p.random, Log: slog.New(markHandler{p}),
 	})
 	if err != nil {
 		return err
@@ -85,6 +85,7 @@ func (w *world) takeDown(instance int) *process {
 	return p
 }
 
+// bringUp undoes one takeDown, and starts the instance unless another fault still keeps it down.
 func (w *world) bringUp(instance int) error {
 	w.state.Lock()
 	w.outages[instance]--
@@ -116,7 +117,7 @@ func (p *process) kill() {
 	p.stopWork()
 }
 
-// drain is SIGTERM: the requests in hand are answered, and then the work stops.
+// drain simulates SIGTERM: the requests under way are answered, and then the work stops.
 func (p *process) drain() {
 	p.requests.Wait()
 	p.travel(p.callID(p.instance, "drain", 0))
@@ -130,31 +131,33 @@ func (w *world) pause(instance int) (resume func() error) {
 	if p == nil {
 		return func() error { return nil }
 	}
-	if p.pauses++; p.pauses == 1 {
-		p.thawed = make(chan struct{})
+	p.pauses++
+	if p.pauses == 1 {
+		p.resumed = make(chan struct{})
 	}
 	return func() error {
 		w.state.Lock()
 		defer w.state.Unlock()
-		if p.pauses--; p.pauses == 0 {
-			close(p.thawed)
-			p.thawed = nil
+		p.pauses--
+		if p.pauses == 0 {
+			close(p.resumed)
+			p.resumed = nil
 		}
 		return nil
 	}
 }
 
-// awake waits out a pause, and reports whether the process is alive.
-func (p *process) awake(call uint64) bool {
+// waitUntilRunning waits out a pause, and reports whether the process is alive.
+func (p *process) waitUntilRunning(call uint64) bool {
 	for !p.dead.Load() {
 		p.state.Lock()
-		thawed := p.thawed
+		resumed := p.resumed
 		p.state.Unlock()
-		if thawed == nil {
+		if resumed == nil {
 			return true
 		}
 		select {
-		case <-thawed:
+		case <-resumed:
 		case <-p.died:
 		case <-p.closed:
 			return false
@@ -167,34 +170,11 @@ func (p *process) awake(call uint64) bool {
 // random depends on the instant and not on earlier draws, so that taking one
 // sale out of a scenario leaves the others' ids and backoffs much as they were.
 func (p *process) random() uint64 {
-	p.draws.Lock()
-	defer p.draws.Unlock()
+	p.randomMu.Lock()
+	defer p.randomMu.Unlock()
 	if now := time.Now().UnixNano(); now != p.drawnAt {
 		p.drawnAt, p.drawn = now, 0
 	}
 	p.drawn++
 	return p.callID(p.instance, "random", p.drawn)
-}
-
-// marker turns the service's log into marks.
-type marker struct{ *process }
-
-func (m marker) Enabled(context.Context, slog.Level) bool {
-	return m.options.Mark != nil && !m.dead.Load()
-}
-func (m marker) WithAttrs([]slog.Attr) slog.Handler { return m }
-func (m marker) WithGroup(string) slog.Handler      { return m }
-
-func (m marker) Handle(_ context.Context, r slog.Record) error {
-	mark := r.Message
-	r.Attrs(func(a slog.Attr) bool {
-		if a.Key == "operation" || a.Key == "outcome" {
-			mark += " " + a.Value.String()
-		}
-		return true
-	})
-	m.state.Lock()
-	defer m.state.Unlock()
-	m.options.Mark(mark)
-	return nil
 }

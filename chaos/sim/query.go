@@ -6,71 +6,73 @@ import (
 	"time"
 )
 
-// silenceLimit is when a caller with no deadline gives a silent link up, as the real store does.
-const silenceLimit = 3 * time.Second
+// silenceTimeout is how long a caller waits at most on a silent link. The real store gives up after
+// the same time.
+const silenceTimeout = 3 * time.Second
 
-var errLink = errors.New("the connection failed")
+var errConnection = errors.New("the connection failed")
 
 // query is one call to the database.
 type query struct {
-	name    string
-	about   uint64
-	reads   bool
-	strikes strikes
-	found   func() []strikes // triggered by what the call returned
+	name      string
+	subject   uint64 // tells apart queries of the same name in the call's id
+	readOnly  bool
+	triggered triggered // the faults that a trigger aims at this query
+	// found, if set, gives the faults that are triggered by the payments that the query returned.
+	found func() []triggered
 }
 
-// ask carries a query to the database and its answer back. Once sent, a query
+// sendQuery carries a query to the database and its answer back. Once sent, a query
 // takes effect whatever becomes of its caller.
-func ask[T any](ctx context.Context, p *process, q query, effect func(context.Context, wholeLedger) (T, error)) (T, error) {
+func sendQuery[T any](ctx context.Context, p *process, q query, effect func(context.Context, fullStore) (T, error)) (T, error) {
 	var none T
 	if err := expired(ctx); err != nil {
 		return none, err
 	}
-	call := p.callID(p.instance, q.name, q.about)
-	var fate queryFate
+	call := p.callID(p.instance, q.name, q.subject)
+	var outcome queryOutcome
 	addAimed := func(faults []int, when string) {
 		for _, i := range faults {
-			fate.add(hit{&p.Scenario.Faults[i], q.reads, when, call})
+			outcome.add(hit{&p.Scenario.Faults[i], q.readOnly, when, call})
 		}
 	}
-	addAimed(q.strikes.fire("before"), "before")
-	if !p.awake(call) {
+	addAimed(q.triggered.fire("before"), "before")
+	if !p.waitUntilRunning(call) {
 		return none, errKilled
 	}
 	p.travel(call)
 	for i, f := range p.faultsOn(p.instance) {
-		fate.add(hit{f, q.reads, "", mix(call, uint64(i))})
+		outcome.add(hit{f, q.readOnly, "", mix(call, uint64(i))})
 	}
-	if fate.refused {
-		return none, p.lost(ctx, call, fate.silent)
+	if outcome.refused {
+		return none, p.failCall(ctx, call, outcome.silent)
 	}
-	if fate.delayBefore > 0 && !p.linger(ctx, call, fate.delayBefore, func() { _, _ = perform(p.database, effect) }) {
-		return none, p.lost(ctx, call, false)
+	if outcome.delayBefore > 0 && !p.waitDelay(ctx, call, outcome.delayBefore, func() { _, _ = perform(p.database, effect) }) {
+		return none, p.failCall(ctx, call, false)
 	}
 	answer, err := perform(p.database, effect)
-	addAimed(q.strikes.fire("after"), "after")
+	addAimed(q.triggered.fire("after"), "after")
 	if q.found != nil {
 		for _, s := range q.found() {
 			addAimed(append(s.fire("before"), s.fire("after")...), "after")
 		}
 	}
-	if fate.unacknowledged || fate.delayAfter > 0 && !p.linger(ctx, call, fate.delayAfter, nil) {
-		return none, p.lost(ctx, call, fate.silent)
+	if outcome.unacknowledged || outcome.delayAfter > 0 && !p.waitDelay(ctx, call, outcome.delayAfter, nil) {
+		return none, p.failCall(ctx, call, outcome.silent)
 	}
-	if !p.awake(call) {
+	if !p.waitUntilRunning(call) {
 		return none, errKilled
 	}
 	return answer, err
 }
 
-// tell is ask for a query that has no answer but its error.
-func tell(ctx context.Context, p *process, q query, effect func(context.Context, wholeLedger) error) error {
-	_, err := ask(ctx, p, q, func(ctx context.Context, l wholeLedger) (struct{}, error) { return struct{}{}, effect(ctx, l) })
+// sendCommand is ask for a query that has no answer but its error.
+func sendCommand(ctx context.Context, p *process, q query, effect func(context.Context, fullStore) error) error {
+	_, err := sendQuery(ctx, p, q, func(ctx context.Context, l fullStore) (struct{}, error) { return struct{}{}, effect(ctx, l) })
 	return err
 }
 
-// expired reads the clock rather than ctx.Err, which at the deadline's own instant is a race.
+// expired returns an error once ctx's deadline has come. It reads the clock rather than ctx.Err, which at the deadline's own instant is a race.
 func expired(ctx context.Context) error {
 	if deadline, limited := ctx.Deadline(); limited && !time.Now().Before(deadline) {
 		return context.DeadlineExceeded
@@ -78,18 +80,18 @@ func expired(ctx context.Context) error {
 	return nil
 }
 
-// patience is how long the caller will still wait, up to most.
-func patience(ctx context.Context, most time.Duration) time.Duration {
+// timeLeft is how long the caller will still wait, up to most.
+func timeLeft(ctx context.Context, most time.Duration) time.Duration {
 	if deadline, limited := ctx.Deadline(); limited {
 		return min(most, time.Until(deadline))
 	}
 	return most
 }
 
-// linger waits out a delay, and reports whether the caller did. If it leaves
-// first, late, if any, still happens when the delay is over.
-func (p *process) linger(ctx context.Context, call uint64, delay time.Duration, late func()) bool {
-	wait := patience(ctx, delay)
+// waitDelay sleeps for delay or until the caller's deadline, and reports whether the whole delay
+// passed. If the caller gives up first, late, if not nil, still runs when the delay is over.
+func (p *process) waitDelay(ctx context.Context, call uint64, delay time.Duration, late func()) bool {
+	wait := timeLeft(ctx, delay)
 	if wait < delay && late != nil {
 		p.running.Go(func() {
 			time.Sleep(delay)
@@ -102,12 +104,13 @@ func (p *process) linger(ctx context.Context, call uint64, delay time.Duration, 
 	return wait == delay
 }
 
-// lost fails a call, at once or after as long a silence as its caller will bear.
-func (p *process) lost(ctx context.Context, call uint64, silent bool) error {
+// failCall returns the error of a failed call: at once or, if the failure is silent, when the caller
+// times out.
+func (p *process) failCall(ctx context.Context, call uint64, silent bool) error {
 	if silent {
-		time.Sleep(patience(ctx, silenceLimit))
+		time.Sleep(timeLeft(ctx, silenceTimeout))
 		p.step(call)
 	}
-	p.awake(call)
-	return errLink
+	p.waitUntilRunning(call)
+	return errConnection
 }

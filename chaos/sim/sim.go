@@ -2,8 +2,11 @@
 // everything. Faults wrap the store and the transports.
 //
 // testing/synctest supplies the clock but does not order goroutines that wake
-// at the same instant. So every call out of an instance first travels for a
-// time drawn from what the call is, and no two calls arrive at one instant.
+// at the same instant. So every call out of an instance first sleeps for a time
+// derived from a hash of the call, and no two calls arrive at one instant.
+//
+// A bubble is synctest's word for the goroutines that share one virtual clock.
+// Each run has a bubble of its own.
 package sim
 
 import (
@@ -24,8 +27,8 @@ type Options struct {
 	// Ledger, if set, runs the production SQL in place of the in-memory store.
 	// It serves one run at a time.
 	Ledger *Postgres
-	// Mark, if set, is told of each log line of the service, by its message and
-	// its operation and outcome: rare paths leave these marks.
+	// Mark, if set, is called for each log line of the service, with the line's message followed by its
+	// operation and outcome. The search uses these marks to see which rare paths a run reached.
 	Mark func(string)
 }
 
@@ -36,7 +39,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (h *history.Hist
 			return nil, err
 		}
 	}
-	synctest.Test(host(), func(*testing.T) {
+	synctest.Test(testingT(), func(*testing.T) {
 		// A channel from outside the bubble would keep virtual time from moving,
 		// so the run gets a context of its own, and the world polls the caller's.
 		inside, stop := context.WithCancelCause(context.Background())
@@ -52,9 +55,9 @@ func Run(ctx context.Context, s *scenarios.Scenario, o Options) (h *history.Hist
 	return h, err
 }
 
-// host is the *testing.T that synctest insists on. Outside `go test` only
-// testing.Main makes one, so it runs a test that hands its own over and never ends.
-var host = sync.OnceValue(func() *testing.T {
+// testingT is the *testing.T that synctest requires. Outside `go test` only testing.Main makes one, so
+// this starts a test that passes its own T out and never ends.
+var testingT = sync.OnceValue(func() *testing.T {
 	if testing.Testing() {
 		return new(testing.T)
 	}

@@ -11,8 +11,8 @@ import (
 
 // triggers counts each sale's calls, to strike those that a fault's `on` names.
 type triggers struct {
-	world *world
-	armed bool
+	world   *world
+	enabled bool // whether any fault has a trigger; if none has, calls are not counted
 
 	mu     sync.Mutex
 	sales  map[string]int // by payment id, and by hold id
@@ -22,25 +22,26 @@ type triggers struct {
 func newTriggers(w *world) *triggers {
 	t := &triggers{world: w, sales: map[string]int{}, counts: map[scenarios.Trigger]int{}}
 	for _, f := range w.Scenario.Faults {
-		t.armed = t.armed || f.On != nil
+		t.enabled = t.enabled || f.On != nil
 	}
 	return t
 }
 
-// learn notes that id, of a payment or its hold, belongs to the sale with this key.
-func (t *triggers) learn(id, key string) {
+// noteID notes that id, of a payment or its hold, belongs to the sale with this key.
+func (t *triggers) noteID(id, key string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.sales[id] = chaos.SaleNumber(key)
 }
 
-var word = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|holds/[^/ ]+`)
+// idPattern matches a payment's id, which is a UUID, or a hold's id in a path.
+var idPattern = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|holds/[^/ ]+`)
 
 // saleIn is the sale that some text, such as a wallet request, names by an id.
 func (t *triggers) saleIn(text string) int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, id := range word.FindAllString(text, -1) {
+	for _, id := range idPattern.FindAllString(text, -1) {
 		if sale := t.sales[id]; sale != 0 {
 			return sale
 		}
@@ -48,19 +49,19 @@ func (t *triggers) saleIn(text string) int {
 	return 0
 }
 
-// strikes is the faults that one call triggers, by their place in the scenario.
-type strikes struct {
+// triggered is the faults that one call triggers, by their index in the scenario.
+type triggered struct {
 	process *process
 	faults  []int
 }
 
-// count notes one more call of a kind for a sale.
-func (t *triggers) count(p *process, sale int, call string) strikes {
+// count notes one more call of a kind for a sale, and returns the faults that this call triggers.
+func (t *triggers) count(p *process, sale int, call string) triggered {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	key := scenarios.Trigger{Sale: sale, Call: call}
 	t.counts[key]++
-	s := strikes{process: p}
+	s := triggered{process: p}
 	for i, f := range t.world.Scenario.Faults {
 		if on := f.On; on != nil && on.Sale == sale && on.Call == call && on.Nth == t.counts[key] {
 			s.faults = append(s.faults, i)
@@ -69,8 +70,9 @@ func (t *triggers) count(p *process, sale int, call string) strikes {
 	return s
 }
 
-// fire starts the faults due before or after the call's effect, and returns those that the call alone must suffer.
-func (s strikes) fire(when string) (own []int) {
+// fire starts the faults that are due at when, which is "before" or "after" the call's effect. It
+// returns those that strike this call only, which the caller must apply.
+func (s triggered) fire(when string) (thisCallOnly []int) {
 	for _, i := range s.faults {
 		f := &s.process.Scenario.Faults[i]
 		// What a wallet does to one request is settled when the request arrives.
@@ -79,8 +81,8 @@ func (s strikes) fire(when string) (own []int) {
 			due = "before"
 		}
 		if due == when && s.process.Trigger(i, s.process.instance) {
-			own = append(own, i)
+			thisCallOnly = append(thisCallOnly, i)
 		}
 	}
-	return own
+	return thisCallOnly
 }

@@ -17,32 +17,33 @@ import (
 // world implements chaos.World.
 type world struct {
 	chaos.Setup
-	wires
-	options  Options
-	poll     func() // lets the caller stop the run
-	wallet   *walletsim.Wallet
-	database database
-	triggers *triggers
-	handlers sync.WaitGroup
-	closed   chan struct{}
-	running  sync.WaitGroup // every process, and every call that outlives its caller
+	scheduler
+	options        Options
+	checkCancelled func() // stops the run if the caller's context has ended
+	wallet         *walletsim.Wallet
+	database       database
+	triggers       *triggers
+	handlers       sync.WaitGroup
+	closed         chan struct{}
+	running        sync.WaitGroup // every process, and every call that outlives its caller
 
 	state     sync.Mutex
-	processes []*process // of each instance; nil while it is down
+	processes []*process // by instance, from 1; nil while the instance is down
 	outages   []int      // how many faults keep each instance down
 	faults    []*scenarios.Fault
 }
 
-func build(setup chaos.Setup, o Options, poll func()) (chaos.World, error) {
+func build(setup chaos.Setup, o Options, checkCancelled func()) (chaos.World, error) {
 	s := setup.Scenario
 	w := &world{
-		Setup: setup, options: o, poll: poll, wires: wires{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
+		Setup: setup, options: o, checkCancelled: checkCancelled, scheduler: scheduler{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
 		processes: make([]*process, s.Instances+1), outages: make([]int, s.Instances+1),
 	}
 	offset := s.ClockOffset()
 	clock := func() time.Time { return time.Now().Add(offset) }
-	if w.database = inMemory(clock); o.Ledger != nil {
-		w.database = o.Ledger.at(clock)
+	w.database = inMemory(clock)
+	if o.Ledger != nil {
+		w.database = o.Ledger.withClock(clock)
 	}
 	w.triggers = newTriggers(w)
 	var err error
@@ -60,13 +61,13 @@ func build(setup chaos.Setup, o Options, poll func()) (chaos.World, error) {
 	return w, nil
 }
 
-func (w *world) Tills() http.RoundTripper  { return tillLink{w} }
+func (w *world) Tills() http.RoundTripper  { return tillTransport{w} }
 func (w *world) URL(instance int) string   { return "http://" + strconv.Itoa(instance) }
 func (w *world) Wallet() walletsim.Control { return w.wallet }
 func (w *world) Ledger() ledger.Admin      { return w.database }
 
 func (w *world) OpenBreakers(context.Context) (open int) {
-	w.poll()
+	w.checkCancelled() // The runner calls this method regularly, so the check is made here.
 	for instance := range w.processes {
 		if p := w.serving(instance); p != nil {
 			if state, _ := p.service.TillsBreaker(); state != resilience.Closed {

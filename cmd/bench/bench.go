@@ -20,14 +20,15 @@ type bench struct {
 	server    *scratchdb.Server
 	stubURL   string
 	log       process.Log
-	originals map[string]ledger
+	templates map[string]ledger
 }
 
-// A checkpoint or a cold cache in one trial and not in another would be noise.
+// serverSettings keep checkpoints and a cold cache out of the trials. In one trial and not in another,
+// they would be noise.
 var serverSettings = []string{"shared_buffers=1GB", "max_wal_size=8GB", "checkpoint_timeout=30min"}
 
 func (b *bench) start(ctx context.Context) (err error) {
-	b.originals = map[string]ledger{}
+	b.templates = map[string]ledger{}
 	if b.ServiceBin, err = process.Program(b.ServiceBin, "safeledger"); err != nil {
 		return err
 	}
@@ -48,8 +49,8 @@ func (b *bench) start(ctx context.Context) (err error) {
 }
 
 // listen starts a server on a free port, and returns once it accepts connections.
-func (b *bench) listen(ctx context.Context, parts *process.Cleanup, program string, env []string, args func(addr string) []string) (string, error) {
-	port, err := parts.Port(ctx, process.Loopback)
+func (b *bench) listen(ctx context.Context, trialCleanup *process.Cleanup, program string, env []string, args func(addr string) []string) (string, error) {
+	port, err := trialCleanup.Port(ctx, process.Loopback)
 	if err != nil {
 		return "", err
 	}
@@ -57,15 +58,15 @@ func (b *bench) listen(ctx context.Context, parts *process.Cleanup, program stri
 	if err != nil {
 		return "", err
 	}
-	parts.Add(server.Stop)
+	trialCleanup.Add(server.Stop)
 	return port.Addr, b.log.Explain(process.Await(ctx, server.Done(), process.Accepts(port.Addr)))
 }
 
 // session is one run of one trial.
 type session struct {
 	*bench
-	ctx   context.Context
-	parts *process.Cleanup
+	ctx          context.Context
+	trialCleanup *process.Cleanup
 }
 
 // service is an instance under test, and a connection to its ledger.
@@ -75,8 +76,9 @@ type service struct {
 	db *pgx.Conn
 }
 
-// wide admits the whole load of a closed loop. All else keeps its default.
-var wide = map[string]string{"decision-permits": "256", "async-permits": "128"}
+// widePermits lets the service admit the whole load of a closed loop. Every other setting keeps its
+// default.
+var widePermits = map[string]string{"decision-permits": "256", "async-permits": "128"}
 
 func (s *session) serve(l ledger, wallet string, flags ...map[string]string) (service, error) {
 	all := map[string]string{"wallet-url": s.stubURL + wallet}
@@ -87,28 +89,28 @@ func (s *session) serve(l ledger, wallet string, flags ...map[string]string) (se
 	if err != nil {
 		return service{}, err
 	}
-	in, err := l.Serve(s.ctx, s.parts, s.log, all)
+	in, err := l.Serve(s.ctx, s.trialCleanup, s.log, all)
 	return service{in, target{in.API, l.key}, db}, err
 }
 
 func (s *session) connect(l ledger) (*pgx.Conn, error) {
 	db, err := pgx.Connect(s.ctx, l.DatabaseURL)
 	if err == nil {
-		s.parts.Add(func() error { return db.Close(context.Background()) })
+		s.trialCleanup.Add(func() error { return db.Close(context.Background()) })
 	}
 	return db, err
 }
 
-// ask runs a query for one number.
-func (s *session) ask(db *pgx.Conn, sql string) (n float64, err error) {
+// queryNumber runs a query for one number.
+func (s *session) queryNumber(db *pgx.Conn, sql string) (n float64, err error) {
 	err = db.QueryRow(s.ctx, "SELECT ("+sql+")::float8").Scan(&n)
 	return n, err
 }
 
-// confirm keeps a trial from counting work that is not in the ledger. Calls
-// that failed may have left a row each, or not.
-func (s *session) confirm(db *pgx.Conn, count string, want, failed int) error {
-	got, err := s.ask(db, count)
+// confirmCount keeps a trial from counting work that is not in the ledger. The query count must give
+// want, plus at most one for each failed call, which may or may not have left a row.
+func (s *session) confirmCount(db *pgx.Conn, count string, want, failed int) error {
+	got, err := s.queryNumber(db, count)
 	if err == nil && (int(got) < want || int(got) > want+failed) {
 		err = fmt.Errorf("%s gives %.0f, and should give %d", count, got, want)
 	}

@@ -42,8 +42,8 @@ func TestTheServiceTakesSeededPaymentsForItsOwn(t *testing.T) {
 
 func TestRoundsAlternateAndGiveMedians(t *testing.T) {
 	var order string
-	scripted := func(name, against string, rates ...float64) trial {
-		return trial{name: name, against: against, run: func(*session) (f figures, _ error) {
+	scripted := func(name, baseline string, rates ...float64) trial {
+		return trial{name: name, baseline: baseline, run: func(*session) (f figures, _ error) {
 			order, f, rates = order+name, figures{rate: rates[0]}, rates[1:]
 			return f, nil
 		}}

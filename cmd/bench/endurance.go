@@ -20,14 +20,14 @@ import (
 
 const mib = 1 << 20
 
-// samples is how often an open loop is looked at. Flat means that the last third
-// of them is like the first.
+// samples is how many times the service is sampled during an open loop. A figure is steady if the last
+// third of its samples is like the first third.
 const samples = 30
 
 // watch runs an open loop, and gives the first and last third's median of each sampled figure.
 func (s *session) watch(service service, load step, sample func() (figures, error)) (figures, error) {
 	finished := make(chan []outcome, 1)
-	go func() { finished <- s.open(service.target, load) }()
+	go func() { finished <- s.openLoop(service.target, load) }()
 	// The last sample falls before the load ends.
 	tick := time.NewTicker(load.span / (samples + 1))
 	defer tick.Stop()
@@ -59,32 +59,32 @@ func (b *bench) backlog() []trial {
 		if err != nil {
 			return nil, err
 		}
-		peak, err := s.debit(l, loop{connections: busy, next: newPayment})
+		peak, err := s.debit(l, loop{connections: defaultConnections, next: newPayment})
 		if err == nil {
 			err = l.SetSwitches(s.ctx, "benchmark", "rollout.hold-capture-percent=100")
 		}
 		if err != nil {
 			return nil, err
 		}
-		service, err := s.serve(l, promptWallet, wide)
+		service, err := s.serve(l, fastWallet, widePermits)
 		if err != nil {
 			return nil, err
 		}
 		f, err := s.watch(service, step{peak[rate] / 2, b.BacklogFor}, func() (figures, error) {
-			n, err := s.ask(service.db, "SELECT count(*) FROM payment WHERE queue = 'work'")
+			n, err := s.queryNumber(service.db, "SELECT count(*) FROM payment WHERE queue = 'work'")
 			return figures{"backlog": n}, err
 		})
 		if err != nil {
 			return nil, err
 		}
-		captured, err := s.ask(service.db, "SELECT count(*) FROM payment WHERE state = 'CAPTURED'")
+		captured, err := s.queryNumber(service.db, "SELECT count(*) FROM payment WHERE state = 'CAPTURED'")
 		f["captured_per_s"] = captured / b.BacklogFor.Seconds()
 		return f, err
 	}}}
 }
 
-// prompt is how fast a payment must be approved for the service to count as recovered.
-const prompt = 5 * slowWalletTakes
+// recoveredLatency is how fast a payment must be approved for the service to count as recovered.
+const recoveredLatency = 5 * slowWalletLatency
 
 // overload offers three times what the default permits could carry if they never
 // idled, and then half of the peak that it measured beforehand.
@@ -102,18 +102,18 @@ func (b *bench) overload() []trial {
 		if err != nil {
 			return nil, err
 		}
-		// With more tills than permits, a permit does not idle during the commits.
-		peak, err := s.closed(service.target, loop{connections: defaults.DecisionPermits * 5 / 4, next: newPayment})
+		// A quarter more tills than permits keeps every permit in use while some tills wait for commits.
+		peak, err := s.closedLoop(service.target, loop{connections: defaults.DecisionPermits * 5 / 4, next: newPayment})
 		if err != nil {
 			return nil, err
 		}
-		capacity := float64(defaults.DecisionPermits) / slowWalletTakes.Seconds()
+		capacity := float64(defaults.DecisionPermits) / slowWalletLatency.Seconds()
 		offered := 3 * capacity
-		outcomes := s.open(service.target, step{offered, b.OverloadFor}, step{peak.figures[rate] / 2, min(b.OverloadFor, 10*time.Second)})
+		outcomes := s.openLoop(service.target, step{offered, b.OverloadFor}, step{peak.figures[rate] / 2, min(b.OverloadFor, 10*time.Second)})
 		end := slices.IndexFunc(outcomes, func(o outcome) bool { return o.planned >= b.OverloadFor })
 		during, recovery := outcomes[:end], time.Duration(0)
 		for _, o := range outcomes[end:] {
-			if !o.approved || o.took > prompt {
+			if !o.approved || o.took > recoveredLatency {
 				recovery = o.planned - b.OverloadFor
 			}
 		}
@@ -146,13 +146,13 @@ func (b *bench) soak() []trial {
 		if err != nil {
 			return nil, err
 		}
-		service, err := s.serve(l, promptWallet, wide, map[string]string{"outbox-url": s.stubURL + sink})
+		service, err := s.serve(l, fastWallet, widePermits, map[string]string{"outbox-url": s.stubURL + sink})
 		if err != nil {
 			return nil, err
 		}
-		var before vitals
+		var before runtimeMetrics
 		return s.watch(service, step{b.SoakRate, b.SoakFor}, func() (figures, error) {
-			now, err := s.vitals(service)
+			now, err := s.runtimeMetrics(service)
 			memory, memoryErr := service.memory()
 			claim := 1000 * (now.claimSeconds - before.claimSeconds) / max(1, now.claims-before.claims)
 			before = now
@@ -161,9 +161,9 @@ func (b *bench) soak() []trial {
 	}}}
 }
 
-type vitals struct{ goroutines, claims, claimSeconds float64 }
+type runtimeMetrics struct{ goroutines, claims, claimSeconds float64 }
 
-func (s *session) vitals(service service) (v vitals, err error) {
+func (s *session) runtimeMetrics(service service) (v runtimeMetrics, err error) {
 	page, err := process.Get(s.ctx, "http://"+service.Ops+"/metrics")
 	if err != nil {
 		return v, err

@@ -16,54 +16,57 @@ import (
 type loop struct {
 	connections int
 	next        func(n int) call // n counts from 1
-	limit       int              // of calls, where each uses something up; 0 is none
+	limit       int              // the most calls to send, for calls that each use something up; 0 means no limit
 }
 
-// tally is what a closed loop did.
-type tally struct {
+// loopResult is what a closed loop did.
+type loopResult struct {
 	figures
-	done, failed int // with the warm-up
+	done, failed int // including the warm-up
 }
 
-func (s *session) closed(t target, l loop) (tally, error) {
+// closedLoop warms up, and then measures a closed loop for one window.
+func (s *session) closedLoop(t target, l loop) (loopResult, error) {
 	if l.limit == 0 {
 		l.limit = math.MaxInt
 	}
-	lines := make([]line, l.connections)
-	for i := range lines {
-		lines[i].target = t
-		defer lines[i].close()
+	conns := make([]connection, l.connections)
+	for i := range conns {
+		conns[i].target = t
+		defer conns[i].close()
 	}
+	// The warm-up lasts a fifth of the window, and may use a fifth of the calls.
+	warmUp, warmUpCalls := s.Window/5, l.limit/5
 	var sent atomic.Int64
-	warm, failedWarm, err := l.spin(s.ctx, lines, &sent, s.Window/5, l.limit/5)
+	warm, failedWarm, err := l.sendFor(s.ctx, conns, &sent, warmUp, warmUpCalls)
 	if err != nil {
-		return tally{}, err
+		return loopResult{}, err
 	}
 	began := time.Now()
-	took, failed, err := l.spin(s.ctx, lines, &sent, s.Window, l.limit-l.limit/5)
+	took, failed, err := l.sendFor(s.ctx, conns, &sent, s.Window, l.limit-warmUpCalls)
 	elapsed := time.Since(began)
 	if err != nil || len(took) == 0 {
-		return tally{}, s.log.Explain(errors.Join(err, errors.New("the load did not get its answers")))
+		return loopResult{}, s.log.Explain(errors.Join(err, errors.New("the load did not get its answers")))
 	}
 	slices.Sort(took)
-	return tally{figures{
+	return loopResult{figures{
 		rate: float64(len(took)) / elapsed.Seconds(), "failed": float64(failed),
 		"p50_ms": millis(took[len(took)/2]), "p99_ms": millis(took[len(took)*99/100]),
 	}, len(warm) + len(took), failedWarm + failed}, nil
 }
 
-// spin sends calls for a time, or until it has sent most, and returns how long each good one took.
-func (l loop) spin(ctx context.Context, lines []line, sent *atomic.Int64, span time.Duration, most int) (took []time.Duration, failed int, err error) {
+// sendFor sends calls for a time, or until it has sent most, and returns how long each successful one took.
+func (l loop) sendFor(ctx context.Context, conns []connection, sent *atomic.Int64, span time.Duration, most int) (took []time.Duration, failed int, err error) {
 	var (
 		tills errgroup.Group
 		taken atomic.Int64
 		mu    sync.Mutex
 	)
 	end := time.Now().Add(span)
-	for i := range lines {
+	for i := range conns {
 		tills.Go(func() error {
 			for began := time.Now(); began.Before(end) && ctx.Err() == nil && taken.Add(1) <= int64(most); began = time.Now() {
-				_, done, err := lines[i].exchange(l.next(int(sent.Add(1))))
+				_, done, err := conns[i].exchange(l.next(int(sent.Add(1))))
 				if err != nil {
 					return err
 				}
@@ -99,11 +102,11 @@ type outcome struct {
 	approved bool
 }
 
-// maxLines bounds an open loop. A payment that finds all of them busy counts as unanswered.
-const maxLines = 8192
+// maxConnections bounds an open loop. A payment that finds all of them busy counts as unanswered.
+const maxConnections = 8192
 
-// open sends payments on schedule, however slowly they are answered.
-func (s *session) open(t target, steps ...step) []outcome {
+// openLoop sends payments on schedule, however slowly they are answered.
+func (s *session) openLoop(t target, steps ...step) []outcome {
 	var (
 		outcomes []outcome
 		offset   time.Duration
@@ -115,7 +118,10 @@ func (s *session) open(t target, steps ...step) []outcome {
 		offset += st.span
 	}
 	var tills sync.WaitGroup
-	idle, lines, began := make(chan *outcome), 0, time.Now()
+	// A payment goes to a connection that is waiting on idle, or else opens a new one.
+	idle := make(chan *outcome)
+	conns := 0
+	began := time.Now()
 	for i := 0; i < len(outcomes) && s.ctx.Err() == nil; i++ {
 		time.Sleep(outcomes[i].planned - time.Since(began))
 		select {
@@ -123,13 +129,14 @@ func (s *session) open(t target, steps ...step) []outcome {
 			continue
 		default:
 		}
-		if lines++; lines <= maxLines {
+		conns++
+		if conns <= maxConnections {
 			first := &outcomes[i]
 			tills.Go(func() {
-				l := line{target: t}
-				defer l.close()
+				conn := connection{target: t}
+				defer conn.close()
 				for o := first; o != nil; o = <-idle {
-					o.status, o.approved, _ = l.exchange(newPayment(0))
+					o.status, o.approved, _ = conn.exchange(newPayment(0))
 					o.took = time.Since(began) - o.planned
 				}
 			})

@@ -35,10 +35,10 @@ func (f figures) String() string {
 
 // trial is one thing to time. It starts its own processes, which end with it.
 type trial struct {
-	name    string
-	against string // the trial to give its rate as a multiple of
-	once    bool
-	run     func(*session) (figures, error)
+	name     string
+	baseline string // if set, the rate is also reported as a multiple of that trial's
+	once     bool   // run in the first round only
+	run      func(*session) (figures, error)
 }
 
 type result struct {
@@ -48,7 +48,7 @@ type result struct {
 	Rounds      []figures `json:"rounds"`
 }
 
-// interleave runs every trial once in each round, turning the order round each
+// interleave runs every trial once in each round, reversing the order each
 // time, so that a machine that speeds up or slows down favours none of them.
 func (b *bench) interleave(ctx context.Context, measurement string, trials []trial) ([]result, error) {
 	rounds, order := map[string][]figures{}, slices.Clone(trials)
@@ -57,9 +57,9 @@ func (b *bench) interleave(ctx context.Context, measurement string, trials []tri
 			if t.once && round > 0 {
 				continue
 			}
-			s := &session{bench: b, ctx: ctx, parts: new(process.Cleanup)}
+			s := &session{bench: b, ctx: ctx, trialCleanup: new(process.Cleanup)}
 			f, err := t.run(s)
-			if err := errors.Join(err, s.parts.Close(), ctx.Err()); err != nil {
+			if err := errors.Join(err, s.trialCleanup.Close(), ctx.Err()); err != nil {
 				return nil, fmt.Errorf("%s: %w", t.name, err)
 			}
 			fmt.Fprintf(os.Stderr, "  round %d, %s %s: %s\n", round+1, measurement, t.name, f)
@@ -70,8 +70,8 @@ func (b *bench) interleave(ctx context.Context, measurement string, trials []tri
 	results := make([]result, len(trials))
 	for i, t := range trials {
 		results[i] = result{measurement, t.name, median(rounds[t.name]), rounds[t.name]}
-		if t.against != "" {
-			results[i].Median["times_"+t.against] = results[i].Median[rate] / median(rounds[t.against])[rate]
+		if t.baseline != "" {
+			results[i].Median["times_"+t.baseline] = results[i].Median[rate] / median(rounds[t.baseline])[rate]
 		}
 	}
 	return results, nil

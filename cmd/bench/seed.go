@@ -46,9 +46,10 @@ func settledKey(n int) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// original is a database that is filled once for the whole run.
-func (s *session) original(name, program string, fill func(*ledger) error) (l ledger, err error) {
-	if l, ok := s.originals[name]; ok {
+// template returns the database of this name, which is created and filled on first use and then kept
+// for the whole run.
+func (s *session) template(name, program string, fill func(*ledger) error) (l ledger, err error) {
+	if l, ok := s.templates[name]; ok {
 		return l, nil
 	}
 	l.Bin = program
@@ -58,12 +59,12 @@ func (s *session) original(name, program string, fill func(*ledger) error) (l le
 	if err := fill(&l); err != nil {
 		return l, err
 	}
-	s.originals[name] = l
+	s.templates[name] = l
 	return l, scratchdb.Exec(s.ctx, l.DatabaseURL, "VACUUM (FREEZE, ANALYZE)")
 }
 
 func (s *session) seeded(purpose string, settled int) (ledger, error) {
-	return s.original(fmt.Sprint(purpose, settled), s.ServiceBin, func(l *ledger) (err error) {
+	return s.template(fmt.Sprint(purpose, settled), s.ServiceBin, func(l *ledger) (err error) {
 		if l.key, err = l.SetUp(s.ctx, "bench"); err != nil {
 			return err
 		}
@@ -73,7 +74,7 @@ func (s *session) seeded(purpose string, settled int) (ledger, error) {
 
 // ledger is the trial's own copy of a ledger with that many settled payments.
 func (s *session) ledger(settled int, switches ...string) (ledger, error) {
-	l, err := s.duplicate(s.seeded("copied", settled))
+	l, err := s.copyDatabase(s.seeded("copied", settled))
 	if err == nil && len(switches) > 0 {
 		err = l.SetSwitches(s.ctx, "benchmark", switches...)
 	}
@@ -86,7 +87,7 @@ func (s *session) peerLedger() (ledger, error) {
 	if err != nil {
 		return ledger{}, fmt.Errorf("%w (this one is built by `make bench`)", err)
 	}
-	return s.duplicate(s.original("peers", program, func(l *ledger) error {
+	return s.copyDatabase(s.template("peers", program, func(l *ledger) error {
 		_, err := process.Output(s.ctx, program, l.peerEnv(), fmt.Sprint("-settled=", s.Settled), "setup")
 		return err
 	}))
@@ -94,7 +95,9 @@ func (s *session) peerLedger() (ledger, error) {
 
 func (l ledger) peerEnv() []string { return []string{"PEERS_DATABASE_URL=" + l.DatabaseURL} }
 
-func (s *session) duplicate(l ledger, err error) (ledger, error) {
+// copyDatabase copies l into a database that lasts as long as the trial. It passes an error through,
+// so that it can wrap the call that returned l.
+func (s *session) copyDatabase(l ledger, err error) (ledger, error) {
 	if err != nil {
 		return l, err
 	}
@@ -102,13 +105,13 @@ func (s *session) duplicate(l ledger, err error) (ledger, error) {
 	if err != nil {
 		return l, err
 	}
-	template := u.Path[1:]
+	source := u.Path[1:]
 	u.Path = "/postgres"
 	server := u.String()
-	if err := scratchdb.Exec(s.ctx, server, "CREATE DATABASE trial TEMPLATE "+template); err != nil {
+	if err := scratchdb.Exec(s.ctx, server, "CREATE DATABASE trial TEMPLATE "+source); err != nil {
 		return l, err
 	}
-	s.parts.Add(func() error {
+	s.trialCleanup.Add(func() error {
 		if s.ctx.Err() != nil {
 			return nil // The whole server is about to go.
 		}

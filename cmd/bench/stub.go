@@ -8,27 +8,27 @@ import (
 	"time"
 )
 
-// Every sale of every trial is for this much.
-const money = `"amount":1250,"currency":"EUR"`
+// amountJSON is the amount and currency of every sale in every trial.
+const amountJSON = `"amount":1250,"currency":"EUR"`
 
-// The stub's manners, each a prefix of its URLs.
+// The prefix of a URL chooses how the stub behaves.
 const (
-	promptWallet = "/prompt"
-	slowWallet   = "/slow"
-	downWallet   = "/down"
-	sink         = "/sink"
+	fastWallet = "/prompt"
+	slowWallet = "/slow"
+	downWallet = "/down"
+	sink       = "/sink"
 
-	slowWalletTakes = 50 * time.Millisecond
+	slowWalletLatency = 50 * time.Millisecond
 )
 
 // serveStub is a wallet that keeps no books and agrees to everything, and a sink
 // that keeps nothing, so that the cores go to what is being measured.
 func serveStub(addr string) error {
 	debit := func(reference string) string {
-		return `{"debitId":"D` + reference + `","reference":"` + reference + `",` + money + `}`
+		return `{"debitId":"D` + reference + `","reference":"` + reference + `",` + amountJSON + `}`
 	}
 	hold := func(reference, status string) string {
-		return `{"holdId":"H` + reference + `","reference":"` + reference + `",` + money + `,"status":"` + status + `","expiresAt":"2100-01-01T00:00:00Z"}`
+		return `{"holdId":"H` + reference + `","reference":"` + reference + `",` + amountJSON + `,"status":"` + status + `","expiresAt":"2100-01-01T00:00:00Z"}`
 	}
 	mux := http.NewServeMux()
 	answer := func(pattern string, status int, body func(*http.Request) string) {
@@ -39,17 +39,17 @@ func serveStub(addr string) error {
 			_, _ = io.WriteString(w, text)
 		})
 	}
-	answer("POST "+promptWallet+"/v1/accounts/{no}/debits", http.StatusCreated, func(r *http.Request) string { return debit(reference(r)) })
-	answer("GET "+promptWallet+"/v1/accounts/{no}/debits", http.StatusOK, func(r *http.Request) string {
+	answer("POST "+fastWallet+"/v1/accounts/{no}/debits", http.StatusCreated, func(r *http.Request) string { return debit(reference(r)) })
+	answer("GET "+fastWallet+"/v1/accounts/{no}/debits", http.StatusOK, func(r *http.Request) string {
 		return `{"items":[` + debit(r.FormValue("reference")) + `]}`
 	})
-	answer("POST "+promptWallet+"/v1/accounts/{no}/credits", http.StatusCreated, func(r *http.Request) string {
+	answer("POST "+fastWallet+"/v1/accounts/{no}/credits", http.StatusCreated, func(r *http.Request) string {
 		return strings.Replace(debit(reference(r)), "debitId", "creditId", 1)
 	})
-	answer("POST "+promptWallet+"/v2/accounts/{no}/holds", http.StatusCreated, func(r *http.Request) string { return hold(reference(r), "HELD") })
-	answer("POST "+promptWallet+"/v2/holds/{id}/capture", http.StatusOK, func(r *http.Request) string { return hold(r.PathValue("id")[1:], "CAPTURED") })
+	answer("POST "+fastWallet+"/v2/accounts/{no}/holds", http.StatusCreated, func(r *http.Request) string { return hold(reference(r), "HELD") })
+	answer("POST "+fastWallet+"/v2/holds/{id}/capture", http.StatusOK, func(r *http.Request) string { return hold(r.PathValue("id")[1:], "CAPTURED") })
 	answer("POST "+slowWallet+"/v1/accounts/{no}/debits", http.StatusCreated, func(r *http.Request) string {
-		time.Sleep(slowWalletTakes)
+		time.Sleep(slowWalletLatency)
 		return debit(reference(r))
 	})
 	answer(downWallet+"/", http.StatusServiceUnavailable, func(*http.Request) string { return `{"code":"UNAVAILABLE"}` })

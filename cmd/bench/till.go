@@ -14,74 +14,75 @@ import (
 // target is a till API and its key.
 type target struct{ addr, key string }
 
-// call is one request, and the mark of the answer that counts as work done.
+// call is one request. Its answer counts as work done if it has this status and contains wantText.
 type call struct {
-	line, idempotencyKey, body string
-	status                     int
-	mark                       string
+	methodAndPath, idempotencyKey, body string
+	status                              int
+	wantText                            string
 }
 
 func freshKey() string { return fmt.Sprintf("%016x%016x", rand.Uint64(), rand.Uint64()) }
 
 func payment(idempotencyKey string, account int) call {
-	body := `{"accountNo":"A` + strconv.Itoa(account) + `",` + money + `}`
-	// A decline is a 201 as well.
+	body := `{"accountNo":"A` + strconv.Itoa(account) + `",` + amountJSON + `}`
+	// A decline is a 201 as well, so the body has to be checked.
 	return call{"POST /v1/payments", idempotencyKey, body, http.StatusCreated, `"APPROVED"`}
 }
 
 func newPayment(int) call { return payment(freshKey(), rand.IntN(accounts)) }
 
-// line is one connection. net/http's client would take much of the machine
+// connection is one till's connection. net/http's client would take much of the machine
 // from what is being measured, so requests are written straight to the socket.
-type line struct {
+type connection struct {
 	target
-	conn    net.Conn
+	socket  net.Conn
 	replies *bufio.Reader
 	buffer  bytes.Buffer
 }
 
-// giveUp bounds one exchange.
-const giveUp = 10 * time.Second
+// exchangeTimeout bounds one exchange.
+const exchangeTimeout = 10 * time.Second
 
-// exchange dials if it must. The status is 0 when no reply came.
-func (l *line) exchange(c call) (status int, done bool, err error) {
-	if l.conn == nil {
-		if l.conn, err = net.DialTimeout("tcp", l.addr, giveUp); err != nil {
+// exchange sends a call and reads its reply, dialling first if there is no socket. The status is 0
+// when no reply came.
+func (conn *connection) exchange(c call) (status int, done bool, err error) {
+	if conn.socket == nil {
+		if conn.socket, err = net.DialTimeout("tcp", conn.addr, exchangeTimeout); err != nil {
 			return 0, false, err
 		}
-		l.replies = bufio.NewReader(l.conn)
+		conn.replies = bufio.NewReader(conn.socket)
 	}
 	defer func() {
 		if err != nil {
-			l.close()
+			conn.close()
 		}
 	}()
-	_ = l.conn.SetDeadline(time.Now().Add(giveUp))
-	l.buffer.Reset()
-	for _, part := range []string{c.line, " HTTP/1.1\r\nHost: ", l.addr, "\r\nAuthorization: Bearer ", l.key, "\r\nIdempotency-Key: ", c.idempotencyKey,
+	_ = conn.socket.SetDeadline(time.Now().Add(exchangeTimeout))
+	conn.buffer.Reset()
+	for _, part := range []string{c.methodAndPath, " HTTP/1.1\r\nHost: ", conn.addr, "\r\nAuthorization: Bearer ", conn.key, "\r\nIdempotency-Key: ", c.idempotencyKey,
 		"\r\nContent-Type: application/json\r\nContent-Length: ", strconv.Itoa(len(c.body)), "\r\n\r\n", c.body} {
-		l.buffer.WriteString(part)
+		conn.buffer.WriteString(part)
 	}
-	if _, err := l.buffer.WriteTo(l.conn); err != nil {
+	if _, err := conn.buffer.WriteTo(conn.socket); err != nil {
 		return 0, false, err
 	}
-	reply, err := http.ReadResponse(l.replies, nil)
+	reply, err := http.ReadResponse(conn.replies, nil)
 	if err != nil {
 		return 0, false, err
 	}
 	defer reply.Body.Close()
-	if _, err := l.buffer.ReadFrom(reply.Body); err != nil {
+	if _, err := conn.buffer.ReadFrom(reply.Body); err != nil {
 		return 0, false, err
 	}
 	if reply.Close {
-		l.close()
+		conn.close()
 	}
-	return reply.StatusCode, reply.StatusCode == c.status && bytes.Contains(l.buffer.Bytes(), []byte(c.mark)), nil
+	return reply.StatusCode, reply.StatusCode == c.status && bytes.Contains(conn.buffer.Bytes(), []byte(c.wantText)), nil
 }
 
-func (l *line) close() {
-	if l.conn != nil {
-		_ = l.conn.Close()
-		l.conn = nil
+func (conn *connection) close() {
+	if conn.socket != nil {
+		_ = conn.socket.Close()
+		conn.socket = nil
 	}
 }

@@ -75,20 +75,20 @@ func (c *contractCommand) Run(ctx context.Context) error {
 		bar.Step()
 	}
 	start := time.Now()
-	checks, unfinished := contract.Check(ctx, options)
+	checks, checkErr := contract.Check(ctx, options)
 	if bar != nil {
 		bar.Close()
 	}
-	if errors.Is(unfinished, contract.ErrSetup) {
-		return badInput(unfinished)
+	if errors.Is(checkErr, contract.ErrSetup) {
+		return badInput(checkErr)
 	}
 	run := verdict.Run{
 		Scenario: "contract", World: "wallet", Seed: options.Seed, Checks: checks,
 		Verdict: verdict.Of(checks), WallSeconds: time.Since(start).Seconds(),
 	}
-	if unfinished != nil {
+	if checkErr != nil {
 		run.Verdict = run.Verdict.And(verdict.Inconclusive)
-		defer fmt.Fprintln(os.Stderr, "ledgerlab:", unfinished) // last, since it may name money that is still owed
+		defer fmt.Fprintln(os.Stderr, "ledgerlab:", checkErr) // last, since it may name money that is still owed
 	}
 	for _, check := range checks {
 		for _, v := range check.Violations {
@@ -131,7 +131,8 @@ func (c *contractCommand) options() (contract.Options, error) {
 		if err != nil {
 			return o, fmt.Errorf("--ca-file: %w", err)
 		}
-		if o.RootCAs = x509.NewCertPool(); !o.RootCAs.AppendCertsFromPEM(pem) {
+		o.RootCAs = x509.NewCertPool()
+		if !o.RootCAs.AppendCertsFromPEM(pem) {
 			return o, fmt.Errorf("--ca-file: %s holds no PEM certificate", c.CAFile)
 		}
 	}

@@ -56,6 +56,6 @@ func (c *cutoverCommand) Run(ctx context.Context) error {
 	for _, measure := range report.Measures {
 		lines = append(lines, "- "+measure.String())
 	}
-	announce(c.Out, lines)
+	printSummary(c.Out, lines)
 	return conclude(report.Verdict)
 }

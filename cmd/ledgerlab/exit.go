@@ -13,10 +13,19 @@ var (
 	errInconclusive = errors.New("inconclusive")
 )
 
-// inputError is the user's to fix.
+// The exit codes.
+const (
+	exitPass           = 0
+	exitViolation      = 1
+	exitBadInput       = 2
+	exitInconclusive   = 3
+	exitHarnessFailure = 4
+)
+
+// inputError is an error in the command line or in a file that the user gave.
 type inputError struct{ error }
 
-// badInput marks err, if there is one, as the user's to fix.
+// badInput marks err, if there is one, as an inputError.
 func badInput(err error) error {
 	if err == nil {
 		return nil
@@ -26,21 +35,28 @@ func badInput(err error) error {
 
 // conclude is what a judging command returns once it has printed its verdict.
 func conclude(v verdict.Verdict) error {
-	return map[verdict.Verdict]error{verdict.Fail: errViolation, verdict.Inconclusive: errInconclusive}[v]
+	switch v {
+	case verdict.Fail:
+		return errViolation
+	case verdict.Inconclusive:
+		return errInconclusive
+	default:
+		return nil
+	}
 }
 
 func exitCode(err error) int {
 	switch {
 	case err == nil:
-		return 0
+		return exitPass
 	case errors.Is(err, errViolation):
-		return 1
+		return exitViolation
 	case errors.Is(err, errInconclusive):
-		return 3
+		return exitInconclusive
 	}
 	fmt.Fprintln(os.Stderr, "ledgerlab:", err)
 	if errors.As(err, new(inputError)) {
-		return 2
+		return exitBadInput
 	}
-	return 4
+	return exitHarnessFailure
 }

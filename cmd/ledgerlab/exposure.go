@@ -53,7 +53,7 @@ func (c *exposureCommand) Run(ctx context.Context) error {
 	case c.WhatIf != "":
 		return c.sweep(ctx)
 	}
-	// Exposure is carried in from any time before the period.
+	// Stand-ins from any time before the period may still be unpaid in it, so the range has no start.
 	record, err := c.Source.read(ctx, "standin-outage", history.LoadLedger, func(r ledger.Range) ledger.Range {
 		return ledger.Range{To: r.To, StandInOnly: true}
 	})
@@ -67,7 +67,7 @@ func (c *exposureCommand) Run(ctx context.Context) error {
 	if err := report.Write(c.Out); err != nil {
 		return err
 	}
-	announce(c.Out, append(append(report.Conclusion(), report.Describe(record.period)), report.Warnings...))
+	printSummary(c.Out, append(append(report.Conclusion(), report.Describe(record.period)), report.Warnings...))
 	if len(report.Warnings) > 0 {
 		return conclude(verdict.Fail)
 	}
@@ -83,11 +83,12 @@ func (c *exposureCommand) sweep(ctx context.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	// A folder that cannot be made should not cost the whole sweep.
+	// The folder is made first, so that a bad path is reported before the long sweep and not after it.
 	if err := os.MkdirAll(c.Out, 0o755); err != nil {
 		return badInput(err)
 	}
-	debug.SetGCPercent(400) // runs are small and short-lived, so memory buys time cheaply
+	// The runs are small and short-lived, so collecting less often saves time for little memory.
+	debug.SetGCPercent(400)
 	progress := gate.NewProgress(os.Stderr, "what-if runs", assumptions.Runs())
 	sweep, err := assumptions.Sweep(ctx, progress.Step)
 	progress.Close()
@@ -106,11 +107,11 @@ func (c *exposureCommand) sweep(ctx context.Context) error {
 	if report.Best != nil {
 		lines = append(lines, "To apply it: "+report.Command(report.Best))
 	}
-	announce(c.Out, lines)
+	printSummary(c.Out, lines)
 	return nil
 }
 
-func announce(dir string, lines []string) {
+func printSummary(dir string, lines []string) {
 	for _, line := range lines {
 		fmt.Println(page.Line(line))
 	}

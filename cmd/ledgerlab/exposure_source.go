@@ -32,11 +32,12 @@ type recordSource struct {
 type record struct {
 	*history.History
 	period history.Window
-	failed []string // the invariants that a run made on the spot broke
+	failed []string // the invariants that failed, if the run was simulated just now
 }
 
-// read simulates the scenario fallback if no source is given. rows turns the
-// dates asked for into the rows of a ledger that the report needs.
+// read loads the record from its source, and simulates the scenario named fallback if no source is
+// given. load reads a saved history. rows turns the dates asked for into the rows of a ledger that the
+// report needs.
 func (s recordSource) read(ctx context.Context, fallback string, load func(string) (*history.History, error), rows func(ledger.Range) ledger.Range) (r record, err error) {
 	switch {
 	case s.DatabaseURL != "" && s.Name != "":
@@ -101,7 +102,8 @@ func (s recordSource) readLedger(ctx context.Context, rows func(ledger.Range) le
 	return r, nil
 }
 
-// parseDate moves a bare date on by days, so that a last day is included.
+// parseDate reads a time or a bare date. It adds days to a bare date, so that a last day can be
+// included.
 func parseDate(flag, text string, days int) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil

@@ -22,7 +22,7 @@ type runnerFlags struct {
 	gate.Parts
 }
 
-// judge has work fill a report, then prints the verdict.
+// judge gives work a runner to fill a report with, and then prints the verdict.
 func (f runnerFlags) judge(title string, work func(*gate.Runner) error) error {
 	runner, err := gate.New(f.Out, title, f.Parts, os.Stderr)
 	if err != nil {

@@ -27,7 +27,7 @@ type Target int
 
 // The runner carries out the faults on these targets, in the same way for every world.
 const (
-	WalletRequests Target = iota + 1 // single requests, each drawn for by the wallet
+	WalletRequests Target = iota + 1 // single requests; the wallet draws which ones are struck
 	Accounts                         // the wallet's accounts
 	Holds                            // the wallet's live holds
 	Switches                         // the runtime switches
@@ -46,7 +46,8 @@ const (
 // Injected reports whether a world starts and ends such a fault during a run.
 func (t Target) Injected() bool { return t == WalletLink || t == Ledger || t == Instance }
 
-// Effect is a set of things that a fault can cause. The judge excuses an outcome only by a fault that can cause it.
+// Effect is a set of things that a fault can cause. The judge accepts a bad outcome only
+// if the run had a fault that can cause it.
 type Effect uint
 
 // The effects.

@@ -10,11 +10,11 @@ import (
 
 var kinds = slices.DeleteFunc(fault.Definitions(), func(k fault.Definition) bool { return k.Unsearched })
 
-// drawFaults first switches most kinds off. A few kinds that strike often find
-// more than many that get in each other's way.
+// drawFaults first chooses a few kinds, and then draws faults of those only. A few kinds that strike
+// often find more bugs than many that get in each other's way.
 func (d *draft) drawFaults() {
 	var allowed []fault.Definition
-	for range 1 + d.below(4) {
+	for range 1 + d.intN(4) {
 		allowed = append(allowed, pick(d, kinds...))
 	}
 	// These bear on the settle window and the guards, so they are drawn more often than the rest.
@@ -35,7 +35,7 @@ func (d *draft) drawFaults() {
 	if d.chance(30) {
 		d.drawRace()
 	}
-	for range d.below(7) {
+	for range d.intN(7) {
 		kind := pick(d, allowed...)
 		if kind.Kind != fault.LedgerClockOffset || d.ClockOffset() == 0 {
 			d.Faults = append(d.Faults, d.drawFault(kind))
@@ -51,7 +51,7 @@ func (d *draft) drawFault(kind fault.Definition) scenarios.Fault {
 	takes := func(field string) bool { return slices.Contains(kind.Fields, field) }
 	f := scenarios.Fault{Kind: kind.Kind}
 	if slices.Contains(kind.Needs, "delay") {
-		f.Delay = d.span()
+		f.Delay = d.criticalDuration()
 	}
 	switch {
 	case kind.Kind == fault.LedgerClockOffset:
@@ -65,12 +65,12 @@ func (d *draft) drawFault(kind fault.Definition) scenarios.Fault {
 	}
 	blocks := kind.Kind == fault.WalletBlockAccount
 	if blocks || takes("account") && d.chance(20) {
-		f.Account = 1 + d.below(d.Accounts.Count)
+		f.Account = 1 + d.intN(d.Accounts.Count)
 	}
 	if takes("on") && d.chance(65) {
 		f.On = d.drawTrigger(kind)
 		if kind.Target == fault.Instance || takes("for") && (blocks || d.chance(15)) {
-			f.For = d.length()
+			f.For = d.faultLength()
 		}
 		return f
 	}
@@ -78,7 +78,8 @@ func (d *draft) drawFault(kind fault.Definition) scenarios.Fault {
 		f.At = max(0, d.moment()-pick(d, 0, 0, 300*ms, 6*sec))
 	}
 	if takes("for") {
-		if f.For = d.length(); kind.Kind == fault.TillSurge || kind.Kind == fault.LegacyBurst {
+		f.For = d.faultLength()
+		if kind.Kind == fault.TillSurge || kind.Kind == fault.LegacyBurst {
 			f.For = min(f.For, 2*sec)
 		}
 	}
@@ -86,38 +87,38 @@ func (d *draft) drawFault(kind fault.Definition) scenarios.Fault {
 		f.Share = pick[scenarios.Share](d, 0.3, 0.6, 1, 1)
 	}
 	if takes("operation") && d.chance(50) {
-		f.Operation = pick(d, d.likely(fault.WalletCalls)...)
+		f.Operation = pick(d, d.weightedCalls(fault.WalletCalls)...)
 	}
 	if takes("instance") {
-		f.Instance = d.below(d.Instances + 1)
+		f.Instance = d.intN(d.Instances + 1)
 	}
 	return f
 }
 
-// length is now and then longer than a hold lives.
-func (d *draft) length() time.Duration {
+// faultLength draws how long a fault lasts. Sometimes that is longer than a hold's lifetime.
+func (d *draft) faultLength() time.Duration {
 	if d.holds && d.ttl < time.Hour && d.chance(15) {
 		return d.ttl + 12*sec
 	}
-	return d.span()
+	return d.criticalDuration()
 }
 
 // drawTrigger often aims at a sale that is struck already: the rare histories need several faults on one payment.
 func (d *draft) drawTrigger(kind fault.Definition) *scenarios.Trigger {
-	on := &scenarios.Trigger{Sale: 1 + d.below(len(d.Sales)), Call: pick(d, d.likely(kind.Calls)...), Nth: 1, When: pick(d, "before", "after")}
+	on := &scenarios.Trigger{Sale: 1 + d.intN(len(d.Sales)), Call: pick(d, d.weightedCalls(kind.Calls)...), Nth: 1, When: pick(d, "before", "after")}
 	for _, earlier := range d.Faults {
 		if earlier.On != nil && d.chance(60) {
 			on.Sale = earlier.On.Sale
 		}
 	}
 	if on.Call != "begin" && d.chance(30) {
-		on.Nth = 2 + d.below(2)
+		on.Nth = 2 + d.intN(2)
 	}
 	return on
 }
 
-// likely drops the calls that this scenario's mode never makes, and favours those that every sale does.
-func (d *draft) likely(calls []string) (chosen []string) {
+// weightedCalls drops the calls that this scenario's mode never makes, and favours those that every sale does.
+func (d *draft) weightedCalls(calls []string) (chosen []string) {
 	for _, call := range calls {
 		switch holdsOnly := call == "hold" || call == "capture" || call == "release"; {
 		case holdsOnly && !d.holds:

@@ -36,36 +36,44 @@ type draft struct {
 	*scenarios.Scenario
 	t *rapid.T
 
-	settle, stale, lease, ttl time.Duration
-	holds, standIn            bool
+	settle, stale, lease, ttl time.Duration   // the flags settle-window, stale-after, claim-lease and hold-ttl
+	holds, standIn            bool            // whether each is switched on
 	bursts                    []time.Duration // moments at which sales and faults gather
-	spread                    uint64
+	mixed                     uint64          // a hash of all draws so far
 }
 
-var word = rapid.Uint64()
+var anyUint64 = rapid.Uint64()
 
-// below is even over 0 to n-1. rapid's own draws lean heavily toward small
-// values, which would leave the later choices of every list rare, so each is
-// stirred into all that came before.
-func (d *draft) below(n int) int {
-	d.spread = (d.spread ^ d.spread>>29 + word.Draw(d.t, "") + 1) * 0xbf58476d1ce4e5b9
-	return int(d.spread >> 33 % uint64(n))
+// intN draws evenly from 0 to n-1. rapid's own draws lean heavily toward small values, which would
+// make the later choices of every list rare, so each draw is hashed together with all that came
+// before.
+func (d *draft) intN(n int) int {
+	d.mixed = (d.mixed ^ d.mixed>>29 + anyUint64.Draw(d.t, "") + 1) * 0xbf58476d1ce4e5b9
+	return int(d.mixed >> 33 % uint64(n))
 }
 
-func (d *draft) chance(percent int) bool { return d.below(100) < percent }
+func (d *draft) chance(percent int) bool { return d.intN(100) < percent }
 
-func pick[T any](d *draft, choices ...T) T { return choices[d.below(len(choices))] }
+func pick[T any](d *draft, choices ...T) T { return choices[d.intN(len(choices))] }
 
+// millis draws a whole number of milliseconds from 0 to upTo.
 func (d *draft) millis(upTo time.Duration) time.Duration {
-	return time.Duration(d.below(int(upTo/time.Millisecond)+1)) * time.Millisecond
+	return time.Duration(d.intN(int(upTo/time.Millisecond)+1)) * time.Millisecond
 }
 
 const ms, sec = time.Millisecond, time.Second
 
-// span is a delay or a length close to one that the service's behaviour turns on.
-func (d *draft) span() time.Duration {
-	edge := pick(d, 5*ms, 300*ms, 450*ms, 800*ms, 1100*ms, 2400*ms, 3*sec, d.settle/2, d.settle, d.settle, d.settle+2400*ms,
-		d.settle+5*sec, d.stale+2400*ms, d.stale+4*sec, d.lease, d.lease+d.settle+5*sec)
+// requestBudget is the time that the service allows itself for a till's request by default.
+const requestBudget = 2400 * ms
+
+// shortTTL is the lifetime of a hold if that is short enough to wait for, and otherwise zero.
+func (d *draft) shortTTL() time.Duration { return d.ttl % time.Hour }
+
+// criticalDuration draws a duration close to one at which the service's behaviour changes, such as a
+// timeout or the settle window.
+func (d *draft) criticalDuration() time.Duration {
+	edge := pick(d, 5*ms, 300*ms, 450*ms, 800*ms, 1100*ms, requestBudget, 3*sec, d.settle/2, d.settle, d.settle, d.settle+requestBudget,
+		d.settle+5*sec, d.stale+requestBudget, d.stale+4*sec, d.lease, d.lease+d.settle+5*sec)
 	return max(ms, edge+pick(d, -200*ms, -20*ms, -ms, 0, ms, 20*ms, 200*ms))
 }
 
@@ -104,10 +112,12 @@ func (d *draft) drawSettings() {
 }
 
 func (d *draft) drawMode() {
-	if d.holds = d.chance(45); d.holds {
+	d.holds = d.chance(45)
+	if d.holds {
 		d.Switches["rollout.hold-capture-percent"] = pick(d, "50", "100", "100", "100")
 	}
-	if d.standIn = d.chance(40); d.standIn {
+	d.standIn = d.chance(40)
+	if d.standIn {
 		d.Switches["standin.enabled"], d.Switches["standin.currency"] = "true", "EUR"
 		d.Switches["standin.floor"] = pick(d, "600", "2500", "2500")
 		d.Switches["standin.account-cap"] = pick(d, "1500", "9000")
@@ -118,27 +128,27 @@ func (d *draft) drawMode() {
 
 func (d *draft) drawSales() {
 	d.Duration = pick(d, 5*sec, 10*sec, 20*sec)
-	d.Accounts = scenarios.Accounts{Count: 1 + d.below(3), Balance: pick[int64](d, 1500, 4000, 10_000, 100_000), Currency: "EUR"}
+	d.Accounts = scenarios.Accounts{Count: 1 + d.intN(3), Balance: pick[int64](d, 1500, 4000, 10_000, 100_000), Currency: "EUR"}
 	d.Traffic.Amount = scenarios.Range{Min: 100, Max: 2000}
 	if d.chance(25) {
 		d.Legacy = scenarios.Legacy{Rate: pick(d, 0.2, 1), TopUps: pick(d, 0, 0.3)}
 	}
-	for range 1 + d.below(4) {
+	for range 1 + d.intN(4) {
 		d.bursts = append(d.bursts, sec+d.millis(d.Duration-2*sec))
 	}
-	reversals, impatient := pick(d, 0, 25, 60), pick(d, 0, 0, 0, 20, 80)
-	for i := range 1 + d.below(pick(d, 3, 8, 16)) {
+	reversalPercent, impatientPercent := pick(d, 0, 25, 60), pick(d, 0, 0, 0, 20, 80)
+	for i := range 1 + d.intN(pick(d, 3, 8, 16)) {
 		sale := scenarios.Sale{
-			At: d.moment(), Account: 1 + d.below(d.Accounts.Count), Amount: pick[int64](d, 100, 500, 513, 1000, 1000, 2000),
-			Instance: 1 + d.below(d.Instances), Double: d.chance(12),
+			At: d.moment(), Account: 1 + d.intN(d.Accounts.Count), Amount: pick[int64](d, 100, 500, 513, 1000, 1000, 2000),
+			Instance: 1 + d.intN(d.Instances), Double: d.chance(12),
 		}
 		if d.standIn && i < d.Accounts.Count { // stand-in is only for accounts that the wallet has approved
 			sale.At, sale.Account = d.millis(200*ms), i+1
 		}
-		if d.chance(reversals) {
-			sale.Reverse = pick(d, -min(sale.At, 50*ms), -min(sale.At, ms), ms+d.millis(12*ms), ms+d.millis(12*ms), d.span(), d.span(), d.ttl%time.Hour+8*sec)
+		if d.chance(reversalPercent) {
+			sale.Reverse = pick(d, -min(sale.At, 50*ms), -min(sale.At, ms), ms+d.millis(12*ms), ms+d.millis(12*ms), d.criticalDuration(), d.criticalDuration(), d.shortTTL()+8*sec)
 		}
-		if d.chance(impatient) {
+		if d.chance(impatientPercent) {
 			sale.Deadline = pick(d, 50*ms, 150*ms, 300*ms, sec)
 		}
 		d.Sales = append(d.Sales, sale)
@@ -146,7 +156,7 @@ func (d *draft) drawSales() {
 	slices.SortStableFunc(d.Sales, func(a, b scenarios.Sale) int { return cmp.Compare(a.At, b.At) })
 }
 
-// moment is usually in or just after a burst.
+// moment draws a time in the traffic, usually in or just after a burst.
 func (d *draft) moment() time.Duration {
 	if d.chance(25) {
 		return d.millis(d.Duration)
@@ -156,7 +166,7 @@ func (d *draft) moment() time.Duration {
 
 func (d *draft) drawSwitchChange() map[string]string {
 	changes := []map[string]string{
-		{"rollout.kill-switch": "true"}, {"rollout.kill-switch": "true"}, {"rollout.hold-capture-percent": strconv.Itoa(50 * d.below(3))},
+		{"rollout.kill-switch": "true"}, {"rollout.kill-switch": "true"}, {"rollout.hold-capture-percent": strconv.Itoa(50 * d.intN(3))},
 		{"standin.enabled": "false"}, {"standin.global-cap": "1000"},
 	}
 	return pick(d, changes...)

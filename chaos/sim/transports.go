@@ -1,0 +1,145 @@
+package sim
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"safeledger/chaos"
+	"safeledger/service/resilience"
+	"safeledger/walletsim"
+)
+
+var errRefused = fmt.Errorf("%w: connection refused", resilience.ErrNotSent)
+
+// tillTransport carries tills' requests to the instances.
+type tillTransport struct{ *world }
+
+func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	instance, _ := strconv.Atoi(r.URL.Host)
+	call := t.callID(instance, r.URL.Path, xxhash.Sum64String(r.Header.Get("Idempotency-Key")+r.URL.RawQuery))
+	t.travel(call)
+	silence := func() (*http.Response, error) {
+		time.Sleep(timeLeft(r.Context(), silenceTimeout))
+		return nil, errConnection
+	}
+	if t.stateOf(instance, fromTills) == silent {
+		return silence()
+	}
+	p := t.serving(instance)
+	if p == nil || t.stateOf(instance, fromTills) == refusing {
+		return nil, errRefused
+	}
+	if r.Body == nil {
+		r.Body = http.NoBody
+	}
+	// The handler has a goroutine of its own, since a till can hang up on it.
+	replied := make(chan *http.Response, 1)
+	p.requests.Add(1)
+	t.handlers.Go(func() {
+		defer p.requests.Done()
+		if p.waitUntilRunning(call) {
+			reply := serve(p.service.Handler, r) //nolint:bodyclose // the till closes it
+			if p.waitUntilRunning(call) {
+				replied <- reply
+			}
+		}
+	})
+	select {
+	case reply := <-replied:
+		if t.stateOf(instance, fromTills) == silent {
+			return silence()
+		} else if expired(r.Context()) == nil {
+			return reply, nil
+		}
+	case <-p.died:
+	case <-r.Context().Done():
+	}
+	return nil, errConnection
+}
+
+// walletTransport carries one process's calls to the wallet.
+type walletTransport struct{ *process }
+
+func (t walletTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	call := t.callID(t.instance, r.URL.Path, 0)
+	if !t.triggers.enabled || t.dead.Load() {
+		return t.exchange(r, call, toWallet, t.wallet, triggered{})
+	}
+	sale := t.triggers.saleIn(r.URL.RequestURI() + " " + string(peek(r)))
+	return t.exchange(r, call, toWallet, t.wallet, t.triggers.count(t.process, sale, operation(r)))
+}
+
+// operation is the name by which a trigger refers to a wallet request, such as "debit" for a POST to
+// /debits.
+func operation(r *http.Request) string {
+	if r.Method == http.MethodGet {
+		return "lookup"
+	}
+	return strings.TrimSuffix(path.Base(r.URL.Path), "s")
+}
+
+// peek reads a request's body, and leaves it to be read again.
+func peek(r *http.Request) []byte {
+	body, _ := io.ReadAll(cmp.Or[io.ReadCloser](r.Body, http.NoBody)) // it is in memory
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
+}
+
+// neighbourTransport carries one process's calls to the fraud service, the notifier and the sink.
+type neighbourTransport struct{ *process }
+
+func (t neighbourTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	return t.exchange(r, t.callID(t.instance, r.URL.Path, xxhash.Sum64(peek(r))), toNeighbours, t.Neighbours, triggered{})
+}
+
+// exchange is one call out of a process. A pause just before it delays the
+// sending, not the decision to send: the request leaves late, as it can from a
+// real process that is frozen between its last check and the write.
+func (p *process) exchange(r *http.Request, call uint64, link linkSelector, server http.Handler, aimed triggered) (*http.Response, error) {
+	ctx, original := r.Context(), r.Context()
+	for _, i := range aimed.fire("before") {
+		ctx = walletsim.WithFault(ctx, chaos.WalletFault(i, p.Scenario.Faults[i]))
+	}
+	if !p.waitUntilRunning(call) {
+		return nil, fmt.Errorf("%w: %w", resilience.ErrNotSent, errKilled)
+	}
+	p.travel(call)
+	switch p.stateOf(p.instance, link) {
+	case refusing:
+		p.waitUntilRunning(call)
+		return nil, errRefused
+	case silent:
+		return nil, p.failCall(ctx, call, true)
+	case working:
+	}
+	if ctx != original {
+		r = r.WithContext(ctx)
+	}
+	if r.Body == nil {
+		r.Body = http.NoBody
+	}
+	arrived := time.Now()
+	reply := serve(server, r)
+	late := expired(ctx) != nil || errors.Is(ctx.Err(), context.Canceled)
+	if time.Now().After(arrived) {
+		p.step(call)
+	}
+	aimed.fire("after")
+	if reply == nil || late {
+		return nil, p.failCall(ctx, call, false)
+	} else if !p.waitUntilRunning(call) {
+		return nil, errKilled
+	}
+	return reply, nil
+}

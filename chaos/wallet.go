@@ -1,0 +1,53 @@
+package chaos
+
+import (
+	"cmp"
+
+	"slices"
+
+	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
+	"safeledger/walletsim"
+)
+
+// WalletFault is the scenario's ith fault as the wallet takes it.
+func WalletFault(i int, f scenarios.Fault) walletsim.Fault {
+	// A kind that takes no share strikes every request.
+	converted := walletsim.Fault{ID: i, Kind: string(f.Kind), Share: cmp.Or(float64(f.Share), 1), Operation: f.Operation, Delay: f.Delay, Rate: f.Rate}
+	if f.Account != 0 {
+		converted.Account = scenarios.AccountNo(f.Account)
+	}
+	return converted
+}
+
+// updateWallet gives the wallet the combined conditions of all active faults. Legacy systems stop when
+// the traffic does.
+func (f *faults) updateWallet() {
+	f.walletMu.Lock()
+	defer f.walletMu.Unlock()
+	s := f.scenario
+	conditions := walletsim.Conditions{LegacyMin: s.Traffic.Amount.Min, LegacyMax: s.Traffic.Amount.Max}
+	if f.now() < s.Duration {
+		conditions.LegacyRate, conditions.TopUpRate = s.Legacy.Rate, s.Legacy.TopUps
+	}
+	f.mu.Lock()
+	active := slices.Clone(f.active)
+	f.mu.Unlock()
+	for i, planned := range s.Faults {
+		switch {
+		case !active[i]:
+		case planned.Kind.Target() == fault.WalletRequests:
+			conditions.Faults = append(conditions.Faults, WalletFault(i, planned))
+		case planned.Kind == fault.LegacyBurst:
+			conditions.LegacyRate += planned.Rate
+		case planned.Kind == fault.WalletBlockAccount && planned.Account != 0:
+			conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(planned.Account))
+		case planned.Kind == fault.WalletBlockAccount:
+			order := faultRandom(s, i).Perm(s.Accounts.Count)
+			for _, n := range order[:max(1, int(float64(planned.Share)*float64(len(order))))] {
+				conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(n+1))
+			}
+		}
+	}
+	f.failOnError("setting the wallet's conditions", f.world.Wallet().Set(f.ctx, conditions))
+}
