@@ -13,8 +13,8 @@ const (
 	// the requests that it had prepared.
 	resumeGrace = time.Second
 
-	// drain looks at the system after a twentieth of the time that it has waited so far, and
-	// at least this long.
+	// Between two looks at the system, drain waits for a twentieth of the time that it has
+	// waited so far, and for at least minDrainPoll.
 	minDrainPoll     = 100 * time.Millisecond
 	drainPollDivisor = 20
 

@@ -44,31 +44,47 @@ func plan(s *scenarios.Scenario, countStrikes func(i, times int)) []sale {
 	for i, f := range s.Faults {
 		if f.Kind == fault.TillSurge {
 			before := len(sales)
-			sales = appendTraffic(sales, s, faultRandom(s, i), f.At, scheduledEnd(s, f), f.Rate)
-			for j := before; j < len(sales); j++ {
-				sales[j].Account = cmp.Or(f.Account, sales[j].Account)
-			}
+			sales = appendSurge(sales, s, f, faultRandom(s, i))
 			countStrikes(i, len(sales)-before)
 		}
 	}
+	// These faults come second, so that they also strike the sales of a surge.
 	for i, f := range s.Faults {
-		if f.Kind != fault.TillDoubleSubmit && f.Kind != fault.TillEarlyReversal {
-			continue
-		}
-		random := faultRandom(s, i)
-		for j := range sales {
-			if hit := &sales[j]; hit.At >= f.At && hit.At < scheduledEnd(s, f) && random.Float64() < float64(f.Share) {
-				countStrikes(i, 1)
-				if f.Kind == fault.TillDoubleSubmit {
-					hit.Double = true
-				} else {
-					hit.Reverse = earlyReversal(hit.At, random)
-				}
-			}
+		if f.Kind == fault.TillDoubleSubmit || f.Kind == fault.TillEarlyReversal {
+			countStrikes(i, alterSales(sales, s, f, faultRandom(s, i)))
 		}
 	}
 	slices.SortStableFunc(sales, func(a, b sale) int { return cmp.Compare(a.begins(), b.begins()) })
 	return sales
+}
+
+// appendSurge appends the sales of a till.surge fault.
+func appendSurge(sales []sale, s *scenarios.Scenario, f scenarios.Fault, random *rand.Rand) []sale {
+	first := len(sales)
+	sales = appendTraffic(sales, s, random, f.At, scheduledEnd(s, f), f.Rate)
+	for i := first; i < len(sales); i++ {
+		sales[i].Account = cmp.Or(f.Account, sales[i].Account)
+	}
+	return sales
+}
+
+// alterSales applies till.double-submit or till.early-reversal to its share of the sales that
+// fall within the fault, and returns how many it altered.
+func alterSales(sales []sale, s *scenarios.Scenario, f scenarios.Fault, random *rand.Rand) (altered int) {
+	for i := range sales {
+		planned := &sales[i]
+		during := planned.At >= f.At && planned.At < scheduledEnd(s, f)
+		if !during || random.Float64() >= float64(f.Share) {
+			continue
+		}
+		altered++
+		if f.Kind == fault.TillDoubleSubmit {
+			planned.Double = true
+		} else {
+			planned.Reverse = earlyReversal(planned.At, random)
+		}
+	}
+	return altered
 }
 
 // earlyReversal draws a Sale.Reverse from 20 ms before the sale to 10 ms after it, when the sale
@@ -80,7 +96,7 @@ func earlyReversal(saleAt time.Duration, random *rand.Rand) time.Duration {
 	return max(-saleAt, offset) | 1
 }
 
-// ListSales replaces a scenario's traffic and till faults by the very sales
+// ListSales replaces a scenario's traffic and till faults by exactly the sales
 // that they plan, so that those can be taken out one by one.
 func ListSales(s *scenarios.Scenario) {
 	sales := plan(s, func(int, int) {})

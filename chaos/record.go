@@ -61,12 +61,13 @@ func readLedger(ctx context.Context, store ledger.Admin, within ledger.Range, or
 		}
 		return t.Sub(origin)
 	}
-	// Events come in the order of their payments, so they can share those ids' text.
-	ids := make([]uuid.UUID, 0, cap(l.Payments))
-	at := 0
+	// Events come in the order of their payments, so a cursor finds each one's payment.
+	// The event then shares the text of that payment's id, which saves memory.
+	paymentIDs := make([]uuid.UUID, 0, cap(l.Payments))
+	cursor := 0
 	return store.Export(ctx, within, ledger.Visitor{
 		Payment: func(p *payment.Payment) {
-			ids = append(ids, p.ID)
+			paymentIDs = append(paymentIDs, p.ID)
 			l.Payments = append(l.Payments, history.Payment{
 				ID: p.ID.String(), Key: p.Key, Account: p.Account, Amount: p.Amount, Currency: p.Currency, Mode: string(p.Mode),
 				State: string(p.State), Reason: string(p.Reason), Limit: string(p.Limit), WalletID: p.WalletID, CreditID: p.CreditID,
@@ -76,9 +77,9 @@ func readLedger(ctx context.Context, store ledger.Admin, within ledger.Range, or
 		},
 		Event: func(e ledger.Event) {
 			event := history.Event{Seq: int(e.Seq), At: since(e.At), Type: string(e.Type), From: string(e.From), To: string(e.To)}
-			if ahead := slices.Index(ids[at:], e.PaymentID); ahead >= 0 {
-				at += ahead
-				event.PaymentID = l.Payments[at].ID
+			if ahead := slices.Index(paymentIDs[cursor:], e.PaymentID); ahead >= 0 {
+				cursor += ahead
+				event.PaymentID = l.Payments[cursor].ID
 			} else {
 				event.PaymentID = e.PaymentID.String()
 			}

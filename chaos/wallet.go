@@ -43,6 +43,7 @@ func (f *faults) updateWallet() {
 		case planned.Kind == fault.WalletBlockAccount && planned.Account != 0:
 			conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(planned.Account))
 		case planned.Kind == fault.WalletBlockAccount:
+			// The fault blocks a random share of the accounts, and at least one.
 			order := faultRandom(s, i).Perm(s.Accounts.Count)
 			for _, n := range order[:max(1, int(float64(planned.Share)*float64(len(order))))] {
 				conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(n+1))

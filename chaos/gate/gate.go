@@ -27,16 +27,15 @@ func (r *Runner) Gate(ctx context.Context, p *Policy) error {
 		return err
 	}
 	for _, seed := range p.Search.Seeds {
-		for _, o := range []struct {
-			runs     int
-			postgres bool
-		}{{p.Search.Runs, false}, {p.Search.PostgresRuns, true}} {
-			if o.runs == 0 {
-				continue
+		if p.Search.Runs != 0 {
+			if err := r.Search(ctx, false, search.Options{Seed: seed, Runs: p.Search.Runs, Sample: p.Search.Sample}); err != nil {
+				return err
 			}
-			// The search on PostgreSQL repeats the first scenarios of the in-memory search, so only
-			// the in-memory one has to reach every path.
-			if err := r.Search(ctx, o.postgres, search.Options{Seed: seed, Runs: o.runs, Sample: p.Search.Sample || o.postgres}); err != nil {
+		}
+		// The search on PostgreSQL repeats the first scenarios of the in-memory search, so only
+		// the in-memory one has to reach every path.
+		if p.Search.PostgresRuns != 0 {
+			if err := r.Search(ctx, true, search.Options{Seed: seed, Runs: p.Search.PostgresRuns, Sample: true}); err != nil {
 				return err
 			}
 		}

@@ -10,8 +10,8 @@ import (
 // Deployment is the service's binary together with the database that it works on. No link lies between them.
 type Deployment struct{ Bin, DatabaseURL string }
 
-// Env is the environment that names the database. There, unlike in a flag, its
-// password stays out of process listings.
+// Env is the environment that names the database. In the environment, unlike in a flag, its password
+// stays out of process listings.
 func (d Deployment) Env() []string { return []string{"SAFELEDGER_DATABASE_URL=" + d.DatabaseURL} }
 
 // Run runs a subcommand and returns what it printed.
@@ -44,14 +44,16 @@ type Server struct {
 func (d Deployment) Serve(ctx context.Context, cleanup *process.Cleanup, log process.Log, flags map[string]string) (server Server, err error) {
 	args := []string{"serve"}
 	for flag, addr := range map[string]*string{"listen": &server.API, "ops-listen": &server.Ops} {
-		if *addr = flags[flag]; *addr == "" {
-			port, err := cleanup.Port(ctx, process.Loopback)
-			if err != nil {
-				return server, err
-			}
-			*addr = port.Addr
-			args = append(args, "--"+flag+"="+port.Addr)
+		*addr = flags[flag]
+		if *addr != "" {
+			continue
 		}
+		port, err := cleanup.Port(ctx, process.Loopback)
+		if err != nil {
+			return server, err
+		}
+		*addr = port.Addr
+		args = append(args, "--"+flag+"="+port.Addr)
 	}
 	if server.Process, err = process.Launch(log, d.Bin, d.Env(), append(args, settings.Args(flags)...)...); err != nil {
 		return server, err

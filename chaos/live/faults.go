@@ -16,7 +16,8 @@ import (
 // heal ends a fault.
 type heal = func(context.Context) error
 
-// action is how the live and docker worlds carry out one kind of fault, on the instances that it strikes.
+// action is how the live and docker worlds carry out one kind of fault. targets are the instances that
+// the fault strikes.
 type action func(ctx context.Context, w *World, f scenarios.Fault, targets []*instance) (heal, error)
 
 // actions has a row for every kind of fault that a world injects.
@@ -39,7 +40,8 @@ func (w *World) Inject(ctx context.Context, f scenarios.Fault) (func(context.Con
 	targets := w.instances
 	if f.Instance < 0 || f.Instance > len(targets) {
 		return nil, fmt.Errorf("%s: there is no instance %d, only %d", f.Kind, f.Instance, len(targets))
-	} else if f.Instance > 0 {
+	}
+	if f.Instance > 0 {
 		targets = targets[f.Instance-1 : f.Instance]
 	}
 	if err := w.ledger.supports(f.Kind); err != nil {
@@ -77,7 +79,7 @@ func failOver(ctx context.Context, w *World, f scenarios.Fault, _ []*instance) (
 	return w.ledger.failover(ctx, f.Stall, &w.site.Cleanup), nil
 }
 
-// onInstances does one thing to all the struck instances at once.
+// onInstances does one thing to all the targets at once.
 func onInstances(do func(*instance) (undo func() error, err error)) action {
 	return func(_ context.Context, _ *World, _ scenarios.Fault, targets []*instance) (heal, error) {
 		undos := make([]func() error, len(targets))
@@ -93,7 +95,7 @@ func stopWith(sig syscall.Signal) func(*instance) (func() error, error) {
 	return func(in *instance) (func() error, error) { return in.stop(sig) }
 }
 
-// onLinks harms some links of each struck instance, and slows them by the fault's delay if it has one.
+// onLinks harms some links of each target, and slows them by the fault's delay if it has one.
 func onLinks(links func(*instance) []*link.Link, harm link.Harm) action {
 	return func(_ context.Context, _ *World, f scenarios.Fault, targets []*instance) (heal, error) {
 		delayed := harm

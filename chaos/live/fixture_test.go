@@ -97,8 +97,8 @@ func (b *fixture) inject(f scenarios.Fault) (heal func()) {
 }
 
 // pay gives the answer to a new payment, or else the error, as text.
-func (b *fixture) pay(instance int, patience time.Duration) string {
-	ctx, cancel := context.WithTimeout(b.t.Context(), patience)
+func (b *fixture) pay(instance int, timeout time.Duration) string {
+	ctx, cancel := context.WithTimeout(b.t.Context(), timeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.URL(instance)+"/v1/payments", strings.NewReader(`{"accountNo":"A1","amount":1,"currency":"EUR"}`))
 	must(b.t, err)

@@ -90,7 +90,7 @@ func (in *instance) freeze() (thaw func() error, err error) {
 // another fault stands in the way it returns at once, and leaves the rest to
 // that fault's heal.
 func (in *instance) ensureReady(ctx context.Context) error {
-	var fatal error
+	var fatal error // ends the wait at once, whereas Await retries after any error
 	err := process.Await(ctx, nil, func(ctx context.Context) error {
 		var awaited *execution
 		if awaited, fatal = in.startIfDue(); awaited == nil {

@@ -21,14 +21,15 @@ type ledgerDatabase struct {
 	Database
 	harnessURL string
 	store      *postgres.Store
-	faults     atomic.Int32 // in force
+	faults     atomic.Int32 // how many are in force
 
 	mu                sync.Mutex
-	crashes, readOnly int
-	refusesWrites     bool
-	everReadOnly      bool
+	crashes, readOnly int  // how many faults of each kind are in force
+	refusesWrites     bool // the setting that was last applied to the database
+	everReadOnly      bool // whether that setting has ever been changed
 }
 
+// supports returns an error if this database cannot undergo the kind of fault.
 func (l *ledgerDatabase) supports(kind fault.Kind) error {
 	switch {
 	case kind == fault.LedgerRestart && l.Crash == nil:
@@ -41,6 +42,7 @@ func (l *ledgerDatabase) supports(kind fault.Kind) error {
 
 func (l *ledgerDatabase) faulty() bool { return l.faults.Load() > 0 }
 
+// open migrates the database, sets its clock, and connects the harness to it.
 func (l *ledgerDatabase) open(ctx context.Context, setup chaos.Setup, site *Site) (err error) {
 	l.harnessURL, err = editURL(l.URL, func(_ *url.URL, query url.Values) {
 		query.Set("application_name", "ledgerlab")

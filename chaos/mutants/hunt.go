@@ -52,7 +52,8 @@ func (m Mutant) hunt(ctx context.Context, checkout, out string) (Catch, error) {
 		return Catch{}, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	programs, args := []string{"ledgerlab"}, []string{"search", "--sample", "--only", m.Breaks, "--for", searchTimeout.String()}
+	programs := []string{"ledgerlab"}
+	args := []string{"search", "--sample", "--only", m.Breaks, "--for", searchTimeout.String()}
 	if m.Hunt.Scenario != "" {
 		world := cmp.Or(m.Hunt.World, fault.Sim)
 		args = []string{"run", m.Hunt.Scenario, "--world", world}
@@ -134,7 +135,8 @@ func HuntAll(ctx context.Context, checkout, out string, mutants []Mutant, progre
 	if len(sizes) > 0 {
 		run.Checks = append(run.Checks, judgeShrinking(sizes))
 	}
-	run.Verdict, run.WallSeconds = verdict.Of(run.Checks), time.Since(started).Seconds()
+	run.Verdict = verdict.Of(run.Checks)
+	run.WallSeconds = time.Since(started).Seconds()
 	return run, nil
 }
 

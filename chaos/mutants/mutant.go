@@ -1,5 +1,5 @@
 // Package mutants plants bugs in the service and shows that the harness
-// catches each. A patch is laid over the source with `go build -overlay`, so
+// catches each. A patch is applied with `go build -overlay`, so
 // the checkout is never changed and production code holds no planted bug.
 package mutants
 
@@ -37,7 +37,7 @@ type Hunt struct {
 	Ledger   string `yaml:"ledger"`
 }
 
-// Edit replaces text that must stand exactly once in a file.
+// Edit replaces text that must occur exactly once in a file.
 type Edit struct {
 	File string `yaml:"file"`
 	Old  string `yaml:"old"`
@@ -62,11 +62,13 @@ func Load(checkout string, names []string) ([]Mutant, error) {
 		if !slices.Contains(all, name) {
 			return nil, fmt.Errorf("there is no planted bug %q; %s", name, yamlfile.Suggest(name, all))
 		}
-		path, m := filepath.Join(checkout, patches, name+".yaml"), Mutant{Name: name}
+		path := filepath.Join(checkout, patches, name+".yaml")
+		m := Mutant{Name: name}
 		text, err := yamlfile.ReadFile(path)
 		if err = errors.Join(err, yamlfile.Decode(path, text, &m)); err != nil {
 			return nil, err
-		} else if err := invariants.Known(m.Breaks); err != nil {
+		}
+		if err := invariants.Known(m.Breaks); err != nil {
 			return nil, fmt.Errorf("%s: breaks: %w", path, err)
 		}
 		mutants = append(mutants, m)

@@ -42,10 +42,10 @@ func (s *stubs) debit(w http.ResponseWriter, r *http.Request) {
 	if a := s.accounts[r.PathValue("account")]; a.fault != "" {
 		var debit struct{ Reference string }
 		peek(r, &debit)
-		_, again := s.seen.LoadOrStore(debit.Reference, true)
+		_, repeated := s.seen.LoadOrStore(debit.Reference, true)
 		// Stand-in is only for an account that the wallet has approved before.
 		_, known := s.seen.LoadOrStore(a.No, true)
-		if !again && (known || a.No != standInAccount) {
+		if !repeated && (known || a.No != standInAccount) {
 			r = r.WithContext(walletsim.WithFault(r.Context(), walletsim.Fault{Kind: a.fault}))
 		}
 	}

@@ -70,12 +70,12 @@ func turnedAway(p history.Payment) bool { return p.Reason != "" && p.Reason != "
 
 func TestNoHoldExpiresWhileTheWalletAnswersCaptures(t *testing.T) {
 	const ms = time.Millisecond
-	type life struct {
+	type holdCase struct {
 		settings string
 		traffic  time.Duration
 	}
-	short := life{"hold-ttl: 40s, backoff-max: 1s, reap-every: 5s", 20 * time.Second}
-	for _, life := range either([]life{short}, []life{short, {"hold-ttl: 1h", 20 * time.Minute}}) {
+	short := holdCase{"hold-ttl: 40s, backoff-max: 1s, reap-every: 5s", 20 * time.Second}
+	for _, hold := range either([]holdCase{short}, []holdCase{short, {"hold-ttl: 1h", 20 * time.Minute}}) {
 		for _, rate := range either([]int{2, 40}, []int{1, 10, 95}) {
 			for _, latency := range either([]time.Duration{400 * ms, 1990 * ms}, []time.Duration{5 * ms, 100 * ms, 400 * ms, 790 * ms, 1990 * ms}) {
 				for _, permits := range either([]int{1, 8}, []int{1, 8, 32}) {
@@ -88,7 +88,7 @@ func TestNoHoldExpiresWhileTheWalletAnswersCaptures(t *testing.T) {
 						s := parse(t, fmt.Sprintf(`{duration: %s, instances: %d, accounts: {count: 5000}, traffic: {rate: %d, reversals: 2%%},
 							service: {%s, async-permits: %d, breaker-slow-call: 800ms, decision-permits: 100}, switches: {rollout.hold-capture-percent: 100},
 							faults: [{for: %s, fault: wallet.latency, delay: %s%s}]}`,
-							life.traffic, instances, rate, life.settings, permits, 4*life.traffic, latency, operation))
+							hold.traffic, instances, rate, hold.settings, permits, 4*hold.traffic, latency, operation))
 						t.Run(fmt.Sprint(s.Service["hold-ttl"], "/", rate, " a second/", latency, "/", permits, " permits/", instances), func(t *testing.T) {
 							t.Parallel()
 							h := passed(t, s)

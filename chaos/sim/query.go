@@ -53,6 +53,7 @@ func sendQuery[T any](ctx context.Context, p *process, q query, effect func(cont
 	answer, err := perform(p.database, effect)
 	addAimed(q.triggered.fire("after"), "after")
 	if q.found != nil {
+		// These faults are known only now that the query has run, so all of them act after it.
 		for _, s := range q.found() {
 			addAimed(append(s.fire("before"), s.fire("after")...), "after")
 		}
@@ -66,13 +67,14 @@ func sendQuery[T any](ctx context.Context, p *process, q query, effect func(cont
 	return answer, err
 }
 
-// sendCommand is ask for a query that has no answer but its error.
+// sendCommand is sendQuery for a query that has no answer but its error.
 func sendCommand(ctx context.Context, p *process, q query, effect func(context.Context, fullStore) error) error {
 	_, err := sendQuery(ctx, p, q, func(ctx context.Context, l fullStore) (struct{}, error) { return struct{}{}, effect(ctx, l) })
 	return err
 }
 
-// expired returns an error once ctx's deadline has come. It reads the clock rather than ctx.Err, which at the deadline's own instant is a race.
+// expired returns an error once ctx's deadline has come. It reads the clock, because at the deadline's
+// own instant ctx.Err would race with the context's timer.
 func expired(ctx context.Context) error {
 	if deadline, limited := ctx.Deadline(); limited && !time.Now().Before(deadline) {
 		return context.DeadlineExceeded
@@ -95,7 +97,7 @@ func (p *process) waitDelay(ctx context.Context, call uint64, delay time.Duratio
 	if wait < delay && late != nil {
 		p.running.Go(func() {
 			time.Sleep(delay)
-			p.travel(call + 1)
+			p.travel(call + 1) // The late effect needs an id of its own, apart from its caller's.
 			late()
 		})
 	}

@@ -6,7 +6,7 @@ import (
 	"safeledger/scenarios"
 )
 
-// hit is one fault meeting one query.
+// hit is one fault applied to one query.
 type hit struct {
 	*scenarios.Fault
 	readOnly bool

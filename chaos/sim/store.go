@@ -20,7 +20,7 @@ type store struct{ *process }
 
 // saleQuery is a query that concerns one sale, so that a trigger can name it.
 func (s store) saleQuery(name, key string, id uuid.UUID) query {
-	q := query{name: name, subject: binary.BigEndian.Uint64(id[8:])}
+	q := query{name: name, subject: binary.BigEndian.Uint64(id[8:])} // the random half of the id
 	if s.triggers.enabled && !s.dead.Load() {
 		sale := chaos.SaleNumber(key)
 		if key == "" {

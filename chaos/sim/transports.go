@@ -26,7 +26,7 @@ var errRefused = fmt.Errorf("%w: connection refused", resilience.ErrNotSent)
 type tillTransport struct{ *world }
 
 func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	instance, _ := strconv.Atoi(r.URL.Host)
+	instance, _ := strconv.Atoi(r.URL.Host) // world.URL makes the instance's number the host.
 	call := t.callID(instance, r.URL.Path, xxhash.Sum64String(r.Header.Get("Idempotency-Key")+r.URL.RawQuery))
 	t.travel(call)
 	silence := func() (*http.Response, error) {
@@ -59,7 +59,8 @@ func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	case reply := <-replied:
 		if t.stateOf(instance, fromTills) == silent {
 			return silence()
-		} else if expired(r.Context()) == nil {
+		}
+		if expired(r.Context()) == nil {
 			return reply, nil
 		}
 	case <-p.died:
@@ -91,7 +92,7 @@ func operation(r *http.Request) string {
 
 // peek reads a request's body, and leaves it to be read again.
 func peek(r *http.Request) []byte {
-	body, _ := io.ReadAll(cmp.Or[io.ReadCloser](r.Body, http.NoBody)) // it is in memory
+	body, _ := io.ReadAll(cmp.Or[io.ReadCloser](r.Body, http.NoBody)) // The body is in memory, so reading cannot fail.
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	return body
 }
@@ -107,7 +108,7 @@ func (t neighbourTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 // sending, not the decision to send: the request leaves late, as it can from a
 // real process that is frozen between its last check and the write.
 func (p *process) exchange(r *http.Request, call uint64, link linkSelector, server http.Handler, aimed triggered) (*http.Response, error) {
-	ctx, original := r.Context(), r.Context()
+	ctx := r.Context()
 	for _, i := range aimed.fire("before") {
 		ctx = walletsim.WithFault(ctx, chaos.WalletFault(i, p.Scenario.Faults[i]))
 	}
@@ -123,7 +124,7 @@ func (p *process) exchange(r *http.Request, call uint64, link linkSelector, serv
 		return nil, p.failCall(ctx, call, true)
 	case working:
 	}
-	if ctx != original {
+	if ctx != r.Context() { // WithContext copies the request, which most calls do not need.
 		r = r.WithContext(ctx)
 	}
 	if r.Body == nil {
@@ -131,14 +132,16 @@ func (p *process) exchange(r *http.Request, call uint64, link linkSelector, serv
 	}
 	arrived := time.Now()
 	reply := serve(server, r)
-	late := expired(ctx) != nil || errors.Is(ctx.Err(), context.Canceled)
+	callerGaveUp := expired(ctx) != nil || errors.Is(ctx.Err(), context.Canceled)
+	// A server that slept may have woken at the same instant as another goroutine.
 	if time.Now().After(arrived) {
 		p.step(call)
 	}
 	aimed.fire("after")
-	if reply == nil || late {
+	if reply == nil || callerGaveUp {
 		return nil, p.failCall(ctx, call, false)
-	} else if !p.waitUntilRunning(call) {
+	}
+	if !p.waitUntilRunning(call) {
 		return nil, errKilled
 	}
 	return reply, nil

@@ -62,7 +62,7 @@ func (b *bench) listen(ctx context.Context, trialCleanup *process.Cleanup, progr
 	return port.Addr, b.log.Explain(process.Await(ctx, server.Done(), process.Accepts(port.Addr)))
 }
 
-// session is one run of one trial.
+// session is one run of one trial. trialCleanup stops what the trial started.
 type session struct {
 	*bench
 	ctx          context.Context

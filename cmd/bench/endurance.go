@@ -111,7 +111,8 @@ func (b *bench) overload() []trial {
 		offered := 3 * capacity
 		outcomes := s.openLoop(service.target, step{offered, b.OverloadFor}, step{peak.figures[rate] / 2, min(b.OverloadFor, 10*time.Second)})
 		end := slices.IndexFunc(outcomes, func(o outcome) bool { return o.planned >= b.OverloadFor })
-		during, recovery := outcomes[:end], time.Duration(0)
+		during := outcomes[:end]
+		var recovery time.Duration // until the last payment that was declined or slow
 		for _, o := range outcomes[end:] {
 			if !o.approved || o.took > recoveredLatency {
 				recovery = o.planned - b.OverloadFor
@@ -154,9 +155,9 @@ func (b *bench) soak() []trial {
 		return s.watch(service, step{b.SoakRate, b.SoakFor}, func() (figures, error) {
 			now, err := s.runtimeMetrics(service)
 			memory, memoryErr := service.memory()
-			claim := 1000 * (now.claimSeconds - before.claimSeconds) / max(1, now.claims-before.claims)
+			claimMillis := 1000 * (now.claimSeconds - before.claimSeconds) / max(1, now.claims-before.claims)
 			before = now
-			return figures{"rss_mib": float64(memory.VmRSS) / mib, "goroutines": now.goroutines, "claim_ms": claim}, errors.Join(err, memoryErr)
+			return figures{"rss_mib": float64(memory.VmRSS) / mib, "goroutines": now.goroutines, "claim_ms": claimMillis}, errors.Join(err, memoryErr)
 		})
 	}}}
 }

@@ -39,8 +39,9 @@ type options struct {
 
 // Validate is called by kong.
 func (o *options) Validate() error {
-	if slices.Min(slices.Concat(o.Connections, o.Sizes, []int{o.Rounds, o.Settled, o.History, o.Captures - 1, int(o.SoakRate)})) < 1 ||
-		min(o.Window, o.BacklogFor, o.OverloadFor, o.SoakFor) < 100*time.Millisecond {
+	counts := slices.Concat(o.Connections, o.Sizes, []int{o.Rounds, o.Settled, o.History, int(o.SoakRate)})
+	shortest := min(o.Window, o.BacklogFor, o.OverloadFor, o.SoakFor)
+	if slices.Min(counts) < 1 || o.Captures < 2 || shortest < 100*time.Millisecond {
 		return errors.New("counts must be at least 1, --captures 2, and times 100ms")
 	}
 	return nil

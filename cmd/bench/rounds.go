@@ -51,7 +51,8 @@ type result struct {
 // interleave runs every trial once in each round, reversing the order each
 // time, so that a machine that speeds up or slows down favours none of them.
 func (b *bench) interleave(ctx context.Context, measurement string, trials []trial) ([]result, error) {
-	rounds, order := map[string][]figures{}, slices.Clone(trials)
+	rounds := map[string][]figures{}
+	order := slices.Clone(trials)
 	for round := range b.Rounds {
 		for _, t := range order {
 			if t.once && round > 0 {

@@ -19,7 +19,8 @@ const countDebited = "SELECT count(*) FROM payment WHERE state = 'DEBITED'"
 
 func (b *bench) payments() (trials []trial) {
 	for _, n := range b.Connections {
-		peer, load := fmt.Sprint("pipelined/", n), loop{connections: n, next: newPayment}
+		peer := fmt.Sprint("pipelined/", n)
+		load := loop{connections: n, next: newPayment}
 		trials = append(trials,
 			trial{name: peer, run: func(s *session) (figures, error) { return s.pipelined(load) }},
 			trial{name: fmt.Sprint("safeledger/", n), baseline: peer, run: func(s *session) (figures, error) { return s.debitCopy(b.Settled, load) }})

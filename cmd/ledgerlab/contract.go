@@ -117,7 +117,8 @@ func (c *contractCommand) options() (contract.Options, error) {
 		o.Seed = *c.Seed
 	}
 	for line := range strings.Lines(strings.Join(c.Header, "\n")) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		parts := headerLine.FindStringSubmatch(line)

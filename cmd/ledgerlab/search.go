@@ -47,7 +47,8 @@ func (c *searchCommand) Run(ctx context.Context) error {
 	}
 	if o.Runs < 0 || o.For < 0 {
 		return badInput(errors.New("--runs and --for must be positive"))
-	} else if o.Runs == 0 && o.For == 0 {
+	}
+	if o.Runs == 0 && o.For == 0 {
 		o.Runs = defaultRuns
 	}
 	return c.judge("Search", func(runner *gate.Runner) error { return runner.Search(ctx, c.Ledger == "postgres", o) })

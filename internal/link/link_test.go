@@ -58,8 +58,8 @@ func dial(t *testing.T, l *link.Link) net.Conn {
 	return conn
 }
 
-func echo(conn net.Conn, patience time.Duration) error {
-	_ = conn.SetDeadline(time.Now().Add(patience))
+func echo(conn net.Conn, timeout time.Duration) error {
+	_ = conn.SetDeadline(time.Now().Add(timeout))
 	_, _ = conn.Write([]byte("x")) // The read tells what became of it.
 	_, err := conn.Read(make([]byte, 1))
 	return err

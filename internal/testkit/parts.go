@@ -19,6 +19,8 @@ var (
 	quickServer, durableServer = onFirstUse(scratchdb.Options{}), onFirstUse(scratchdb.Options{Durable: true})
 )
 
+// onFirstUse returns a function that starts a server on its first call, and gives the same one after
+// that.
 func onFirstUse(o scratchdb.Options) func() (*scratchdb.Server, error) {
 	return sync.OnceValues(func() (*scratchdb.Server, error) {
 		s, err := scratchdb.Start(context.Background(), o)

@@ -37,7 +37,7 @@ func isUnquoted(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && n
 // {balance: 2,500} as a balance of 2, and a key 500 that has no value.
 func rejoinValues(content []*yaml.Node) []*yaml.Node {
 	joined := make([]*yaml.Node, 0, len(content))
-	for i := 0; i < len(content); {
+	for i := 0; i < len(content); { // The inner loop advances i.
 		key, value := content[i], content[i+1]
 		parts := []string{value.Value}
 		last := value

@@ -75,10 +75,12 @@ func (f Field) Failed() bool {
 	return slices.ContainsFunc(f.file.problems, func(p problem) bool { return within(p.path, f.path) })
 }
 
+// unreadable records that the field's text could not be read at all, as opposed to breaking a rule.
 func (f Field) unreadable(format string, args ...any) { f.record(f.line(), true, format, args) }
 
 func (f Field) unreadableAt(line int, format string, args ...any) { f.record(line, true, format, args) }
 
+// record adds a problem, unless the file has too many or this one would repeat an earlier one.
 func (f Field) record(line int, unreadable bool, format string, args []any) {
 	alreadyReported := func(p problem) bool { return p.path == f.path || p.unreadable && within(f.path, p.path) }
 	if !f.file.full() && !slices.ContainsFunc(f.file.problems, alreadyReported) {

@@ -111,6 +111,7 @@ func (d *draft) drawSettings() {
 	}
 }
 
+// drawMode draws whether the service uses holds and stand-in, and their switches.
 func (d *draft) drawMode() {
 	d.holds = d.chance(45)
 	if d.holds {
