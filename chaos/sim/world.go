@@ -16,40 +16,41 @@ import (
 
 // world implements chaos.World.
 type world struct {
-	chaos.Stage
-	wires
-	options  Options
-	poll     func() // lets the caller stop the run
-	wallet   *walletsim.Wallet
-	database database
-	triggers *triggers
-	handlers sync.WaitGroup
-	closed   chan struct{}
-	running  sync.WaitGroup // every process, and every call that outlives its caller
+	chaos.Setup
+	scheduler
+	options        Options
+	checkCancelled func() // stops the run if the caller's context has ended
+	wallet         *walletsim.Wallet
+	database       database
+	triggers       *triggers
+	handlers       sync.WaitGroup
+	closed         chan struct{}
+	running        sync.WaitGroup // every process, and every call that outlives its caller
 
 	state     sync.Mutex
-	processes []*process // of each instance; nil while it is down
+	processes []*process // by instance, from 1; nil while the instance is down
 	outages   []int      // how many faults keep each instance down
 	faults    []*scenarios.Fault
 }
 
-func build(stage chaos.Stage, o Options, poll func()) (chaos.World, error) {
-	s := stage.Scenario
+func build(setup chaos.Setup, o Options, checkCancelled func()) (chaos.World, error) {
+	s := setup.Scenario
 	w := &world{
-		Stage: stage, options: o, poll: poll, wires: wires{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
+		Setup: setup, options: o, checkCancelled: checkCancelled, scheduler: scheduler{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
 		processes: make([]*process, s.Instances+1), outages: make([]int, s.Instances+1),
 	}
 	offset := s.ClockOffset()
 	clock := func() time.Time { return time.Now().Add(offset) }
-	if w.database = inMemory(clock); o.Ledger != nil {
-		w.database = o.Ledger.at(clock)
+	w.database = inMemory(clock)
+	if o.Ledger != nil {
+		w.database = o.Ledger.withClock(clock)
 	}
 	w.triggers = newTriggers(w)
 	var err error
-	if w.wallet, err = walletsim.New(stage.Wallet); err != nil {
+	if w.wallet, err = walletsim.New(setup.Wallet); err != nil {
 		return nil, err
 	}
-	err = stage.Prepare(context.Background(), w.database)
+	err = setup.Prepare(context.Background(), w.database)
 	for instance := 1; instance <= s.Instances && err == nil; instance++ {
 		err = w.boot(instance)
 	}
@@ -60,13 +61,13 @@ func build(stage chaos.Stage, o Options, poll func()) (chaos.World, error) {
 	return w, nil
 }
 
-func (w *world) Tills() http.RoundTripper  { return tillLink{w} }
+func (w *world) Tills() http.RoundTripper  { return tillTransport{w} }
 func (w *world) URL(instance int) string   { return "http://" + strconv.Itoa(instance) }
 func (w *world) Wallet() walletsim.Control { return w.wallet }
 func (w *world) Ledger() ledger.Admin      { return w.database }
 
 func (w *world) OpenBreakers(context.Context) (open int) {
-	w.poll()
+	w.checkCancelled() // The runner calls this method regularly, so the check is made here.
 	for instance := range w.processes {
 		if p := w.serving(instance); p != nil {
 			if state, _ := p.service.TillsBreaker(); state != resilience.Closed {
