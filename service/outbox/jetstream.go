@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"regexp"
 	"strings"
@@ -40,7 +41,7 @@ func newJetStream(target *url.URL) (Sink, error) {
 	case !plainSubject.MatchString(j.subject):
 		return nil, errors.New("the subject in --outbox-url must be words joined by dots, with no space, * or >")
 	}
-	complain := func(_ *nats.Conn, err error) { j.trouble.Store(&err) }
+	complain := func(_ *nats.Conn, err error) { j.noteComplaint(err) }
 	var err error
 	j.conn, err = nats.Connect(serverList(target),
 		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
@@ -79,6 +80,14 @@ func (j *jetStream) Publish(ctx context.Context, id string, event []byte) error 
 		return j.complaint()
 	}
 	return err
+}
+
+// noteComplaint lets no failed dial hide a server's refusal: of several servers, one may be down and another refusing.
+func (j *jetStream) noteComplaint(err error) {
+	isDial := func(err error) bool { return errors.As(err, new(*net.OpError)) }
+	if last := j.complaint(); last == nil || isDial(last) || !isDial(err) {
+		j.trouble.Store(&err)
+	}
 }
 
 func (j *jetStream) complaint() error {

@@ -157,10 +157,10 @@ func TestNATSRefusesThePasswordAndLaterAcceptsIt(t *testing.T) {
 		text, _ := os.ReadFile(log.Name()) // An unreadable log only delays the failure.
 		return strings.Count(string(text), "authentication error") >= 2
 	})
+	in.awaitLog("uthorization")
 	testkit.Must(t, server.Signal(syscall.SIGINT))
 	<-server.Done()
 	start("SALE-,new")
 	within(t, 10*time.Second, "the events are delivered", func() bool { return s.delivered() == 3 })
-	wantIn(t, strings.ToLower(in.log()), "authorization violation")
 	in.wantDiscreetLog()
 }

@@ -165,6 +165,7 @@ type launch struct {
 
 // start does not wait for the instance. Only the windows that delay a refund are shorter than by default.
 func (s *site) start(l launch) *instance {
+	logDir := s.t.TempDir() // It is made first, so that it is removed after the log has been shown.
 	var cleanup process.Cleanup
 	s.t.Cleanup(func() { _ = cleanup.Close() })
 	address := func() string {
@@ -172,7 +173,7 @@ func (s *site) start(l launch) *instance {
 		testkit.Must(s.t, err)
 		return port.Addr
 	}
-	log, err := cleanup.Log(s.t.TempDir(), "service")
+	log, err := cleanup.Log(logDir, "service")
 	testkit.Must(s.t, err)
 	in := &instance{site: s, api: address(), ops: address(), logFile: log.Name()}
 	flags := map[string]string{

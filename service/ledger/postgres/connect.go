@@ -87,8 +87,17 @@ func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseco
 
 // preferPrimary makes config take only the primary among its hosts, unless its URL has a wish of its own.
 func preferPrimary(config *pgconn.Config) {
-	if config.ValidateConnect == nil {
-		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
+	validate := config.ValidateConnect
+	if validate == nil {
+		validate = pgconn.ValidateConnectTargetSessionAttrsPrimary
+	}
+	config.ValidateConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		err := validate(ctx, conn)
+		if err != nil {
+			// A pooler, which the process ids give away, would lend the same useless session to every later try.
+			_ = conn.Exec(ctx, fmt.Sprintf("%s AND pg_backend_pid() <> %d", leaveUselessSession, conn.PID())).Close()
+		}
+		return err
 	}
 }
 
