@@ -18,7 +18,7 @@ build: ## Build static binaries into bin/.
 
 # No cached results: Go cannot see that a test depends on the binaries that it builds.
 # Only some packages know the flag -rapid.seed, so it reaches them as a variable.
-test: export RAPID_SEED = $(patsubst -rapid.seed=%,%,$(filter -rapid.seed=%,$(ARGS)))
+test: export RAPID_SEED := $(or $(patsubst -rapid.seed=%,%,$(filter -rapid.seed=%,$(ARGS))),$(RAPID_SEED),1)
 test: postgres ## Run every test, with the race detector.
 	CGO_ENABLED=1 go test -race -count=1 $(filter-out -rapid.seed=%,$(ARGS)) ./...
 

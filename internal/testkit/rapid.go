@@ -11,6 +11,6 @@ import (
 // Property tests repeat exactly, unless RAPID_SEED or -rapid.seed names another seed. Zero means a random one.
 func init() {
 	if flag.Set("rapid.seed", cmp.Or(os.Getenv("RAPID_SEED"), "1")) != nil || flag.Set("rapid.nofailfile", "true") != nil {
-		panic("RAPID_SEED must be a whole number")
+		panic("rapid has renamed its flags")
 	}
 }
