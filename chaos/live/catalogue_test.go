@@ -6,6 +6,7 @@ import (
 
 	"safeledger/chaos"
 	"safeledger/chaos/live"
+	"safeledger/internal/testkit"
 	"safeledger/invariants"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
@@ -17,9 +18,9 @@ import (
 func judged(t *testing.T, name, world string, build chaos.Builder) *history.History {
 	t.Helper()
 	s, err := scenarios.Load(name)
-	must(t, err)
+	testkit.Must(t, err)
 	h, err := chaos.Run(t.Context(), s, world, build)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, check := range invariants.Judge(h) {
 		// Speed is the gate's to judge: here, other tests share the cores.
 		if check.Verdict != verdict.Pass && check.Name != "deadline-sli" {

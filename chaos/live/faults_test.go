@@ -30,7 +30,7 @@ var faultStories = map[string]func(*fixture){
 			b.answers(2, approved)
 			b.silent(1)
 			heal()
-			must(b.t, process.Answers(b.OpsURL(1)+"/healthz")(b.t.Context()))
+			testkit.Must(b.t, process.Answers(b.OpsURL(1)+"/healthz")(b.t.Context()))
 			b.answers(1, approved)
 		}
 	},
@@ -102,7 +102,7 @@ func TestEachFaultBitesAndHeals(t *testing.T) {
 func TestAFailoverLosesOnlyWhatTheStalledStandbyNeverAcknowledged(t *testing.T) {
 	t.Parallel()
 	b := newFixture(t, containers(t))
-	exec := func(sql string) { must(t, scratchdb.Exec(t.Context(), b.DatabaseURL(), sql)) }
+	exec := func(sql string) { testkit.Must(t, scratchdb.Exec(t.Context(), b.DatabaseURL(), sql)) }
 	exec("CREATE TABLE note AS SELECT 'acknowledged' AS text")
 	first := b.ask("inet_server_addr()")
 
@@ -155,12 +155,12 @@ func TestClosingAWorldInMidFaultRemovesItsContainers(t *testing.T) {
 	b := newFixture(t, containers(t))
 	list := func(args ...string) string {
 		out, err := exec.CommandContext(t.Context(), docker, args...).Output()
-		must(t, err)
+		testkit.Must(t, err)
 		return string(out)
 	}
 	// Other tests have worlds too. Ours is the one whose network holds our instance.
 	ops, err := netip.ParseAddrPort(strings.TrimPrefix(b.OpsURL(1), "http://"))
-	must(t, err)
+	testkit.Must(t, err)
 	var name string
 	for network := range strings.FieldsSeq(list("network", "ls", "--filter=label="+container.Label, "--format={{.Name}}")) {
 		// Another test's network may be gone by now.
@@ -177,7 +177,7 @@ func TestClosingAWorldInMidFaultRemovesItsContainers(t *testing.T) {
 	}
 	b.inject(scenarios.Fault{Kind: fault.ServicePause, Instance: 1})
 	b.inject(scenarios.Fault{Kind: fault.LedgerFailover, Stall: time.Hour})
-	must(t, b.Close())
+	testkit.Must(t, b.Close())
 	if left := remains(); left != "" {
 		t.Errorf("left behind: %s", left)
 	}

@@ -33,13 +33,6 @@ func TestMain(m *testing.M) {
 	testkit.Main(m)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func processes(t *testing.T, o live.Options) chaos.Builder {
 	t.Helper()
 	if _, err := scratchdb.Binaries(t.Context()); err != nil {
@@ -84,16 +77,16 @@ func newFixture(t *testing.T, build chaos.Builder, faults ...scenarios.Fault) *f
 	t.Helper()
 	key := tillkey.New()
 	w, err := build(t.Context(), setup(key, faults...))
-	must(t, err)
-	t.Cleanup(func() { must(t, w.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, w.Close()) })
 	return &fixture{w.(*live.World), t, key}
 }
 
 func (b *fixture) inject(f scenarios.Fault) (heal func()) {
 	b.t.Helper()
 	end, err := b.Inject(b.t.Context(), f)
-	must(b.t, err)
-	return func() { b.t.Helper(); must(b.t, end(b.t.Context())) }
+	testkit.Must(b.t, err)
+	return func() { b.t.Helper(); testkit.Must(b.t, end(b.t.Context())) }
 }
 
 // pay gives the answer to a new payment, or else the error, as text.
@@ -101,7 +94,7 @@ func (b *fixture) pay(instance int, timeout time.Duration) string {
 	ctx, cancel := context.WithTimeout(b.t.Context(), timeout)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.URL(instance)+"/v1/payments", strings.NewReader(`{"accountNo":"A1","amount":1,"currency":"EUR"}`))
-	must(b.t, err)
+	testkit.Must(b.t, err)
 	req.Header = http.Header{"Authorization": {"Bearer " + b.key}, "Idempotency-Key": {rand.Text()}, "Content-Type": {"application/json"}}
 	resp, err := b.Tills().RoundTrip(req)
 	if err != nil {
@@ -114,7 +107,7 @@ func (b *fixture) pay(instance int, timeout time.Duration) string {
 
 func (b *fixture) eventually(what string, probe func() string, want string) {
 	b.t.Helper()
-	must(b.t, process.Await(b.t.Context(), nil, func(context.Context) error {
+	testkit.Must(b.t, process.Await(b.t.Context(), nil, func(context.Context) error {
 		if got := probe(); !strings.Contains(got, want) {
 			return fmt.Errorf("%s: got %s, want %s", what, got, want)
 		}

@@ -21,18 +21,11 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, upstream string) *link.Link {
 	t.Helper()
 	l, err := link.Open(t.Context(), process.Loopback, upstream)
-	must(t, err)
-	t.Cleanup(func() { must(t, l.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, l.Close()) })
 	return l
 }
 
@@ -40,7 +33,7 @@ func open(t *testing.T, upstream string) *link.Link {
 func toEcho(t *testing.T) *link.Link {
 	t.Helper()
 	server, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = server.Close() })
 	go func() {
 		for conn, err := server.Accept(); err == nil; conn, err = server.Accept() {
@@ -53,7 +46,7 @@ func toEcho(t *testing.T) *link.Link {
 func dial(t *testing.T, l *link.Link) net.Conn {
 	t.Helper()
 	conn, err := net.Dial("tcp", l.Addr())
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	return conn
 }
@@ -68,17 +61,17 @@ func echo(conn net.Conn, timeout time.Duration) error {
 func TestALinkRefusesUntilItsLastOutageHeals(t *testing.T) {
 	l := toEcho(t)
 	old := dial(t, l)
-	must(t, echo(old, time.Minute))
+	testkit.Must(t, echo(old, time.Minute))
 	first, second := l.Hurt(link.Harm{Refuse: true}), l.Hurt(link.Harm{Refuse: true})
 	if echo(old, time.Minute) == nil {
 		t.Error("an open connection outlived the outage")
 	}
-	must(t, first())
+	testkit.Must(t, first())
 	if err := process.Accepts(l.Addr())(t.Context()); !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("dial during the second outage = %v", err)
 	}
-	must(t, second())
-	must(t, echo(dial(t, l), time.Minute))
+	testkit.Must(t, second())
+	testkit.Must(t, echo(dial(t, l), time.Minute))
 }
 
 func TestABlackHoleLeavesWhatItDamagedSilentForGood(t *testing.T) {
@@ -88,11 +81,11 @@ func TestABlackHoleLeavesWhatItDamagedSilentForGood(t *testing.T) {
 	if err := echo(used, 500*time.Millisecond); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("echo in a black hole = %v", err)
 	}
-	must(t, heal())
+	testkit.Must(t, heal())
 	if err := echo(used, 500*time.Millisecond); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("echo on a connection that lost a byte = %v", err)
 	}
-	must(t, echo(idle, time.Minute))
+	testkit.Must(t, echo(idle, time.Minute))
 }
 
 func TestOverlappingDelaysAddUp(t *testing.T) {
@@ -101,7 +94,7 @@ func TestOverlappingDelaysAddUp(t *testing.T) {
 	l.Hurt(link.Harm{Delay: 40 * time.Millisecond})
 	l.Hurt(link.Harm{Delay: 60 * time.Millisecond})
 	sent := time.Now()
-	must(t, echo(conn, time.Minute))
+	testkit.Must(t, echo(conn, time.Minute))
 	if took := time.Since(sent); took < 100*time.Millisecond {
 		t.Errorf("the round trip took only %s", took)
 	}
@@ -110,16 +103,16 @@ func TestOverlappingDelaysAddUp(t *testing.T) {
 func TestALostAckLeavesItsCommitInTheDatabase(t *testing.T) {
 	ctx := t.Context()
 	database, err := url.Parse(testkit.Database(t))
-	must(t, err)
+	testkit.Must(t, err)
 	connect := func() *pgx.Conn {
 		conn, err := pgx.Connect(ctx, database.String())
-		must(t, err)
+		testkit.Must(t, err)
 		t.Cleanup(func() { _ = conn.Close(context.Background()) })
 		return conn
 	}
 	direct := connect()
 	_, err = direct.Exec(ctx, "CREATE TABLE kept (n int)")
-	must(t, err)
+	testkit.Must(t, err)
 	l := open(t, database.Host)
 	database.Host = l.Addr()
 	l.Hurt(link.Harm{LoseAcks: true})
@@ -133,14 +126,14 @@ func TestALostAckLeavesItsCommitInTheDatabase(t *testing.T) {
 		conn := connect()
 		for range 2 {
 			_, err := conn.Exec(ctx, "SELECT FROM kept WHERE n = $1", 1)
-			must(t, err)
+			testkit.Must(t, err)
 		}
 		if _, err := conn.Exec(ctx, write, args...); err == nil {
 			t.Errorf("%s was acknowledged", write)
 		}
 	}
 	var rows int
-	must(t, direct.QueryRow(ctx, "SELECT count(*) FROM kept").Scan(&rows))
+	testkit.Must(t, direct.QueryRow(ctx, "SELECT count(*) FROM kept").Scan(&rows))
 	if rows != 3 {
 		t.Errorf("%d of 3 commits were applied", rows)
 	}

@@ -42,29 +42,22 @@ func playHarness() {
 	os.Exit(1)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func ask(t *testing.T, url, sql string) (answer string) {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), url)
-	must(t, err)
+	testkit.Must(t, err)
 	defer conn.Close(t.Context())
-	must(t, conn.QueryRow(t.Context(), sql).Scan(&answer))
+	testkit.Must(t, conn.QueryRow(t.Context(), sql).Scan(&answer))
 	return answer
 }
 
 func start(t *testing.T, o scratchdb.Options) (*scratchdb.Server, string) {
 	t.Helper()
 	s, err := scratchdb.Start(t.Context(), o)
-	must(t, err)
-	t.Cleanup(func() { must(t, s.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, s.Close()) })
 	url, _, err := s.NewDatabase(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	return s, url
 }
 
@@ -77,12 +70,12 @@ func needBinaries(t *testing.T) {
 
 func survivesCrash(t *testing.T, s *scratchdb.Server, url string) {
 	t.Helper()
-	must(t, scratchdb.Exec(t.Context(), url, "CREATE TABLE kept AS SELECT 'row' AS v; CREATE UNLOGGED TABLE lost AS SELECT 1"))
-	must(t, s.Crash(t.Context()))
+	testkit.Must(t, scratchdb.Exec(t.Context(), url, "CREATE TABLE kept AS SELECT 'row' AS v; CREATE UNLOGGED TABLE lost AS SELECT 1"))
+	testkit.Must(t, s.Crash(t.Context()))
 	if scratchdb.Exec(t.Context(), url, "SELECT 1") == nil {
 		t.Fatal("a crashed server answered")
 	}
-	must(t, s.Recover(t.Context()))
+	testkit.Must(t, s.Recover(t.Context()))
 	// Only crash recovery empties an unlogged table.
 	if got := ask(t, url, "SELECT concat_ws(' ', v, (SELECT count(*) FROM lost), current_setting('fsync')) FROM kept"); got != "row 0 on" {
 		t.Errorf("committed row, unlogged rows and fsync = %q", got)
@@ -95,7 +88,7 @@ func TestCommitsSurviveACrashAndCloseLeavesNothing(t *testing.T) {
 	s, url := start(t, scratchdb.Options{Durable: true})
 	survivesCrash(t, s, url)
 	dir := ask(t, url, "SHOW data_directory")
-	must(t, s.Close())
+	testkit.Must(t, s.Close())
 	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("%s is still there: %v", dir, err)
 	}
@@ -105,12 +98,12 @@ func TestSomeoneElsesServerIsLeftAsItWas(t *testing.T) {
 	t.Parallel()
 	theirs := testkit.Database(t)
 	s, ours := start(t, scratchdb.Options{ServerURL: theirs + "&dbname=" + ask(t, theirs, "SELECT current_database()")})
-	must(t, scratchdb.Exec(t.Context(), ours, "CREATE TABLE ours ()"))
+	testkit.Must(t, scratchdb.Exec(t.Context(), ours, "CREATE TABLE ours ()"))
 	name := ask(t, ours, "SELECT current_database()")
 	if err := s.Crash(t.Context()); !errors.Is(err, scratchdb.ErrNotOurs) {
 		t.Errorf("Crash = %v", err)
 	}
-	must(t, s.Close())
+	testkit.Must(t, s.Close())
 	if got := ask(t, theirs, "SELECT concat(to_regclass('ours'), (SELECT datname FROM pg_database WHERE datname = '"+name+"'))"); got != "" {
 		t.Errorf("left behind: %s", got)
 	}
@@ -134,18 +127,18 @@ func TestAKilledHarnessLeavesNoServerAndNoFolder(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), os.Args[0])
 	cmd.Env, cmd.Stderr = append(os.Environ(), "SCRATCH_TEST_HARNESS=1"), os.Stderr
 	_, err := cmd.StdinPipe()
-	must(t, err)
+	testkit.Must(t, err)
 	out, err := cmd.StdoutPipe()
-	must(t, err)
+	testkit.Must(t, err)
 	harness, err := process.Start(cmd, syscall.SIGKILL)
-	must(t, err)
+	testkit.Must(t, err)
 	url, _, err := bufio.NewReader(out).ReadLine()
-	must(t, err)
+	testkit.Must(t, err)
 	dir := ask(t, string(url), "SHOW data_directory")
 	pid := ask(t, string(url), `SELECT split_part(pg_read_file('postmaster.pid'), E'\n', 1)`)
 
-	must(t, harness.Stop())
-	must(t, process.Await(t.Context(), nil, func(context.Context) error {
+	testkit.Must(t, harness.Stop())
+	testkit.Must(t, process.Await(t.Context(), nil, func(context.Context) error {
 		if _, err := os.Stat(dir); err == nil {
 			return errors.New("the folder is still there")
 		}
@@ -161,7 +154,7 @@ func TestCommitsSurviveACrashInAContainer(t *testing.T) {
 	t.Parallel()
 	s, url := start(t, scratchdb.Options{Durable: true, Image: testkit.PostgresImage(t)})
 	survivesCrash(t, s, url)
-	must(t, s.Close())
+	testkit.Must(t, s.Close())
 	if scratchdb.Exec(t.Context(), url, "SELECT 1") == nil {
 		t.Error("the server still answers after Close")
 	}
