@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios"
 	"safeledger/service/payment"
 )
 
@@ -42,14 +43,17 @@ func (r *run) drain() {
 	h, trafficOver := r.history, r.now()
 	h.RestBound = r.restBound()
 	waitingForAudit := false
+	lasting := slices.ContainsFunc(r.scenario.Faults, func(f scenarios.Fault) bool { return f.Forever })
 	for sleep(r.ctx, max(minDrainPoll, (r.now()-max(trafficOver, h.HealedAt))/drainPollDivisor)) {
 		since, healed := r.faults.healed()
 		h.HealedAt = max(trafficOver, since)
 		if !healed || r.now() < since+resumeGrace {
 			continue
 		}
-		if r.idle() {
-			if !r.driftAwaitsAudit() {
+		// Under a fault that never heals, some work may stay open, and then the whole bound is waited out.
+		if idle := r.idle(); idle || lasting && r.now() > h.HealedAt+h.RestBound {
+			drifted, busy := r.driftAwaitsAudit()
+			if !drifted && (!busy || !idle) {
 				return
 			}
 			if !waitingForAudit {
@@ -77,10 +81,10 @@ func (r *run) idle() bool {
 }
 
 // driftAwaitsAudit reports whether the wallet has taken money for a payment
-// that is still scheduled to be looked at again.
-func (r *run) driftAwaitsAudit() bool {
+// that is still scheduled to be looked at again, and whether there is open work. An audit may have just queued some.
+func (r *run) driftAwaitsAudit() (drifted, busy bool) {
 	if len(r.scenario.Faults) == 0 {
-		return false
+		return false, false
 	}
 	r.readLedgerAndWallet()
 	watched := map[string]bool{}
@@ -88,13 +92,13 @@ func (r *run) driftAwaitsAudit() bool {
 		p := &r.history.Ledger.Payments[i]
 		if p.Queue == string(payment.QueueAudit) {
 			watched[p.ID] = true
-		} else if p.Queue != "" { // An audit has just found drift, and queued work for it.
-			return true
+		} else if p.Queue != "" {
+			busy = true
 		}
 	}
 	return len(watched) > 0 && slices.ContainsFunc(r.history.Wallet.Journal, func(e history.Entry) bool {
 		return e.Result == history.Applied && watched[e.Reference]
-	})
+	}), busy
 }
 
 // retryLedger repeats a ledger call for up to a minute, since a fault may have the database down.

@@ -1,34 +1,38 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-faster/jx"
 
 	"safeledger/invariants/history"
-	"safeledger/scenarios"
 )
 
-// Every request shares these header values, which saves allocating them each time.
-var (
-	bearer   = []string{"Bearer " + tillKey}
-	jsonType = []string{"application/json"}
-)
-
-// send makes one request, waits for its reply until the given time, and records both. An instance
-// number past the last one wraps round to the first.
-func (t *till) send(kind string, instance int, until history.Time, reversalID string) history.Exchange {
-	e := history.Exchange{Kind: kind, Instance: 1 + (instance-1)%len(t.urls), SentAt: t.now()}
-	ctx, cancel := context.WithDeadline(t.ctx, t.start.Add(until))
+// send makes one request, waits for its reply, and records both.
+func (t *till) send(a ask) history.Exchange {
+	if forms := spellings[a.kind]; a.form == "" && forms != nil && t.scenario.Tills.Quirks {
+		if a.form = t.choose(forms); a.form == byID && a.id == "" {
+			a.form = ""
+		}
+	}
+	e := history.Exchange{Kind: a.kind, Form: a.form, ReversalKey: a.reversalKey, Instance: 1 + (a.instance-1)%len(t.urls), SentAt: t.now()}
+	d := t.write(a)
+	ctx, cancel := context.WithDeadline(context.WithValue(t.ctx, errandKey{}, Errand{t.plan.number, d.traced}), t.start.Add(a.until))
 	defer cancel()
-	if reply, err := t.world.Tills().RoundTrip(t.request(ctx, &e, until, reversalID)); err == nil {
+	target := *t.urls[e.Instance-1]
+	target.Path, target.RawQuery = d.path, d.query
+	request := http.Request{Method: d.method, URL: &target, Header: d.header}
+	if d.body != "" {
+		request.Body, request.ContentLength = io.NopCloser(strings.NewReader(d.body)), int64(len(d.body))
+	}
+	if reply, err := t.world.Tills().RoundTrip(request.WithContext(ctx)); err == nil {
 		if body, err := io.ReadAll(io.LimitReader(reply.Body, MaxBody)); err == nil { // A reply that was cut short counts as no reply.
 			e.Code, e.Body, e.Replayed = reply.StatusCode, string(body), reply.Header.Get("Idempotent-Replayed") == "true"
+			e.Headers = definedHeaders(reply.Header)
 			readAnswer(&e, body)
 		}
 		_ = reply.Body.Close()
@@ -43,34 +47,17 @@ func (t *till) send(kind string, instance int, until history.Time, reversalID st
 // MaxBody bounds what the harness reads of a request or a reply.
 const MaxBody = 1 << 20
 
-func (t *till) request(ctx context.Context, e *history.Exchange, until history.Time, reversalID string) *http.Request {
-	s, target := t.record, *t.urls[e.Instance-1]
-	r := http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{"Authorization": bearer}}
-	post := func(path, body string) {
-		r.Method, target.Path = http.MethodPost, path
-		r.Body, r.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
-		r.Header["Content-Type"], r.Header["Idempotency-Key"] = jsonType, []string{s.Key}
+// definedHeaders is a reply's headers as Exchange.Headers keeps them.
+func definedHeaders(header http.Header) (lines string) {
+	if contentType := header.Get("Content-Type"); !strings.HasPrefix(contentType, "application/json") {
+		lines = "Content-Type: " + cmp.Or(contentType, "none") + "\n"
 	}
-	switch e.Kind {
-	case history.Pay, history.PayChanged:
-		amount := s.Amount
-		deadline := until - e.SentAt
-		if e.Kind == history.PayChanged {
-			amount = amount%scenarios.MaxAmount + 1 // a different amount that is still valid
+	for _, name := range [...]string{"Retry-After", "Notified", "Www-Authenticate", "Allow"} {
+		for _, value := range header[name] {
+			lines += name + ": " + value + "\n"
 		}
-		if s.Deadline > 0 {
-			deadline = min(deadline, s.Deadline)
-		}
-		post("/v1/payments", `{"accountNo":"`+s.Account+`","amount":`+strconv.FormatInt(amount, 10)+`,"currency":"`+s.Currency+`"}`)
-		r.Header["Request-Deadline-Ms"] = []string{strconv.FormatInt(int64(deadline/time.Millisecond), 10)}
-	case history.Reverse:
-		post("/v1/reversals", `{"originalIdempotencyKey":"`+s.Key+`"}`)
-	case history.PaymentStatus:
-		target.Path, target.RawQuery = "/v1/payments", "idempotencyKey="+s.Key
-	case history.ReverseStatus:
-		target.Path = "/v1/reversals/" + reversalID
 	}
-	return r.WithContext(ctx)
+	return lines
 }
 
 // readAnswer copies the id, status, reason and stand-in flag of a reply into e. It skips what it

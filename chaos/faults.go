@@ -1,7 +1,9 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"sync"
 	"time"
 
@@ -16,18 +18,23 @@ type faults struct {
 	running  sync.WaitGroup
 	walletMu sync.Mutex // makes the wallet receive its conditions in the order in which they were computed
 
-	mu      sync.Mutex
-	records []history.Fault
-	active  []bool       // whether each of the scenario's faults is on
-	pending int          // timed faults not yet over, and triggered ones under way
-	lastEnd history.Time // when the effects of the latest fault ended
-	closed  bool         // set once triggers may no longer start a fault
+	mu       sync.Mutex
+	records  []history.Fault
+	active   []bool       // whether each of the scenario's faults is on
+	injected []bool       // whether the world has started each
+	pending  int          // timed faults not yet over, and triggered ones under way
+	lastEnd  history.Time // when the effects of the latest fault ended
+	closed   bool         // set once triggers may no longer start a fault
 }
 
 func newFaults(r *run) *faults {
-	f := &faults{run: r, active: make([]bool, len(r.scenario.Faults))}
+	f := &faults{run: r, active: make([]bool, len(r.scenario.Faults)), injected: make([]bool, len(r.scenario.Faults))}
 	for _, planned := range r.scenario.Faults {
-		f.records = append(f.records, history.Fault{Kind: planned.Kind, Instance: planned.Instance, Delay: planned.Delay})
+		record := history.Fault{Kind: planned.Kind, Instance: planned.Instance, Delay: planned.Delay, Operation: planned.Operation, Forever: planned.Forever}
+		if planned.Account != 0 {
+			record.Account = scenarios.AccountNo(planned.Account)
+		}
+		f.records = append(f.records, record)
 	}
 	return f
 }
@@ -78,7 +85,6 @@ func (f *faults) trigger(i, instance int) (thisCallOnly bool) {
 		record := &f.records[i]
 		record.Window = history.Window{From: now, To: now + planned.Delay}
 		record.Instance = instance
-		record.Fired = 1
 		f.lastEnd = max(f.lastEnd, record.To)
 		f.mu.Unlock()
 		return true
@@ -118,15 +124,17 @@ func (f *faults) begin(i int, planned scenarios.Fault) (end func()) {
 			return f.world.Ledger().SetSwitches(f.ctx, planned.Set, "ledgerlab", "a step of the scenario")
 		}))
 		f.countStrikes(i, 1)
-	case fault.Tills, fault.Neighbour: // The plan and the neighbours do these, and count their own strikes.
+	case fault.Operator:
+		f.operate(i, planned)
+	case fault.Tills, fault.Neighbour: // The plan and the neighbours do these.
 		return func() {}
 	case fault.Clock: // The world was built with it.
 		f.countStrikes(i, 1)
 	case fault.WalletLink, fault.Ledger, fault.Instance:
-		heal, err := f.world.Inject(f.ctx, planned)
+		heal, err := f.world.Inject(f.ctx, i, planned)
 		f.failOnError("injecting "+string(planned.Kind), err)
 		if err == nil {
-			f.countStrikes(i, 1)
+			f.injected[i] = true
 			return func() { f.failOnError("healing "+string(planned.Kind), heal(context.WithoutCancel(f.ctx))) }
 		}
 	}
@@ -134,12 +142,17 @@ func (f *faults) begin(i int, planned scenarios.Fault) (end func()) {
 }
 
 // endAt waits until at, ends the ith fault and records that. With a nil end it does not wait.
+// A fault that lasts for ever stays on, and counts as no obstacle to rest.
 func (f *faults) endAt(at history.Time, i int, end func()) {
+	forever := f.scenario.Faults[i].Forever
+	if forever {
+		end = nil
+	}
 	if end != nil && !f.sleepUntil(at) {
 		return
 	}
 	f.mu.Lock()
-	f.active[i] = false
+	f.active[i] = forever
 	f.mu.Unlock()
 	if end != nil {
 		end()
@@ -162,18 +175,21 @@ func (f *faults) countStrikes(i, times int) {
 	f.records[i].Fired += times
 }
 
-// applyToRequest counts a strike for each active fault of a kind, on behalf of one request to a
-// neighbour. It returns their longest delay, and whether there was any such fault.
-func (f *faults) applyToRequest(kind fault.Kind) (delay time.Duration, struck bool) {
+// onNeighbour lists the active faults that strike a neighbour's requests about a payment.
+func (f *faults) onNeighbour(neighbour, paymentID string) (struck []int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for i := range f.active {
-		if planned := &f.scenario.Faults[i]; f.active[i] && planned.Kind == kind {
-			f.records[i].Fired++
-			delay, struck = max(delay, planned.Delay), true
+	for i, active := range f.active {
+		if !active {
+			continue
+		}
+		planned := &f.scenario.Faults[i]
+		definition, _ := planned.Kind.Definition()
+		if definition.With == neighbour && float64(draw(f.scenario.Seed+uint64(i), paymentID))/math.MaxUint64 <= float64(cmp.Or(planned.Share, 1)) {
+			struck = append(struck, i)
 		}
 	}
-	return delay, struck
+	return struck
 }
 
 // healed reports whether no fault is on or to come, and since when.

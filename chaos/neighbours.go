@@ -1,11 +1,13 @@
 package chaos
 
 import (
+	"fmt"
 	"io"
+	"math"
 	"net/http"
+	"strconv"
 	"sync"
-
-	"github.com/go-faster/jx"
+	"time"
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios/fault"
@@ -13,66 +15,96 @@ import (
 
 // neighbours is the fraud service, the notifier and the event sink.
 type neighbours struct {
-	faults *faults
+	*run
 
 	mu         sync.Mutex
+	posts      []history.Post
 	deliveries []history.Delivery
 }
 
 func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var got postedBody
-	if body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody)); err != nil || got.read(jx.DecodeBytes(body)) != nil {
+	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody))
+	if err != nil { // The connection broke.
 		http.Error(w, "unreadable body", http.StatusBadRequest)
 		return
 	}
-	switch r.URL.Path {
-	case "/fraud":
-		delay, _ := n.faults.applyToRequest(fault.FraudLatency)
-		sleep(r.Context(), delay)
-		if history.Fraudulent(got.amount) {
-			_, _ = io.WriteString(w, `{"allow":false}`)
-		} else {
-			_, _ = io.WriteString(w, `{"allow":true}`)
-		}
-	case "/notify":
-		delay, _ := n.faults.applyToRequest(fault.NotifyLatency)
-		sleep(r.Context(), delay)
-	case "/sink":
-		if _, down := n.faults.applyToRequest(fault.SinkOutage); down {
-			w.WriteHeader(http.StatusServiceUnavailable)
-			return
-		}
+	call := r.URL.Path[1:]
+	got, flaw := readPosted(r, body, n.start)
+	if flaw != "" {
+		n.witness.Flaw(fmt.Sprintf("a request to /%s %s: %.300s", call, flaw, body))
+	}
+	if call != history.CallSink {
+		n.mu.Lock()
+		n.posts = append(n.posts, history.Post{Money: got.Body.Money, At: n.now(), Call: call, PaymentID: got.PaymentID})
+		n.mu.Unlock()
+	}
+	if n.fails(w, r, call, got.PaymentID) {
+		return
+	}
+	switch call {
+	case history.CallFraud:
+		fmt.Fprintf(w, `{"allow":%t}`, !history.Fraudulent(got.Body.Amount))
+	case history.CallSink:
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		got.At = n.faults.now()
-		n.deliveries = append(n.deliveries, got.Delivery)
-	default:
-		http.NotFound(w, r)
+		got.At = n.now()
+		n.deliveries = append(n.deliveries, got)
 	}
 }
 
-// postedBody is what the neighbours use of a sale or of a CloudEvent.
-type postedBody struct {
-	history.Delivery
-	amount int64
+// A failure is one way for a neighbour to answer badly.
+type failure struct {
+	status int
+	body   string
 }
 
-func (p *postedBody) read(d *jx.Decoder) error {
-	return d.ObjBytes(func(d *jx.Decoder, name []byte) (err error) {
-		switch string(name) {
-		case "data":
-			err = p.read(d)
-		case "type":
-			p.Type, err = d.Str()
-		case "paymentId":
-			p.PaymentID, err = d.Str()
-		case "seq":
-			p.Seq, err = d.Int()
-		case "amount":
-			p.amount, err = d.Int64()
-		default:
-			err = d.Skip()
+// failures lists the answers of each kind of fault that fails a request. A payment always gets the same one.
+var failures = map[fault.Kind][]failure{
+	fault.FraudError: {
+		{http.StatusInternalServerError, `{"allow":true}`}, {http.StatusOK, `{}`}, {http.StatusOK, `<html>`}, {http.StatusFound, ""},
+		{http.StatusOK, `{"allow":"true"}`}, {http.StatusTooManyRequests, `{"allow":true}`},
+	},
+	fault.NotifyError: {{http.StatusInternalServerError, ""}, {http.StatusBadRequest, ""}, {http.StatusFound, ""}},
+	fault.SinkRefuse: {
+		{http.StatusBadRequest, "no"}, {http.StatusInternalServerError, ""}, {http.StatusFound, ""}, {http.StatusBadGateway, ""},
+	},
+	fault.SinkOutage:   {{http.StatusServiceUnavailable, ""}},
+	fault.SinkThrottle: {{http.StatusTooManyRequests, ""}, {http.StatusServiceUnavailable, ""}},
+}
+
+// fails applies the faults that strike a request, and reports whether they have dealt with it.
+func (n *neighbours) fails(w http.ResponseWriter, r *http.Request, call, paymentID string) bool {
+	arrived := time.Now()
+	struck := n.faults.onNeighbour(call, paymentID)
+	var delay time.Duration
+	answerer := -1 // the last of the faults that have an answer of their own
+	for _, i := range struck {
+		if f := n.scenario.Faults[i]; failures[f.Kind] == nil {
+			delay += f.Delay
+		} else {
+			answerer = i
 		}
-		return err
-	})
+	}
+	callerLeft := !sleep(r.Context(), delay)
+	for _, i := range struck {
+		hit := history.Hit{Fault: i, Call: call, PaymentID: paymentID, Delay: n.scenario.Faults[i].Delay}
+		if callerLeft {
+			hit.Error = history.Unconfirmed
+		} else if i == answerer {
+			hit.Error = history.Refused
+		}
+		n.witness.Hit(arrived, hit)
+	}
+	if answerer < 0 {
+		return callerLeft
+	}
+	f := n.scenario.Faults[answerer]
+	if f.Delay > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(f.Delay.Seconds()))))
+	}
+	answers := failures[f.Kind]
+	answer := answers[draw(n.scenario.Seed, "answer", paymentID)%uint64(len(answers))]
+	w.WriteHeader(answer.status)
+	_, _ = io.WriteString(w, answer.body) // This fails only if the caller has gone.
+	return true
 }

@@ -3,10 +3,11 @@ package chaos
 import (
 	"cmp"
 	"math/rand/v2"
+
 	"slices"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
@@ -15,17 +16,16 @@ import (
 // sale is a planned sale and its number, from 1.
 type sale struct {
 	scenarios.Sale
-	number int
+	number     int
+	nthInScope int // from 1
 }
 
-const keyPrefix = "sale-"
-
-func saleKey(number int) string { return keyPrefix + strconv.Itoa(number) }
-
-// SaleNumber is the number of the sale that has this idempotency key, or 0.
-func SaleNumber(key string) int {
-	number, _ := strconv.Atoi(strings.TrimPrefix(key, keyPrefix))
-	return number
+// draw hashes the seed and some texts into a number, so that a choice does not depend on which others were made.
+func draw(seed uint64, texts ...string) uint64 {
+	for _, text := range texts {
+		seed = rand.NewPCG(seed, xxhash.Sum64String(text)).Uint64()
+	}
+	return seed
 }
 
 // faultRandom is the random stream of the scenario's ith fault. Stream 0 is the traffic's.
@@ -38,7 +38,7 @@ func faultRandom(s *scenarios.Scenario, i int) *rand.Rand {
 func plan(s *scenarios.Scenario, countStrikes func(i, times int)) []sale {
 	var sales []sale
 	for i, listed := range s.Sales {
-		sales = append(sales, sale{listed, i + 1})
+		sales = append(sales, sale{Sale: listed, number: i + 1})
 	}
 	sales = appendTraffic(sales, s, rand.New(rand.NewPCG(s.Seed, 0)), 0, s.Duration, s.Traffic.Rate)
 	for i, f := range s.Faults {
@@ -53,6 +53,11 @@ func plan(s *scenarios.Scenario, countStrikes func(i, times int)) []sale {
 		if f.Kind == fault.TillDoubleSubmit || f.Kind == fault.TillEarlyReversal {
 			countStrikes(i, alterSales(sales, s, f, faultRandom(s, i)))
 		}
+	}
+	inScope := make([]int, s.Tills.Scopes+1)
+	for i := range sales {
+		inScope[sales[i].Scope]++
+		sales[i].nthInScope = inScope[sales[i].Scope]
 	}
 	slices.SortStableFunc(sales, func(a, b sale) int { return cmp.Compare(a.begins(), b.begins()) })
 	return sales
@@ -124,18 +129,21 @@ func appendTraffic(sales []sale, s *scenarios.Scenario, random *rand.Rand, from,
 			Account:  1 + random.IntN(s.Accounts.Count),
 			Amount:   amounts.Min + random.Int64N(amounts.Max-amounts.Min+1),
 			Instance: 1 + random.IntN(s.Instances),
+			Scope:    1 + len(sales)%s.Tills.Scopes,
 		}
 		if random.Float64() < float64(s.Traffic.Reversals) { // from 1 ms to 4 s later, evenly on a log scale
 			next.Reverse = time.Duration((1 + random.Float64()) * float64(time.Millisecond<<random.IntN(12)))
 		}
-		sales = append(sales, sale{next, len(sales) + 1})
+		sales = append(sales, sale{Sale: next, number: len(sales) + 1})
 	}
 	return sales
 }
 
 // scheduledEnd is when a timed fault is over.
 func scheduledEnd(s *scenarios.Scenario, f scenarios.Fault) time.Duration {
-	if f.For == 0 {
+	if f.Kind == fault.ServiceDisconnect {
+		return f.At + time.Millisecond
+	} else if f.For == 0 {
 		return s.Duration
 	}
 	return f.At + f.For

@@ -17,17 +17,23 @@ func (r *run) record() {
 	r.readLedgerAndWallet()
 	h := r.history
 	h.Faults = r.faults.records
-	for i := range h.Wallet.Journal {
-		for _, fault := range h.Wallet.Journal[i].Faults {
-			// A fault on a single call was counted when it was triggered.
-			if planned := r.scenario.Faults[fault]; planned.On == nil || planned.For != 0 {
-				h.Faults[fault].Fired++
-			}
+	for i := range h.Faults {
+		if h.Faults[i].Forever {
+			h.Faults[i].To = h.EndedAt
 		}
 	}
+	for i := range h.Wallet.Journal {
+		for _, fault := range h.Wallet.Journal[i].Faults {
+			h.Faults[fault].Fired++
+		}
+	}
+	r.recordHits()
 	r.neighbours.mu.Lock()
 	defer r.neighbours.mu.Unlock()
-	h.Deliveries = slices.Clip(r.neighbours.deliveries)
+	h.Posts, h.Deliveries = slices.Clip(r.neighbours.posts), slices.Clip(r.neighbours.deliveries)
+	for i := range h.Deliveries {
+		h.Deliveries[i].Body.Time -= r.scenario.ClockOffset()
+	}
 }
 
 // readLedgerAndWallet copies both into the history. It reads the ledger first, so that the wallet's
@@ -69,7 +75,7 @@ func readLedger(ctx context.Context, store ledger.Admin, within ledger.Range, or
 		Payment: func(p *payment.Payment) {
 			paymentIDs = append(paymentIDs, p.ID)
 			l.Payments = append(l.Payments, history.Payment{
-				ID: p.ID.String(), Key: p.Key, Account: p.Account, Amount: p.Amount, Currency: p.Currency, Mode: string(p.Mode),
+				ID: p.ID.String(), Scope: p.Scope, Key: p.Key, Account: p.Account, Amount: p.Amount, Currency: p.Currency, Mode: string(p.Mode),
 				State: string(p.State), Reason: string(p.Reason), Limit: string(p.Limit), WalletID: p.WalletID, CreditID: p.CreditID,
 				Exposure: string(p.Exposure), Drifted: p.Drifted, Queue: string(p.Queue),
 				CreatedAt: since(p.CreatedAt), DecidedAt: since(p.DecidedAt), ChangedAt: since(p.ChangedAt), ReleasedAt: since(p.ReleasedAt),

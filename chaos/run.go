@@ -12,13 +12,8 @@ import (
 	"safeledger/scenarios/fault"
 	"safeledger/service/ledger"
 	"safeledger/service/settings"
-	"safeledger/service/tillkey"
 	"safeledger/walletsim"
 )
-
-// tillKey is the tills' API key. It is no secret: it is valid only in ledgers that the harness creates
-// and then deletes.
-const tillKey = "slk_harness"
 
 // run is one scenario in progress.
 type run struct {
@@ -32,7 +27,9 @@ type run struct {
 	fail context.CancelCauseFunc // for the harness's own failures
 
 	faults     *faults
+	tills      *tills
 	neighbours *neighbours
+	witness    *Witness
 }
 
 // Run carries s out in a world and returns what happened, unjudged.
@@ -48,9 +45,10 @@ func Run(ctx context.Context, s *scenarios.Scenario, world string, build Builder
 	defer r.fail(nil)
 	r.history = &history.History{Header: r.header(world)}
 	r.faults = newFaults(r)
-	r.neighbours = &neighbours{faults: r.faults}
+	r.neighbours, r.witness = &neighbours{run: r}, &Witness{start: &r.start}
 	r.world, err = build(r.ctx, Setup{
 		Scenario: s, Settings: r.settings, Wallet: walletConfig(s), Neighbours: r.neighbours, Prepare: r.prepare, Trigger: r.faults.trigger,
+		Witness: r.witness,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("building the %s world: %w", world, err)
@@ -72,15 +70,15 @@ func (r *run) play(realTime bool) {
 	watchers.Go(func() { r.sample(watching) })
 	if realTime {
 		watchers.Go(func() { r.watchStalls(watching) })
+		watchers.Go(func() { r.watchPressure(watching) })
 	}
-	sales := plan(r.scenario, r.faults.countStrikes)
+	r.tills = newTills(r, plan(r.scenario, r.faults.countStrikes))
 	r.faults.schedule()
-	tills := newTills(r)
-	tills.sell(sales)
+	r.tills.sell()
 	r.sleepUntil(r.scenario.Duration)
 	r.drain()
 	r.faults.finish()
-	tills.probeAtRest(sales)
+	r.tills.probeAtRest()
 	stopWatching()
 	watchers.Wait()
 	r.history.EndedAt = r.now()
@@ -113,7 +111,7 @@ func (r *run) failOnError(doing string, err error) {
 }
 
 func (r *run) prepare(ctx context.Context, admin ledger.Admin) error {
-	if err := admin.IssueKey(ctx, "harness", tillkey.Hash(tillKey), "ledgerlab", "the scenario's tills"); err != nil || len(r.scenario.Switches) == 0 {
+	if err := issueKeys(ctx, admin, r.scenario.Tills.Scopes); err != nil || len(r.scenario.Switches) == 0 {
 		return err
 	}
 	return admin.SetSwitches(ctx, r.scenario.Switches, "ledgerlab", "the scenario's opening switches")
@@ -123,7 +121,7 @@ func walletConfig(s *scenarios.Scenario) walletsim.Config {
 	config := walletsim.Config{Seed: s.Seed, Abandon: s.Wallet.Disconnect == "abandon"}
 	for n := range s.Accounts.Count {
 		config.Accounts = append(config.Accounts,
-			walletsim.Account{No: scenarios.AccountNo(n + 1), Currency: s.Accounts.Currency, Balance: s.Accounts.Balance})
+			walletsim.Account{No: scenarios.AccountNo(n + 1), Currency: s.CurrencyOf(n + 1), Balance: s.Accounts.Balance})
 	}
 	return config
 }
@@ -132,12 +130,22 @@ func (r *run) header(world string) history.Header {
 	s, set := r.scenario, r.settings
 	return history.Header{
 		Scenario: s.Name, Source: string(s.YAML()), World: world, Seed: s.Seed, Instances: s.Instances,
-		Sink: s.Uses("sink"), Fraud: s.Uses("fraud"),
+		Sink: s.Uses("sink"), Fraud: s.Uses("fraud"), Notify: s.Uses("notify"), Detailed: true,
 		Expect: history.Expect{DeadlineSLI: float64(s.Expect.DeadlineSLI), Drift: s.Expect.Drift, Exercises: s.Expect.Exercises},
 		Settings: history.Settings{
 			SettleWindow: set.SettleWindow, AuditAfter: set.AuditAfter, HoldTTL: set.HoldTTL, ServerTotal: set.ServerTotal,
 			BreakerOpenMax: set.BreakerOpenMax, BreakerSlowCall: set.BreakerSlowCall, KnownFor: set.StandinKnownFor,
 			DecisionPermits: set.DecisionPermits, FraudPermits: set.FraudPermits,
+			More: history.MoreSettings{
+				DeadlineReserve: set.DeadlineReserve, DecisionCall: set.WalletDecisionCall, LookupCall: set.WalletLookupCall,
+				AsyncCall: set.WalletAsyncCall, FraudCall: set.FraudCall, NotifyCall: set.NotifyCall, RetryAfter: set.RetryAfter,
+				MaxInFlight: set.MaxInFlight, AsyncPermits: set.AsyncPermits, NotifyPermits: set.NotifyPermits,
+				BreakerWindow: set.BreakerWindow, BreakerMinCalls: set.BreakerMinCalls, BreakerProbes: set.BreakerProbes,
+				BreakerPercent: min(set.BreakerFailurePercent, set.BreakerSlowPercent), BreakerOpen: set.BreakerOpen,
+				StaleAfter: set.StaleAfter, SweepEvery: set.SweepEvery, PollEvery: set.PollEvery, ClaimLease: set.ClaimLease,
+				BackoffBase: set.BackoffBase, BackoffMax: set.BackoffMax, MaxAttempts: set.MaxAttempts, ReviveEvery: set.ReviveEvery,
+				SwitchesEvery: set.SwitchesEvery, EventRetention: set.EventRetention,
+			},
 		},
 	}
 }

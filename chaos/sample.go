@@ -2,6 +2,8 @@ package chaos
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"time"
 
 	"safeledger/invariants/history"
@@ -44,4 +46,30 @@ func (r *run) watchStalls(ctx context.Context) {
 			r.history.Stalls = append(r.history.Stalls, history.Window{From: from, To: to})
 		}
 	}
+}
+
+// watchPressure records the periods in which programs mostly waited for a CPU or a disk. A timer can be on time
+// even then, since the scheduler favours a program that has slept. Only Linux reports this.
+func (r *run) watchPressure(ctx context.Context) {
+	const tick, starvedShare = 250 * time.Millisecond, 0.8
+	before := timeStarved()
+	for from := r.now(); sleep(ctx, tick); from = r.now() {
+		now, to := timeStarved(), r.now()
+		if float64(now-before) > starvedShare*float64(to-from) {
+			r.history.Starved = append(r.history.Starved, history.Window{From: from, To: to})
+		}
+		before = now
+	}
+}
+
+// timeStarved is how long some program has waited for a CPU, plus how long one has for a disk, since the machine started.
+func timeStarved() (total time.Duration) {
+	for _, resource := range []string{"cpu", "io"} {
+		text, _ := os.ReadFile("/proc/pressure/" + resource) // Where there is no such file, nothing is added.
+		var averages [3]float64
+		var microseconds int64
+		_, _ = fmt.Sscanf(string(text), "some avg10=%f avg60=%f avg300=%f total=%d", &averages[0], &averages[1], &averages[2], &microseconds)
+		total += time.Duration(microseconds) * time.Microsecond
+	}
+	return total
 }

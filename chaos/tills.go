@@ -4,29 +4,28 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
 )
 
-const (
-	retryEvery = 200 * time.Millisecond
-
-	// To probe a sale is to ask about it again, in every way that a till can, after it has
-	// its answer. The first probeFirst sales are probed, and then every probeEvery-th.
-	probeFirst, probeEvery = 20, 50
-	// probesAtRest is about how many sales are probed once more at the end of the run.
-	probesAtRest = 40
-)
+const retryEvery = 200 * time.Millisecond
 
 // tills are open-loop: each sale starts on time, however slow the last one is.
 type tills struct {
 	*run
 	urls     []*url.URL
+	lost     map[int]bool // the instances that a fault strikes for ever
 	giveUpAt history.Time // bounds the retries of a reversal that is never acknowledged
+
+	all     []till       // in order of their start
+	started atomic.Int64 // how many of them have begun
+
+	bearers    [][]string // the Authorization header of each scope, and at 0 that of the spare key
+	onSpareKey atomic.Bool
 }
 
 // till follows the till contract for one sale.
@@ -37,38 +36,66 @@ type till struct {
 	record *history.Sale
 }
 
-func newTills(r *run) *tills {
-	t := &tills{run: r, giveUpAt: r.scenario.Duration + r.restBound()}
-	for _, f := range r.scenario.Faults {
+func newTills(r *run, sales []sale) *tills {
+	s := r.scenario
+	t := &tills{run: r, all: make([]till, len(sales)), lost: map[int]bool{}, bearers: [][]string{{"Bearer " + spareKey}}}
+	t.prepareRecords(sales)
+	t.giveUpAt = s.Duration + r.restBound()
+	for _, f := range s.Faults {
 		t.giveUpAt += f.For
+		t.lost[f.Instance] = t.lost[f.Instance] || f.Forever
 	}
-	for instance := range r.scenario.Instances {
+	for instance := range s.Instances {
 		base, err := url.Parse(r.world.URL(instance + 1))
 		r.failOnError("reading an instance's URL", err)
 		t.urls = append(t.urls, base)
 	}
+	for scope := range s.Tills.Scopes {
+		t.bearers = append(t.bearers, []string{"Bearer " + tillKey(scope+1)})
+	}
 	return t
 }
 
-// sell starts each sale's till at its planned time, and returns when every till is done.
-func (t *tills) sell(sales []sale) {
-	t.history.Sales = make([]history.Sale, len(sales))
-	accounts := make([]string, t.scenario.Accounts.Count+1)
+func (t *tills) prepareRecords(sales []sale) {
+	s := t.scenario
+	// Sales share these texts, which saves memory in a large run.
+	accounts, scopes := make([]string, s.Accounts.Count+1), make([]string, s.Tills.Scopes+1)
 	for n := range accounts {
 		accounts[n] = scenarios.AccountNo(n)
 	}
+	for n := range scopes {
+		scopes[n] = scopeName(n)
+	}
+	t.history.Sales = make([]history.Sale, len(sales))
+	for i := range sales {
+		planned, record := &sales[i], &t.history.Sales[i]
+		*record = history.Sale{
+			Number: planned.number, Scope: scopes[planned.Scope], Key: saleKey(planned.nthInScope, s.Tills.Quirks),
+			Account: accounts[planned.Account], Amount: planned.Amount, Currency: cmp.Or(planned.Currency, s.CurrencyOf(planned.Account)),
+			PlannedAt: planned.At, Deadline: planned.Deadline,
+		}
+		if planned.UnknownAccount {
+			record.Account = accounts[0]
+		}
+		t.all[i].tills, t.all[i].plan, t.all[i].record = t, planned, record
+	}
+}
+
+// credentials is the Authorization header of a scope's tills.
+func (t *tills) credentials(scope int) []string {
+	if scope == 1 && t.onSpareKey.Load() {
+		scope = 0
+	}
+	return t.bearers[scope]
+}
+
+// sell starts each sale's till at its planned time, and returns when every till is done.
+func (t *tills) sell() {
 	var running sync.WaitGroup
 	defer running.Wait()
-	for i := range sales {
-		s := &sales[i]
-		if !t.sleepUntil(s.begins()) {
-			return
-		}
-		t.history.Sales[i] = history.Sale{
-			Key: saleKey(s.number), Account: accounts[s.Account], Amount: s.Amount, Currency: t.scenario.Accounts.Currency,
-			PlannedAt: s.At, Deadline: s.Deadline,
-		}
-		running.Go((&till{tills: t, plan: s, record: &t.history.Sales[i]}).serve)
+	for i := 0; i < len(t.all) && t.sleepUntil(t.all[i].plan.begins()); i++ {
+		t.started.Add(1)
+		running.Go(t.all[i].serve)
 	}
 }
 
@@ -78,7 +105,7 @@ func (t *till) serve() {
 	var concurrent sync.WaitGroup
 	next := t.plan.Instance + 1
 	if t.plan.Reverse != 0 {
-		concurrent.Go(func() { t.reverse(t.plan.At+t.plan.Reverse, next) })
+		concurrent.Go(func() { t.reverse(t.plan.At+t.plan.Reverse, ask{instance: next}) })
 	}
 	if t.plan.Double {
 		concurrent.Go(func() { t.pay(t.plan.At+time.Microsecond, next) })
@@ -86,20 +113,18 @@ func (t *till) serve() {
 	decided := t.pay(t.plan.At, t.plan.Instance)
 	concurrent.Wait()
 	if !decided && t.plan.Reverse == 0 {
-		t.reverse(0, next)
+		t.reverse(0, ask{instance: next})
 	}
 	if t.plan.probed() && sleep(t.ctx, time.Second) {
 		t.probe()
 	}
 }
 
-func (s *sale) probed() bool { return s.number <= probeFirst || s.number%probeEvery == 0 }
-
 // pay repeats the key on the next instance until there is a decision or the till's time is up.
 func (t *till) pay(at history.Time, instance int) (decided bool) {
 	until := t.plan.At + history.Patience
 	for ; at < until && t.sleepUntil(at); instance++ {
-		if e := t.send(history.Pay, instance, until, ""); !worthRetrying(e.Code) {
+		if e := t.send(ask{kind: history.Pay, instance: instance, until: until}); !worthRetrying(e.Code) {
 			return e.Code == http.StatusCreated
 		}
 		at = t.now() + retryEvery
@@ -108,48 +133,20 @@ func (t *till) pay(at history.Time, instance int) (decided bool) {
 	return false
 }
 
-// reverse repeats the reversal until it is acknowledged.
-func (t *till) reverse(at history.Time, instance int) {
-	for ; at < t.giveUpAt && t.sleepUntil(at); instance++ {
-		if e := t.send(history.Reverse, instance, t.now()+history.Patience, ""); !worthRetrying(e.Code) {
+// reverse repeats a reversal until it is acknowledged. Its pauses grow to a tenth of the time that it has tried for.
+func (t *till) reverse(at history.Time, a ask) {
+	const pauseDivisor, longestPause = 10, time.Minute
+	a.kind = history.Reverse
+	for began := max(at, t.now()); at < t.giveUpAt && t.sleepUntil(at); a.instance++ {
+		a.until = t.now() + history.Patience
+		if e := t.send(a); !worthRetrying(e.Code) {
 			return
 		}
-		at = t.now() + retryEvery
+		at = t.now() + min(max(retryEvery, (t.now()-began)/pauseDivisor), longestPause)
 	}
 }
 
 // worthRetrying reports whether a till repeats a request after this status. 0 means no reply.
 func worthRetrying(code int) bool {
 	return code == 0 || code == http.StatusConflict || code == http.StatusServiceUnavailable
-}
-
-// probe asks only about a key that the ledger is known to hold, so it starts no payment.
-func (t *till) probe() {
-	ask := func(kind, id string) {
-		t.send(kind, t.plan.Instance+len(t.record.Exchanges), t.now()+history.Patience, id)
-	}
-	acknowledged := slices.IndexFunc(t.record.Exchanges, func(e history.Exchange) bool { return e.Kind == history.Reverse && e.Code == http.StatusAccepted })
-	if acknowledged >= 0 {
-		ask(history.ReverseStatus, t.record.Exchanges[acknowledged].ID)
-		ask(history.Reverse, "")
-	}
-	if acknowledged >= 0 || t.record.Decision() != nil {
-		ask(history.PaymentStatus, "")
-		ask(history.Pay, "")
-		ask(history.PayChanged, "")
-	}
-}
-
-// probeAtRest probes a few sales once more at rest, when their payments have moved on.
-func (t *tills) probeAtRest(sales []sale) {
-	stride := 1 + len(sales)/probesAtRest
-	for i := range t.history.Sales {
-		record := &t.history.Sales[i]
-		if i%stride == 0 && t.ctx.Err() == nil {
-			(&till{tills: t, plan: &sales[i], record: record}).probe()
-		}
-		slices.SortFunc(record.Exchanges, func(a, b history.Exchange) int {
-			return cmp.Or(cmp.Compare(a.SentAt, b.SentAt), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Instance, b.Instance))
-		})
-	}
 }

@@ -22,7 +22,7 @@ type Setup struct {
 	Settings settings.Settings // Scenario.Service, parsed
 	Wallet   walletsim.Config
 	// Neighbours serves the optional services that the service calls besides the wallet: /fraud, /notify
-	// and /sink. The world gives the service the URL of each one that Scenario.With names.
+	// and /sink. The world gives the service the URL of each one that Scenario.With names, and SinkSecret.
 	Neighbours http.Handler
 	// Prepare must be called on the migrated ledger before any instance
 	// starts. It stores the tills' key and the opening switches.
@@ -31,6 +31,8 @@ type Setup struct {
 	// starts the fault and later ends it. If the fault strikes that one call only, Trigger returns true
 	// instead, and the world must apply the fault to the call.
 	Trigger func(fault, instance int) (thisCallOnly bool)
+	// Witness takes the hits on single calls and the flaws in the service's output, from a world that can see them.
+	Witness *Witness
 }
 
 // World is a running system (instances of the service, their ledger and the wallet) into which faults
@@ -44,10 +46,11 @@ type World interface {
 	// database itself is down.
 	Wallet() walletsim.Control
 	Ledger() ledger.Admin
-	// Inject starts a fault for which Target.Injected is true, and returns the function that ends it. heal
+	Desk() Desk
+	// Inject starts the scenario's ith fault, for which Target.Injected is true, and returns the function that ends it. heal
 	// returns once all that the fault stopped serves again. Faults may overlap. ledger.clock-offset is
 	// never injected: the builder applies Scenario.ClockOffset for the whole run.
-	Inject(ctx context.Context, f scenarios.Fault) (heal func(context.Context) error, err error)
+	Inject(ctx context.Context, i int, f scenarios.Fault) (heal func(context.Context) error, err error)
 	// OpenBreakers counts the reachable instances whose breaker is not closed.
 	OpenBreakers(context.Context) int
 	// Close stops and removes everything that the world started.

@@ -1,7 +1,9 @@
 package invariants
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"safeledger/invariants/history"
 )
@@ -37,18 +39,22 @@ func oneAnswer(e *evidence, f *findings) {
 // misanswered says what is wrong with one answer to a till, if anything is.
 func (c *caseFile) misanswered(x *history.Exchange) string {
 	switch {
+	case x.Kind == history.Improper: // That is for replies-are-true.
 	case x.Code == 0 || x.Code == 503 || x.Kind == history.Pay && x.Code == 409: // These only tell the till to ask again.
 	case x.Kind == history.Pay && x.Code == 201:
 		if x.Body != c.answer.Body {
 			return fmt.Sprintf("one key got two answers: %s and %s", c.answer.Body, x.Body)
 		}
 	case x.Kind == history.Reverse && x.Code == 202:
-		if first := c.asked(history.Reverse, 202); x.Body != first.Body {
+		first := c.sale.Exchanges[slices.IndexFunc(c.sale.Exchanges, func(other history.Exchange) bool {
+			return other.Kind == x.Kind && other.Code == x.Code && other.ReversalKey == x.ReversalKey
+		})]
+		if x.Body != first.Body {
 			return fmt.Sprintf("one reversal got two answers: %s and %s", first.Body, x.Body)
 		}
 	case x.Kind == history.PayChanged:
 		if x.Code != 422 && !c.tombstone() {
-			return fmt.Sprintf("the key with another amount got %d, not 422", x.Code)
+			return fmt.Sprintf("the key with another %s got %d, not 422", cmp.Or(x.Form, "amount"), x.Code)
 		}
 	case x.Code != 200:
 		return fmt.Sprintf("a well-formed %s request got %d %s", x.Kind, x.Code, x.Status)

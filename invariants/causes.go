@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,9 +15,12 @@ func outcomesHaveCause(e *evidence, f *findings) {
 	}, func(c *caseFile) {
 		switch {
 		case c.Reason != "" && !e.explains(c):
-			f.blame(c, "declined %s, and nothing in the journal, the load or the faults explains that", c.Reason)
-		case c.entered("CAPTURE_FAILED") != nil && c.moved(history.OpExpire) == nil:
-			f.blame(c, "booked as CAPTURE_FAILED, though its hold never expired")
+			// A starved machine can open a breaker, which then stays open for a while.
+			e.blameUnlessStarved(f, c, c.sale.PlannedAt-e.Settings.BreakerOpenMax, c.DecidedAt,
+				"declined %s, and neither the journal, the load nor a hit on its calls explains that", c.Reason)
+		case e.closedByOperator(c):
+		case c.entered("CAPTURE_FAILED") != nil && (c.moved(history.OpExpire) == nil || c.moved(history.OpExpire).At > c.entered("CAPTURE_FAILED").At+slack):
+			f.blame(c, "booked as CAPTURE_FAILED, though its hold had not expired")
 		case c.entered("STANDIN_UNRECOVERED") != nil && !slices.ContainsFunc(refusals, func(code string) bool { return c.journalled(code, atRest) }):
 			f.blame(c, "booked as unrecovered, though the wallet never refused it")
 		}
@@ -31,52 +35,175 @@ func outcomesHaveCause(e *evidence, f *findings) {
 var refusals = []string{"INSUFFICIENT_FUNDS", "ACCOUNT_BLOCKED", "ACCOUNT_NOT_FOUND", "CURRENCY_MISMATCH"}
 
 func (e *evidence) explains(c *caseFile) bool {
-	from, to := c.sale.PlannedAt, c.DecidedAt
 	switch c.Reason {
 	case "FRAUD_REJECTED":
 		return e.Fraud && history.Fraudulent(c.Amount)
 	case "REVERSED_BEFORE_AUTH":
 		reversal := c.asked(history.Reverse, 0)
-		return reversal != nil && reversal.SentAt <= to+slack
+		return reversal != nil && reversal.SentAt <= c.DecidedAt+slack
 	case "DEADLINE_EXCEEDED":
-		return e.shortOfTime(c)
+		return c.anyDecider(e.outOfTime)
 	case "FRAUD_UNAVAILABLE":
-		return e.Fraud && (e.shortOfTime(c) || e.overloaded(c, e.Settings.FraudPermits))
+		return e.Fraud && c.anyDecider(e.fraudFailed)
 	case "WALLET_TIMEOUT":
-		return slices.ContainsFunc(c.entries, func(entry *history.Entry) bool { return entry.Unclear }) ||
-			e.hindered(from, to) || e.faulted(from, to, fault.CutsOffWallet)
+		return c.anyDecider(e.leftInDoubt) || c.anyDecider(e.abandoned)
 	case "WALLET_UNAVAILABLE":
-		return e.walletInTrouble(c) || e.rateLimited(c) || e.overloaded(c, e.Settings.DecisionPermits)
+		if c.Limit != "" {
+			return c.anyDecider(e.walletDown)
+		}
+		// A sale for which the wallet was down must name the stand-in limit that it missed.
+		return c.anyDecider(e.rateLimited) || e.overloaded(c, e.Settings.DecisionPermits)
 	case "WALLET_REJECTED":
-		return c.journalled("INVALID_REQUEST", to)
+		return c.journalled("INVALID_REQUEST", c.DecidedAt)
 	default:
-		return slices.Contains(refusals, c.Reason) && c.journalled(c.Reason, to)
+		return slices.Contains(refusals, c.Reason) && c.journalled(c.Reason, c.DecidedAt)
 	}
 }
 
-// shortOfTime reports whether a sale's till was impatient, or a fault held its request up.
-func (e *evidence) shortOfTime(c *caseFile) bool {
-	from, to := c.sale.PlannedAt, c.DecidedAt
-	return c.sale.Deadline > 0 || e.hindered(from, to) || e.faulted(from, to, fault.DelaysSales) || c.asked(history.Pay, 503) != nil
+// deciders visits the tills' requests that can have stored the payment. If one got the first answer, it is the only one.
+func (c *caseFile) deciders(yield func(*history.Exchange) bool) {
+	if first := c.firstAnswer(); first != nil {
+		yield(first)
+		return
+	}
+	for i := range c.sale.Exchanges {
+		x := &c.sale.Exchanges[i]
+		if x.Kind == history.Pay && x.SentAt <= c.CreatedAt+slack && (x.Code == 0 || x.Code == 503) && !yield(x) {
+			return
+		}
+	}
 }
 
-// faulted reports whether a fault that can cause one of the effects was on during a span.
-func (e *evidence) faulted(from, to history.Time, effects fault.Effect) bool {
-	return slices.ContainsFunc(e.Faults, func(f history.Fault) bool {
-		return f.Fired > 0 && f.Overlaps(from-f.Delay-slack, to+slack) && f.Kind.Can(effects)
-	})
+// firstAnswer is the exchange that got a decision which was no replay, or nil.
+func (c *caseFile) firstAnswer() *history.Exchange {
+	for i := range c.sale.Exchanges {
+		if x := &c.sale.Exchanges[i]; x.Kind == history.Pay && x.Code == 201 && !x.Replayed {
+			return x
+		}
+	}
+	return nil
 }
 
-// stalled reports whether the machine was overloaded around a span. The harness
-// sees only its own timers run late; the other processes starve at about the same time.
-func (e *evidence) stalled(from, to history.Time) bool {
-	return slices.ContainsFunc(e.Stalls, func(w history.Window) bool { return w.Overlaps(from-time.Second, to+time.Second) })
+func (c *caseFile) anyDecider(meets func(*caseFile, *history.Exchange) bool) bool {
+	for x := range c.deciders {
+		if meets(c, x) {
+			return true
+		}
+	}
+	return false
 }
 
-// aftermath is how long a call that a fault has struck can hang on.
-const aftermath = 4 * time.Second
+// budget is how long the service had for a request: the least of its own limit, the till's deadline and what was left of the till's patience.
+func (e *evidence) budget(c *caseFile, x *history.Exchange) time.Duration {
+	return min(e.Settings.ServerTotal, cmp.Or(c.sale.Deadline, history.Patience), c.sale.PlannedAt+history.Patience-x.SentAt)
+}
 
-// hindered reports whether the service itself, its database or the machine was in trouble during a span.
-func (e *evidence) hindered(from, to history.Time) bool {
-	return e.faulted(from-aftermath, to, fault.Hinders) || e.stalled(from, to)
+// timeout is the least time that a call with this limit was given, if it left at a time.
+func (e *evidence) timeout(c *caseFile, x *history.Exchange, at history.Time, limit time.Duration) time.Duration {
+	return min(limit, x.SentAt+e.budget(c, x)-e.more.DeadlineReserve-at)
+}
+
+// outOfTime reports whether hits took all of a request's time before it could call the wallet.
+func (e *evidence) outOfTime(c *caseFile, x *history.Exchange) bool {
+	lost := e.timeLost(c, x, c.DecidedAt, history.CallScope, history.CallBegin, history.CallFraud)
+	return e.timeout(c, x, x.SentAt+lost, atRest) <= e.allowance()
+}
+
+// fraudFailed reports whether the fraud check gave an error, outlasted its timeout, or had no permit.
+func (e *evidence) fraudFailed(c *caseFile, x *history.Exchange) bool {
+	before := e.timeLost(c, x, c.DecidedAt, history.CallScope, history.CallBegin)
+	slow := e.timeLost(c, x, c.DecidedAt, history.CallFraud)
+	for hit := range c.tillsHits(x.Instance, x.SentAt, c.DecidedAt) {
+		if hit.Call == history.CallFraud && (e.kindOf(hit) != fault.FraudLatency || hit.Delay >= e.more.FraudCall) {
+			return true
+		}
+	}
+	return e.timeout(c, x, x.SentAt+before, e.more.FraudCall) <= slow+e.allowance() || e.overloaded(c, e.Settings.FraudPermits) ||
+		e.brokenWide(x.Instance, c.CreatedAt, c.DecidedAt, fault.CutsOffWallet)
+}
+
+// leftInDoubt reports whether neither a sale's debit or hold, nor the lookup after it, can have shown that it was paid.
+func (e *evidence) leftInDoubt(c *caseFile, x *history.Exchange) bool {
+	if e.brokenWide(x.Instance, c.CreatedAt, c.DecidedAt, fault.CutsOffWallet) || c.failedCall(x, c.DecidedAt, history.OpDebit, history.OpHold) {
+		return true
+	}
+	take := c.tillsCall(history.OpDebit, history.OpHold)
+	if take == nil || !e.unheard(c, x, take, e.more.DecisionCall) {
+		return false
+	}
+	lookup := c.tillsCall(history.OpLookup)
+	switch {
+	case !e.Detailed || c.failedCall(x, c.DecidedAt, history.OpLookup):
+		return true
+	case lookup == nil:
+		return e.timeout(c, x, e.gaveUpAt(take, e.more.DecisionCall), atRest) <= e.allowance() || e.overloaded(c, e.Settings.DecisionPermits)
+	case lookup.Result != history.Found || e.unheard(c, x, lookup, e.more.LookupCall):
+		return true
+	}
+	ended := c.moved(history.OpExpire)
+	return ended != nil && ended.At <= lookup.At
+}
+
+// unheard reports whether a fault spoilt a till's call, or the wallet took longer over it than the call was given.
+func (e *evidence) unheard(c *caseFile, x *history.Exchange, call *history.Entry, limit time.Duration) bool {
+	// In a real world, the wallet may not notice that its caller has just left.
+	late := call.At-call.ReceivedAt >= e.timeout(c, x, call.ReceivedAt, limit)-e.allowance()
+	return e.spoilt(call) || late && (call.Unclear || e.World != fault.Sim)
+}
+
+// gaveUpAt is the latest that a wallet call with this limit can have been over for its caller.
+func (e *evidence) gaveUpAt(call *history.Entry, limit time.Duration) history.Time {
+	if call.Unclear {
+		return call.ReceivedAt + limit
+	}
+	return call.At
+}
+
+// tillsCall is the wallet's entry for the call, with one of these operations, that the sale's own request made before the decision.
+func (c *caseFile) tillsCall(ops ...string) *history.Entry { return c.tillsCallBy(c.DecidedAt, ops...) }
+
+// tillsTake is the debit or hold of the sale's own request, which goes on if a reversal or the sweeper decides first.
+func (c *caseFile) tillsTake() *history.Entry {
+	if c.stoodIn() {
+		return c.tillsCall(history.OpDebit, history.OpHold)
+	}
+	return c.tillsCallBy(atRest, history.OpDebit, history.OpHold)
+}
+
+func (c *caseFile) tillsCallBy(by history.Time, ops ...string) (first *history.Entry) {
+	for _, entry := range c.entries {
+		if slices.Contains(ops, entry.Op) && entry.ReceivedAt <= by+slack && (first == nil || entry.ReceivedAt < first.ReceivedAt) {
+			first = entry
+		}
+	}
+	return first
+}
+
+// abandoned reports whether a request could not store its decision, and the sweeper then waited as long as it must.
+func (e *evidence) abandoned(c *caseFile, x *history.Exchange) bool {
+	return e.ledgerFailed(c, x, c.DecidedAt) && c.DecidedAt >= x.SentAt+e.budget(c, x)+e.more.StaleAfter-e.allowance()
+}
+
+// ledgerFailed reports whether hits failed a request's calls to the database, or held the request up for as long as the service waits.
+func (e *evidence) ledgerFailed(c *caseFile, x *history.Exchange, until history.Time) bool {
+	// A key is checked within a second, and a decision has at least this long to commit.
+	const shortestWait = 400 * time.Millisecond
+	return c.failedCall(x, until, ledgerCalls...) || e.brokenWide(x.Instance, x.SentAt, until, fault.Hinders) ||
+		e.timeLost(c, x, until, ledgerCalls...) >= shortestWait-e.allowance()
+}
+
+// walletDown reports whether the wallet was certainly unavailable to a sale, or its breaker had the right to say so.
+func (e *evidence) walletDown(c *caseFile, x *history.Exchange) bool {
+	if take := c.tillsCall(history.OpDebit, history.OpHold); take != nil {
+		return take.Result == "UNAVAILABLE"
+	}
+	return c.failedCall(x, c.DecidedAt, history.OpDebit, history.OpHold) ||
+		!e.exact() && e.brokenWide(x.Instance, c.CreatedAt, c.DecidedAt, fault.CutsOffWallet) ||
+		slices.ContainsFunc(e.gatesOf(c, x), func(g *gate) bool { return e.mayTurnAway(g, c.Account, c.CreatedAt, c.DecidedAt) })
+}
+
+// rateLimited reports whether a sale got a 429, or came while the wallet had asked for a pause.
+func (e *evidence) rateLimited(c *caseFile, x *history.Exchange) bool {
+	return c.journalled("RATE_LIMITED", c.DecidedAt) ||
+		slices.ContainsFunc(e.gatesOf(c, x), func(g *gate) bool { return g.pauses.cover(c.Account, c.CreatedAt, c.DecidedAt) })
 }

@@ -1,11 +1,13 @@
 package invariants
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/invariants/verdict"
 	"safeledger/scenarios/fault"
 )
 
@@ -16,25 +18,19 @@ func deadlineSLI(e *evidence, f *findings) {
 	inTime := 0
 	var firstLate *caseFile
 	e.each(f, func(c *caseFile) bool { return c.sale != noSale }, func(c *caseFile) {
-		a := c.answer
-		if a != nil && a.DoneAt-c.sale.PlannedAt <= history.Patience {
+		if c.answer != nil && c.answer.DoneAt-c.sale.PlannedAt <= history.Patience {
 			inTime++
 		} else if firstLate == nil {
 			firstLate = c
 		}
-		// Only virtual time is free of noise at this scale.
-		if a == nil || a.Replayed || e.World != fault.Sim {
-			return
-		}
-		allowed := e.Settings.ServerTotal
-		if c.sale.Deadline > 0 {
-			allowed = min(allowed, c.sale.Deadline)
-		}
-		if took := a.DoneAt - a.SentAt; took > allowed+overrun && !e.hindered(a.SentAt, a.DoneAt) {
-			f.blame(c, "the answer took %s, though the deadline was %s and nothing held the service up", took, allowed)
+		for i := range c.sale.Exchanges {
+			x := &c.sale.Exchanges[i]
+			if problem := e.tooSlow(c, x); problem != "" {
+				e.blameUnlessStarved(f, c, x.SentAt, x.DoneAt, "%s", problem)
+			}
 		}
 	})
-	if f.Examined == 0 {
+	if f.Examined == 0 || f.Verdict == verdict.Inconclusive {
 		return
 	}
 	objective := e.Expect.DeadlineSLI
@@ -43,12 +39,62 @@ func deadlineSLI(e *evidence, f *findings) {
 		return
 	}
 	f.Note += fmt.Sprintf("; the objective is %.2f%%", 100*objective)
-	lastSale := slices.MaxFunc(e.Sales, func(a, b history.Sale) int { return int(a.PlannedAt - b.PlannedAt) }).PlannedAt
+	lastSale := slices.MaxFunc(e.Sales, func(a, b history.Sale) int { return cmp.Compare(a.PlannedAt, b.PlannedAt) }).PlannedAt
 	if slices.ContainsFunc(e.Stalls, func(w history.Window) bool {
 		return w.To-w.From > history.Patience/10 && w.From < lastSale+history.Patience
 	}) {
 		f.doubt("%s; but the load generator itself lagged", f.Note)
 	} else if float64(inTime) < objective*float64(f.Examined)-1e-9 {
-		f.blame(firstLate, "%s", f.Note)
+		e.blameUnlessStarved(f, firstLate, 0, lastSale+history.Patience, "%s", f.Note)
 	}
+}
+
+// tooSlow says why a request took longer than its causes allow, if it did.
+func (e *evidence) tooSlow(c *caseFile, x *history.Exchange) string {
+	took := x.DoneAt - x.SentAt
+	if took <= e.allowance() || !e.Detailed {
+		return ""
+	}
+	// The service gives a decision 400 ms past its own limit to commit.
+	longest := e.Settings.ServerTotal + 400*time.Millisecond + max(e.allowance(), 150*time.Millisecond)
+	if took > longest && !e.instanceAway(x) {
+		return fmt.Sprintf("a live and reachable instance left a %s request unanswered for %s", x.Kind, took.Round(time.Millisecond))
+	}
+	// Only virtual time is free of noise at a finer scale.
+	if !e.exact() || x.Code == 0 && e.instanceAway(x) {
+		return ""
+	}
+	inLedger := e.timeLost(c, x, x.DoneAt, ledgerCalls...)
+	if budget := e.budget(c, x); x == c.firstAnswer() && took > budget+inLedger+overrun {
+		return fmt.Sprintf("the answer took %s, though the deadline was %s and faults held the service up for %s", took, budget, inLedger)
+	}
+	elsewhere := e.timeLost(c, x, x.DoneAt, history.CallFraud, history.CallNotify, history.OpDebit, history.OpHold, history.OpLookup)
+	for _, entry := range c.entries {
+		if x.Kind == history.Pay && entry.ReceivedAt >= x.SentAt && entry.ReceivedAt <= x.DoneAt {
+			elsewhere += e.gaveUpAt(entry, e.tillsLimit(entry)) - entry.ReceivedAt
+		}
+	}
+	fewestPermits := min(e.Settings.DecisionPermits, e.Settings.FraudPermits, e.more.NotifyPermits, e.more.MaxInFlight)
+	if took > inLedger+elsewhere+e.allowance() && e.requestsInHand(x) <= fewestPermits {
+		return fmt.Sprintf("a %s request took %s, and faults and the wallet account for only %s of that", x.Kind, took, inLedger+elsewhere)
+	}
+	return ""
+}
+
+// tillsLimit is the timeout of a wallet call that a till waits for.
+func (e *evidence) tillsLimit(entry *history.Entry) time.Duration {
+	if entry.Op == history.OpLookup {
+		return e.more.LookupCall
+	}
+	return e.more.DecisionCall
+}
+
+// instanceAway reports whether a fault stopped a request's instance, froze it or cut it off from the tills.
+func (e *evidence) instanceAway(x *history.Exchange) bool {
+	for hit := range e.wideHits(x.Instance, x.SentAt, x.DoneAt, fault.Hinders) {
+		if e.kindOf(hit).Target() == fault.Instance {
+			return true
+		}
+	}
+	return false
 }

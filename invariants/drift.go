@@ -19,7 +19,7 @@ func (c *caseFile) drifted() bool {
 	if closed == nil || taken == nil {
 		return false
 	}
-	if taken.At > closed.At {
+	if taken.At > closed.At || closed.To == "STANDIN_UNRECOVERED" {
 		return true
 	}
 	// It may have landed between the last look and the commit.
@@ -50,9 +50,11 @@ func driftHonest(e *evidence, f *findings) {
 		drifts++
 		taken := c.taken()
 		audited := len(e.Settings.AuditAfter) > 0 && taken.At < c.closure().At+slices.Max(e.Settings.AuditAfter)
+		audited = audited && !e.unfinished(c)
 		switch {
+		case e.closedByOperator(c): // An operator may close a posting that can still land.
 		case !e.delayedByFault(taken):
-			f.blame(c, "closed on absence too early: its %s landed %s after it was sent, inside the settle window of %s",
+			e.blameUnlessStarved(f, c, c.CreatedAt, taken.At, "closed on absence too early: its %s landed %s after it was sent, inside the settle window of %s",
 				taken.Op, (taken.At - taken.ReceivedAt).Round(time.Millisecond), e.Settings.SettleWindow)
 		case reports > 1 || audited && (reports == 0 || !c.Drifted):
 			f.blame(c, "its %s landed after it was closed, and drift was published %d times", taken.Op, reports)

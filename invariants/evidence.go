@@ -18,16 +18,22 @@ const (
 // evidence is a history sorted by payment.
 type evidence struct {
 	*history.History
-	cases []caseFile
-	byID  map[string]*caseFile
+	more   history.MoreSettings
+	hitsOn map[string][]*history.Hit // by call
+	cases  []caseFile
+	byID   map[string]*caseFile
 
 	repeatedKeys []*caseFile
 	strayEntries []*history.Entry // movements of ours that name no payment
 	strayEvents  []history.Event
 
 	// These are made on first use.
-	troubles *troubles
-	load     *load
+	gates            map[gateKey]*gate
+	obstacles        *obstacles
+	troubledCaptures *bans
+	relayBlocked     *spans
+	disturbances     map[disturbance]spans
+	load             *load
 }
 
 // caseFile is all that the three records say about one key. If the ledger has
@@ -38,6 +44,8 @@ type caseFile struct {
 	answer  *history.Exchange // the first decision that the till heard
 	events  []history.Event
 	entries []*history.Entry
+	hits    []*history.Hit
+	pruned  int // how many of its events only the sink still has
 }
 
 var noSale = &history.Sale{}
@@ -45,18 +53,24 @@ var noSale = &history.Sale{}
 func gather(h *history.History) *evidence {
 	payments := h.Ledger.Payments
 	e := &evidence{History: h, cases: make([]caseFile, len(payments)), byID: make(map[string]*caseFile, len(payments))}
-	byKey := make(map[string]int32, len(payments))
+	e.more, e.hitsOn, e.disturbances = h.Settings.More, map[string][]*history.Hit{}, map[disturbance]spans{}
+	if !h.Detailed {
+		e.more = assumedSettings(h.Settings)
+	}
+	type scopedKey struct{ scope, key string }
+	byKey := make(map[scopedKey]int32, len(payments))
 	var repeated []int
 	for i := range payments {
 		e.cases[i] = caseFile{Payment: &payments[i], sale: noSale}
-		if _, taken := byKey[payments[i].Key]; taken {
+		key := scopedKey{payments[i].Scope, payments[i].Key}
+		if _, taken := byKey[key]; taken {
 			repeated = append(repeated, i)
 		}
-		byKey[payments[i].Key] = int32(i)
+		byKey[key] = int32(i)
 	}
 	for i := range h.Sales {
 		sale := &h.Sales[i]
-		at, stored := byKey[sale.Key]
+		at, stored := byKey[scopedKey{sale.Scope, sale.Key}]
 		if !stored {
 			at, e.cases = int32(len(e.cases)), append(e.cases, caseFile{Payment: &history.Payment{Key: sale.Key}})
 		}
@@ -69,8 +83,22 @@ func gather(h *history.History) *evidence {
 		e.repeatedKeys = append(e.repeatedKeys, &e.cases[i])
 	}
 	e.fileEvents()
+	e.restorePruned()
 	e.fileEntries()
+	e.fileHits()
 	return e
+}
+
+// assumedSettings stand in for those that a history of version 1 lacks. The timeouts are that
+// release's defaults, and the rest excuse as much as any setting could.
+func assumedSettings(s history.Settings) history.MoreSettings {
+	return history.MoreSettings{
+		DeadlineReserve: 100 * time.Millisecond, DecisionCall: 800 * time.Millisecond, LookupCall: 300 * time.Millisecond,
+		AsyncCall: 2 * time.Second, FraudCall: 600 * time.Millisecond, AsyncPermits: 1,
+		BreakerWindow: 1, BreakerMinCalls: 1, BreakerProbes: 5, BreakerOpen: s.BreakerOpenMax,
+		SweepEvery: 5 * time.Second, PollEvery: 500 * time.Millisecond, ClaimLease: time.Minute,
+		BackoffBase: time.Second, BackoffMax: 5 * time.Minute, MaxAttempts: 1, ReviveEvery: 5 * time.Minute,
+	}
 }
 
 func (e *evidence) fileEvents() {

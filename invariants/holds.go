@@ -9,15 +9,11 @@ import (
 
 func holdsEnd(e *evidence, f *findings) {
 	e.each(f, func(c *caseFile) bool { return c.moved(history.OpHold) != nil }, func(c *caseFile) {
-		if _, held := c.cost(atRest); held {
+		if _, held := c.cost(atRest); held && !e.unfinished(c) {
 			f.blame(c, "its hold is still live at rest")
 		}
-		expiry := c.moved(history.OpExpire)
-		if expiry == nil {
-			return
-		}
-		if !e.preventedEnding(c, expiry.At) {
-			f.blame(c, "its hold was left to expire, and no fault prevented a capture or release")
+		if expiry := c.moved(history.OpExpire); expiry != nil && !e.preventedEnding(c, expiry) {
+			e.blameUnlessStarved(f, c, c.CreatedAt, expiry.At, "its hold was left to expire, and no fault prevented a capture or release for all that time")
 		}
 	})
 }
@@ -25,12 +21,29 @@ func holdsEnd(e *evidence, f *findings) {
 // tooShort is a life in which a burst of holds cannot be captured, if the wallet grants it without warning.
 const tooShort = 30 * time.Second
 
-// preventedEnding reports whether a fault kept a hold from being captured or
-// released until it expired. A wallet that is slow and answers prevents nothing.
-func (e *evidence) preventedEnding(c *caseFile, expiry history.Time) bool {
+// preventedEnding reports whether faults kept a hold from being captured or released until it expired.
+// A hold may wait a quarter of its life for a worker. A wallet that is slow and answers prevents nothing more.
+func (e *evidence) preventedEnding(c *caseFile, expiry *history.Entry) bool {
 	hold := c.moved(history.OpHold)
-	breakerOpened := hold.ReceivedAt - e.Settings.BreakerOpenMax - aftermath
-	cutShort := e.struckBy(hold, func(f history.Fault) bool { return f.Kind == fault.WalletShortHolds && f.Delay < tooShort })
-	return cutShort || hold.Unclear || e.faulted(expiry, expiry, fault.EndsHolds) || e.hindered(hold.ReceivedAt, expiry) ||
-		e.cutOff(breakerOpened, expiry) || e.troubleIndex().failedEnds.anyBetween(breakerOpened, expiry)
+	if e.endedEarly(expiry) || e.closedByOperator(c) ||
+		e.struckBy(hold, func(f history.Fault) bool { return f.Kind == fault.WalletShortHolds && f.Delay < tooShort }) {
+		return true
+	}
+	state := "HELD"
+	if len(c.events) == 0 || c.statesDuring(expiry.At, expiry.At)[0] != state {
+		state = "REVERSAL_PENDING"
+	}
+	// Until the ledger has heard of the hold, or while it waits for an audit, no worker can end it.
+	var before spans
+	before.add(hold.At, c.ChangedAt)
+	if len(c.events) > 0 {
+		before[0].To = c.events[0].At
+	}
+	for _, event := range c.events {
+		if event.At <= expiry.At {
+			before[0].To = event.At
+		}
+	}
+	_, idle := e.idleSince(c, state, hold.At, expiry.At, (expiry.At-hold.At)/4, before)
+	return !idle || c.drifted()
 }

@@ -22,6 +22,8 @@ type Invariant struct {
 // All is every invariant, in the order of reports.
 var All = []Invariant{
 	{"one-answer", "A key has one payment and one answer, byte for byte; a changed body gets 422.", oneAnswer},
+	{"replies-are-true", "Status reads agree with the ledger, improper requests are refused, and every 503 or missing reply has a cause.", repliesAreTrue},
+	{"well-formed", "Replies fit the OpenAPI file; wallet requests and events are complete and signed; the log holds no key or account.", wellFormed},
 	{"at-most-once", "A payment has at most one debit or hold, one capture or release, and one credit, and every movement of ours has its payment.", atMostOnce},
 	{"approved-is-paid", "An approval follows a debit or hold, or is a stand-in; unreversed, it ends paid in full or as a declared loss.", approvedIsPaid},
 	{"declined-is-free", "At rest, a declined payment has cost nothing and holds nothing.", declinedIsFree},
@@ -29,11 +31,14 @@ var All = []Invariant{
 	{"no-stray-credit", "A credit follows a charge, on a payment that was declined or reversed.", noStrayCredit},
 	{"outcomes-have-cause", "Every decline and declared loss has its cause in the journal, in overload or in a fault.", outcomesHaveCause},
 	{"holds-end", "Holds are captured or released, not left to expire, unless a fault prevented it.", holdsEnd},
+	{"work-is-paced", "Follow-up work, sweeps and audits wait only for a cause, and rest for as long as they must.", workIsPaced},
 	{"standin-limits", "Switch, floor and caps hold at each stand-in's commit, and none follows an ambiguous call.", standInLimits},
 	{"exposure-adds-up", "Each stand-in counts once by its present state, and the ledger's counters agree.", exposureAddsUp},
 	{"conservation", "Each closing balance is the opening plus top-ups, less legacy debits and our net; never overdrawn.", conservation},
 	{"ledger-matches-wallet", "Final states and wallet ids match the journal, transitions are legal, and tills see only public statuses.", ledgerMatchesWallet},
 	{"outbox-complete", "Each published transition has exactly one event, delivered at least once and in order per payment.", outboxComplete},
+	{"neighbours-told", "The fraud service sees each sale before the wallet does, and the notifier hears of approvals only.", neighboursTold},
+	{"operators-obeyed", "An operator's command does what it says, where it applies and nowhere else, and is audited.", operatorsObeyed},
 	{"drift-honest", "Drift is reported exactly for what landed after we closed on absence, and a fault explains each.", driftHonest},
 	{"kill-switch", "Only the cohort goes to holds, and nobody later than 5 s after the kill switch; holds in flight still end.", killSwitch},
 	{"comes-to-rest", "After healing, nothing stays open, in flight or DEAD past a bound derived from the settings.", comesToRest},

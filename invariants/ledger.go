@@ -43,11 +43,11 @@ var publicStatuses = map[string][]string{
 
 func ledgerMatchesWallet(e *evidence, f *findings) {
 	e.each(f, (*caseFile).stored, func(c *caseFile) {
-		if !c.stateFitsJournal() {
+		if !c.stateFitsJournal() && !e.unfinished(c) {
 			net, held := c.cost(atRest)
 			f.blame(c, "the ledger says %s in mode %s, but the journal shows a net of %d (hold live: %t)", c.State, c.Mode, net, held)
 		}
-		if c.Queue == "" || c.Queue == "audit" { // Open work may not have learned its ids yet.
+		if (c.Queue == "" || c.Queue == "audit") && !e.unfinished(c) { // Open work may not have learned its ids yet.
 			if got, want := [2]string{c.WalletID, c.CreditID}, [2]string{idOf(c.taken()), idOf(c.moved(history.OpCredit))}; got != want {
 				f.blame(c, "the ledger has the wallet ids %q, and the journal %q", got, want)
 			}
@@ -57,15 +57,17 @@ func ledgerMatchesWallet(e *evidence, f *findings) {
 				f.blame(c, "%s to %s is not a legal transition", event.From, event.To)
 			}
 		}
-		completed := false
+		var completed []string // the ids of reversals
 		for i := range c.sale.Exchanges {
 			x := &c.sale.Exchanges[i]
-			if x.Code/100 == 2 && !slices.Contains(publicStatuses[x.Kind], x.Status) {
+			if x.Code/100 == 2 && x.Kind != history.Improper && !slices.Contains(publicStatuses[x.Kind], x.Status) {
 				f.blame(c, "a till was shown the status %q", x.Status)
-			} else if completed && x.Kind == history.ReverseStatus && x.Status == "PENDING" {
+			} else if slices.Contains(completed, x.ID) && x.Kind == history.ReverseStatus && x.Status == "PENDING" {
 				f.blame(c, "a COMPLETED reversal became PENDING again")
 			}
-			completed = completed || x.Status == "COMPLETED"
+			if x.Status == "COMPLETED" {
+				completed = append(completed, x.ID)
+			}
 		}
 	})
 }

@@ -46,14 +46,18 @@ func approvedIsPaid(e *evidence, f *findings) {
 		if c.lost() {
 			owed = 0
 		}
-		if net, _ := c.cost(atRest); net != owed {
+		if net, _ := c.cost(atRest); net != owed && !(e.unfinished(c) && (net == 0 || net == c.sale.Amount)) {
 			f.blame(c, "approved for %d and never reversed, it ended %s having cost %d", c.sale.Amount, c.State, net)
 		}
 	})
 }
 
 func declinedIsFree(e *evidence, f *findings) {
-	e.each(f, (*caseFile).declined, func(c *caseFile) { c.mustBeWhole(f, atRest, "declined") })
+	e.each(f, (*caseFile).declined, func(c *caseFile) {
+		if !e.unfinished(c) {
+			c.mustBeWhole(f, atRest, "declined")
+		}
+	})
 }
 
 // mustBeWhole requires that the payment has cost nothing, and holds nothing, at a time. said is the claim that was made of it.
@@ -68,8 +72,10 @@ func (c *caseFile) mustBeWhole(f *findings, at history.Time, said string) {
 func reversedIsWhole(e *evidence, f *findings) {
 	reversed := func(c *caseFile) bool { return c.asked(history.Reverse, 202) != nil || c.entered("REVERSED") != nil }
 	e.each(f, reversed, func(c *caseFile) {
-		c.mustBeWhole(f, atRest, "reversed and at rest")
-		if c.State != "REVERSED" && c.State != "DECLINED" {
+		if !e.unfinished(c) {
+			c.mustBeWhole(f, atRest, "reversed and at rest")
+		}
+		if !isUndone(c.State) && (c.State != "REVERSAL_PENDING" || !e.unfinished(c)) {
 			f.blame(c, "its reversal was acknowledged, yet it ended %q", c.State)
 		}
 		if ack, pay := c.asked(history.Reverse, 202), c.asked(history.Pay, 0); ack != nil && pay != nil && ack.DoneAt < pay.SentAt &&
@@ -140,8 +146,13 @@ func conservation(e *evidence, f *findings) {
 	}
 	// Our net is taken from the ledger, so that the two sets of books check each other.
 	for i := range e.cases {
-		if c := &e.cases[i]; (c.State == "DEBITED" || c.State == "CAPTURED") && accounts[c.Account] != nil {
+		switch c := &e.cases[i]; {
+		case accounts[c.Account] == nil:
+		case c.State == "DEBITED" || c.State == "CAPTURED":
 			accounts[c.Account].expected -= c.Amount
+		case e.unfinished(c): // The ledger does not claim to know what it has cost.
+			net, _ := c.cost(atRest)
+			accounts[c.Account].expected -= net
 		}
 	}
 	for _, a := range e.Wallet.Accounts {

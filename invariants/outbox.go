@@ -7,30 +7,12 @@ func outboxComplete(e *evidence, f *findings) {
 	}
 	for i := range e.cases {
 		if c := &e.cases[i]; c.stored() && !c.tombstone() {
+			f.Examined += c.pruned
 			c.checkEvents(f)
 		}
 	}
-	if !e.Sink {
-		return
-	}
-	// reached is the highest event of each payment that the sink has had so far.
-	reached := make(map[*caseFile]int, len(e.cases))
-	for _, d := range e.Deliveries {
-		c := e.byID[d.PaymentID]
-		switch {
-		case c == nil || d.Seq < 1 || d.Seq > len(c.events) || c.events[d.Seq-1].Type != d.Type:
-			f.blame(c, "the sink received %s number %d of %s, which the ledger never committed", d.Type, d.Seq, d.PaymentID)
-		case d.Seq > reached[c]+1:
-			f.blame(c, "the sink received event %d before event %d", d.Seq, reached[c]+1)
-			fallthrough
-		default:
-			reached[c] = max(reached[c], d.Seq)
-		}
-	}
-	for i := range e.cases {
-		if c := &e.cases[i]; reached[c] < len(c.events) {
-			f.blame(c, "the sink never received event %d, %s", reached[c]+1, c.events[reached[c]].Type)
-		}
+	if e.Sink {
+		e.checkDeliveries(f)
 	}
 }
 

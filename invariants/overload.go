@@ -2,9 +2,11 @@ package invariants
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 // request is one till's payment request, for as long as an instance had it in hand.
@@ -16,6 +18,7 @@ type request struct {
 // load is each instance's payment requests, in order of their start.
 type load struct {
 	byInstance map[int][]request
+	others     map[int][]request // the requests that are no payments
 	longest    history.Time
 }
 
@@ -23,44 +26,60 @@ func (e *evidence) loadIndex() *load {
 	if e.load != nil {
 		return e.load
 	}
-	e.load = &load{byInstance: map[int][]request{}}
+	e.load = &load{byInstance: map[int][]request{}, others: map[int][]request{}}
 	for i := range e.cases {
 		sale := e.cases[i].sale
 		for j := range sale.Exchanges {
-			if sent := &sale.Exchanges[j]; sent.Kind == history.Pay {
-				r := request{history.Window{From: sent.SentAt, To: sent.DoneAt}, sale.Account, e.cases[i].Mode}
-				if sent.Code == 0 { // it outlives its till
-					r.To += e.Settings.ServerTotal
+			sent := &sale.Exchanges[j]
+			r := request{history.Window{From: sent.SentAt, To: sent.DoneAt}, sale.Account, e.cases[i].Mode}
+			if sent.Code == 0 { // It may outlive its till, and a pause of its instance.
+				for hit := range e.wideHits(sent.Instance, r.From, r.To, fault.FreezesSender) {
+					r.To = max(r.To, hit.To)
 				}
-				e.load.byInstance[sent.Instance], e.load.longest = append(e.load.byInstance[sent.Instance], r), max(e.load.longest, r.To-r.From)
+				r.To += e.Settings.ServerTotal
+			}
+			e.load.longest = max(e.load.longest, r.To-r.From)
+			if sent.Kind == history.Pay {
+				e.load.byInstance[sent.Instance] = append(e.load.byInstance[sent.Instance], r)
+			} else {
+				e.load.others[sent.Instance] = append(e.load.others[sent.Instance], r)
 			}
 		}
 	}
-	for _, requests := range e.load.byInstance {
+	for _, requests := range slices.Concat(slices.Collect(maps.Values(e.load.byInstance)), slices.Collect(maps.Values(e.load.others))) {
 		slices.SortFunc(requests, func(a, b request) int { return cmp.Compare(a.From, b.From) })
 	}
 	return e.load
+}
+
+// inHand lists those of an instance's requests that overlap a span.
+func (e *evidence) inHand(requests []request, from, to history.Time) (overlapping []request) {
+	end, _ := slices.BinarySearchFunc(requests, to+1, func(r request, t history.Time) int { return cmp.Compare(r.From, t) })
+	for i := end - 1; i >= 0 && requests[i].From >= from-e.loadIndex().longest; i-- {
+		if requests[i].To > from {
+			overlapping = append(overlapping, requests[i])
+		}
+	}
+	return overlapping
+}
+
+// requestsInHand counts the requests of any kind that an instance had at some moment of an exchange.
+func (e *evidence) requestsInHand(x *history.Exchange) int {
+	l := e.loadIndex()
+	return len(e.inHand(l.byInstance[x.Instance], x.SentAt, x.DoneAt)) + len(e.inHand(l.others[x.Instance], x.SentAt, x.DoneAt))
 }
 
 // overloaded reports whether an instance that the sale tried had more payments in
 // hand than permits. It is no excuse if one other account, or the other kind of
 // call, had nearly all of them. The sale was then owed its share, unless it had no time to wait for that.
 func (e *evidence) overloaded(c *caseFile, permits int) bool {
-	x := e.loadIndex()
-	from, to := c.CreatedAt-slack, c.DecidedAt
-	return slices.ContainsFunc(c.sale.Exchanges, func(sent history.Exchange) bool {
-		if sent.Kind != history.Pay || sent.SentAt > c.CreatedAt+slack {
+	return c.anyDecider(func(c *caseFile, x *history.Exchange) bool {
+		requests := e.inHand(e.loadIndex().byInstance[x.Instance], c.CreatedAt-slack, c.DecidedAt)
+		if len(requests) <= permits {
 			return false
 		}
-		requests := x.byInstance[sent.Instance]
-		end, _ := slices.BinarySearchFunc(requests, to+1, func(r request, t history.Time) int { return cmp.Compare(r.From, t) })
-		inHand, alike, busiestOther, byAccount := 0, 0, 0, map[string]int{}
-		for i := end - 1; i >= 0 && requests[i].From >= from-x.longest; i-- {
-			r := requests[i]
-			if r.To <= from {
-				continue
-			}
-			inHand++
+		alike, busiestOther, byAccount := 0, 0, map[string]int{}
+		for _, r := range requests {
 			if r.account == c.Account || r.mode == c.Mode || r.mode == "STAND_IN" {
 				alike++
 			}
@@ -68,10 +87,8 @@ func (e *evidence) overloaded(c *caseFile, permits int) bool {
 				byAccount[r.account]++
 				busiestOther = max(busiestOther, byAccount[r.account])
 			}
-			if inHand > permits && min(alike, inHand-busiestOther) > permits/4 {
-				return true
-			}
 		}
-		return inHand > permits && e.shortOfTime(c)
+		before := e.timeLost(c, x, c.DecidedAt, history.CallScope, history.CallBegin, history.CallFraud)
+		return min(alike, len(requests)-busiestOther) > permits/4 || e.timeout(c, x, x.SentAt+before+e.allowance(), atRest) < 2*e.more.DecisionCall
 	})
 }

@@ -23,10 +23,13 @@ func (c *caseFile) redone() (again int) {
 
 func comesToRest(e *evidence, f *findings) {
 	e.each(f, (*caseFile).stored, func(c *caseFile) {
+		if e.unfinished(c) {
+			return
+		}
 		if slices.Contains(openStates, c.State) || c.Queue != "" && c.Queue != "audit" {
 			f.blame(c, "still %s (queue %q) %s after healing", c.State, c.Queue, e.EndedAt-e.HealedAt)
-		} else if again := c.redone(); again > mostRedone && !e.hindered(c.CreatedAt, c.ChangedAt) {
-			f.blame(c, "its work was done again %d times, though the wallet had confirmed it and nothing held the service up", again)
+		} else if again := c.redone(); again > mostRedone && !e.hindered(c, c.CreatedAt, c.ChangedAt) && !e.obstacleIndex().ledger.overlap(c.CreatedAt, c.ChangedAt) {
+			e.blameUnlessStarved(f, c, c.CreatedAt, c.ChangedAt, "its work was done again %d times, though the wallet had confirmed it and nothing held the service up", again)
 		}
 	})
 	for i := range e.cases {
@@ -35,11 +38,12 @@ func comesToRest(e *evidence, f *findings) {
 		}
 	}
 	for _, r := range e.Ledger.Reversals {
-		if r.PaymentID != "" && !r.Completed {
-			f.blame(e.byID[r.PaymentID], "its reversal is still PENDING")
+		if c := e.byID[r.PaymentID]; r.PaymentID != "" && !r.Completed && (c == nil || !e.unfinished(c)) {
+			f.blame(c, "its reversal is still PENDING")
 		}
 	}
-	if f.Violated == 0 && e.EndedAt > e.HealedAt+e.RestBound {
+	lasting := slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.Forever })
+	if f.Violated == 0 && !lasting && e.EndedAt > e.HealedAt+e.RestBound {
 		f.blame(nil, "the system was still busy %s after healing; the bound is %s", e.EndedAt-e.HealedAt, e.RestBound)
 	}
 }

@@ -11,6 +11,12 @@ import (
 // counter names a sum of exposure. An empty account stands for all accounts.
 type counter struct{ currency, account string }
 
+// tally is a counter's value.
+type tally struct {
+	amount int64
+	count  int
+}
+
 // counters are the two that a stand-in counts toward: its account's and its currency's.
 func (c *caseFile) counters() [2]counter {
 	return [2]counter{{c.Currency, c.Account}, {c.Currency, ""}}
@@ -27,16 +33,25 @@ func (c *caseFile) freedAt() history.Time {
 }
 
 func standInLimits(e *evidence, f *findings) {
-	// A step is a stand-in beginning to count toward the caps (sign 1), or ceasing to (sign -1).
+	// A step is a stand-in beginning to count toward the caps (sign 1), ceasing to (sign -1), or a sale that missed a limit (sign 0).
 	type step struct {
 		at   history.Time
 		sign int
 		*caseFile
 	}
 	var steps []step
-	e.each(f, (*caseFile).stoodIn, func(c *caseFile) {
-		steps = append(steps, step{c.DecidedAt, 1, c}, step{max(c.freedAt(), c.DecidedAt+1), -1, c})
+	e.each(f, func(c *caseFile) bool { return c.stoodIn() || c.Limit != "" && c.Limit != "switched-off" }, func(c *caseFile) {
+		if c.stoodIn() {
+			steps = append(steps, step{c.DecidedAt, 1, c}, step{max(c.freedAt(), c.DecidedAt+1), -1, c})
+		} else {
+			steps = append(steps, step{c.DecidedAt, 0, c})
+		}
 	})
+	for i := range e.cases {
+		if c := &e.cases[i]; c.Limit == "switched-off" && e.Detailed && !e.missedTruly(c, nil, tally{}, tally{}) {
+			e.blameUnlessStarved(f, c, c.CreatedAt-switchLag, c.DecidedAt, "declined because stand-in was off, and it was on")
+		}
+	}
 	if len(steps) == 0 {
 		return
 	}
@@ -45,15 +60,30 @@ func standInLimits(e *evidence, f *findings) {
 	for i := range e.cases {
 		byAccount[e.cases[i].Account] = append(byAccount[e.cases[i].Account], &e.cases[i])
 	}
-	amounts, counts := map[counter]int64{}, map[counter]int{}
-	for _, s := range steps {
-		own, total := s.counters()[0], s.counters()[1]
-		amounts[own] += int64(s.sign) * s.Amount
-		amounts[total] += int64(s.sign) * s.Amount
-		counts[own] += s.sign
-		if s.sign < 0 {
+	sums := map[counter]tally{}
+	// nearly is a counter at a step, with all that was added or freed so close to it that the order is in doubt.
+	nearly := func(at int, key counter) tally {
+		sum := sums[key]
+		for _, way := range []int{-1, 1} {
+			for i := at + way; i >= 0 && i < len(steps) && (steps[i].at-steps[at].at).Abs() <= e.blur(); i += way {
+				if counters := steps[i].counters(); steps[i].sign == way && slices.Contains(counters[:], key) {
+					sum = tally{sum.amount + steps[i].Amount, sum.count + 1}
+				}
+			}
+		}
+		return sum
+	}
+	for at, s := range steps {
+		for _, key := range s.counters() {
+			sums[key] = tally{sums[key].amount + int64(s.sign)*s.Amount, sums[key].count + s.sign}
+		}
+		if s.sign == 0 && e.Detailed && !e.missedTruly(s.caseFile, byAccount[s.Account], nearly(at, s.counters()[0]), nearly(at, s.counters()[1])) {
+			f.blame(s.caseFile, "declined for the stand-in limit %s, which it had not missed", s.Limit)
+		}
+		if s.sign <= 0 {
 			continue
 		}
+		own, total := sums[s.counters()[0]], sums[s.counters()[1]]
 		var limits history.SwitchChange
 		if inForce := e.switchesDuring(s.at, s.at); len(inForce) > 0 {
 			limits = inForce[len(inForce)-1]
@@ -63,13 +93,13 @@ func standInLimits(e *evidence, f *findings) {
 			f.blame(s.caseFile, "stood in while stand-in was off for %s", s.Currency)
 		case s.Amount > limits.Floor:
 			f.blame(s.caseFile, "stood in for %d, over the floor of %d", s.Amount, limits.Floor)
-		case amounts[own] > limits.AccountCap || counts[own] > limits.AccountCount:
-			f.blame(s.caseFile, "took its account to %d in %d stand-ins; the caps are %d and %d", amounts[own], counts[own], limits.AccountCap, limits.AccountCount)
-		case amounts[total] > limits.GlobalCap:
-			f.blame(s.caseFile, "took exposure to %d, over the cap of %d", amounts[total], limits.GlobalCap)
+		case own.amount > limits.AccountCap || own.count > limits.AccountCount:
+			f.blame(s.caseFile, "took its account to %d in %d stand-ins; the caps are %d and %d", own.amount, own.count, limits.AccountCap, limits.AccountCount)
+		case total.amount > limits.GlobalCap:
+			f.blame(s.caseFile, "took exposure to %d, over the cap of %d", total.amount, limits.GlobalCap)
 		default:
 			if why := e.unqualified(s.caseFile, byAccount[s.Account]); why != "" {
-				f.blame(s.caseFile, "stood in %s", why)
+				e.blameUnlessStarved(f, s.caseFile, s.CreatedAt-e.Settings.BreakerOpenMax, s.at, "stood in %s", why)
 			}
 		}
 	}
@@ -94,7 +124,7 @@ func (e *evidence) unqualified(c *caseFile, sameAccount []*caseFile) string {
 			return fmt.Sprintf("after a %s that was not certainly unavailable", entry.Op)
 		}
 	}
-	if !e.walletInTrouble(c) {
+	if !c.anyDecider(e.walletDown) {
 		return "while the wallet was well"
 	}
 	approved, refused := -atRest, -atRest

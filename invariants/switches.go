@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 // switchLag is how long an instance may act on switches that have changed.
@@ -17,20 +18,77 @@ func killSwitch(e *evidence, f *findings) {
 		return
 	}
 	e.each(f, (*caseFile).stored, func(c *caseFile) {
+		cohort := int(crc32.ChecksumIEEE([]byte(c.Account)) % 100)
+		onHolds := func(s history.SwitchChange) bool { return !s.KillSwitch && cohort < s.HoldPercent }
+		if c.Mode == "DIRECT_DEBIT" && !c.tombstone() && e.exact() && !c.anyDecider(func(c *caseFile, x *history.Exchange) bool {
+			known := e.switchesKnown(x.Instance, x.SentAt, c.CreatedAt)
+			return slices.ContainsFunc(known, func(s history.SwitchChange) bool { return !onHolds(s) }) || e.holdsAtRisk(c, x)
+		}) {
+			f.blame(c, "went to direct debit, though the switches put account %s on holds and nothing threatened a hold", c.Account)
+		}
 		if c.Mode != "HOLD_CAPTURE" && c.moved(history.OpHold) == nil {
 			return
 		}
-		if c.State == "HELD" || c.State == "CAPTURING" {
+		if (c.State == "HELD" || c.State == "CAPTURING") && !e.unfinished(c) {
 			f.blame(c, "its hold never ended")
 		}
-		cohort := int(crc32.ChecksumIEEE([]byte(c.Account)) % 100)
-		allowed := slices.ContainsFunc(e.switchesDuring(c.sale.PlannedAt-switchLag, c.CreatedAt), func(s history.SwitchChange) bool {
-			return !s.KillSwitch && cohort < s.HoldPercent
-		})
-		if !allowed {
+		if !slices.ContainsFunc(e.switchesDuring(c.sale.PlannedAt-switchLag, c.CreatedAt), onHolds) {
 			f.blame(c, "routed to holds, though for over 5 s the switches had sent account %s to direct debit", c.Account)
 		}
 	})
+}
+
+// switchesKnown lists the settings that an instance may have gone by during a span. It reads them
+// regularly, so they are older only if faults hit its readings. An instance that has none goes by the defaults.
+func (e *evidence) switchesKnown(instance int, from, to history.Time) []history.SwitchChange {
+	if e.disturbed(instance, history.CallSync).overlap(from-e.more.SwitchesEvery-e.allowance(), to) {
+		return []history.SwitchChange{{}}
+	}
+	from -= e.more.SwitchesEvery + 2*e.allowance()
+	known := e.switchesDuring(from, to)
+	if len(known) == 0 || known[0].At > max(from, 0) {
+		return append(slices.Clip(known), history.SwitchChange{})
+	}
+	return known
+}
+
+// holdsAtRisk reports whether holds were failing on a request's instance, or captures were failing or waiting.
+func (e *evidence) holdsAtRisk(c *caseFile, x *history.Exchange) bool {
+	holds := e.gate(x.Instance, history.OpHold)
+	from := x.SentAt - e.more.SwitchesEvery - 2*e.allowance()
+	return e.mayTurnAway(holds, c.Account, x.SentAt, c.CreatedAt) || holds.pauses.cover(c.Account, x.SentAt, c.CreatedAt) ||
+		e.obstacleIndex().calls[history.OpCapture].cover(c.Account, from, c.CreatedAt) || e.captureTroubles().cover(c.Account, from, c.CreatedAt)
+}
+
+// captureTroubles are the periods in which an account had a capture that had failed and was still open, or more holds were open than the workers have permits.
+func (e *evidence) captureTroubles() *bans {
+	if e.troubledCaptures != nil {
+		return e.troubledCaptures
+	}
+	var stuck []ban
+	var open spans
+	for i := range e.cases {
+		c := &e.cases[i]
+		if c.Mode != "HOLD_CAPTURE" && !c.stoodIn() {
+			continue
+		}
+		life := history.Window{From: c.sale.PlannedAt, To: c.DecidedAt + e.allowance()}
+		if c.entered("HELD") != nil {
+			if life.To = atRest; len(c.events) > 1 {
+				life.To = c.events[1].At + e.more.SwitchesEvery
+			}
+			if _, setbacks, _ := e.ownObstacles(c); len(setbacks) > 0 || e.obstacleIndex().ledger.overlap(life.From, life.To) {
+				stuck = append(stuck, ban{life, c.Account})
+			}
+		}
+		for hit := range e.wideHits(0, life.From, life.To, fault.FreezesSender) {
+			life.To = max(life.To, hit.To+e.Settings.ServerTotal)
+		}
+		open = append(open, life)
+	}
+	e.troubledCaptures = new(newBans(stuck, atRest))
+	e.troubledCaptures.all = append(e.troubledCaptures.all, open.crowded(e.more.AsyncPermits+1)...).merged()
+	return e.troubledCaptures
 }
 
 // switchesDuring lists the settings that were in force at some moment of a span.

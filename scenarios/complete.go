@@ -24,6 +24,8 @@ const (
 	MaxListedSales = 50_000
 	MaxFaults      = 1_000
 	MaxInstances   = 16
+	MaxScopes      = 100
+	MaxCurrencies  = 20
 	MaxAccounts    = 1_000_000
 	MaxAmount      = 999_999_999_999 // the till API's
 )
@@ -83,6 +85,7 @@ func (s *Scenario) Validate(root yamlfile.Field) {
 	if root.Key("accounts").Key("count").Failed() {
 		s.Accounts.Count = MaxAccounts
 	}
+	s.completeVariety(root)
 	s.completeTraffic(root)
 	disconnect := root.Key("wallet").Key("disconnect")
 	yamlfile.Default(disconnect, &s.Wallet.Disconnect, "complete")
@@ -100,6 +103,21 @@ func (s *Scenario) Validate(root yamlfile.Field) {
 	}
 	if n := s.Movements(); n > MaxMovements {
 		root.Key("duration").Errorf("at these rates the run has %.0f sales and legacy movements; the limit is %d", n, MaxMovements)
+	}
+}
+
+func (s *Scenario) completeVariety(root yamlfile.Field) {
+	scopes, currencies := root.Key("tills").Key("scopes"), root.Key("other-currencies")
+	if defaultAndRange(scopes, &s.Tills.Scopes, 1, 1, MaxScopes); scopes.Failed() {
+		s.Tills.Scopes = MaxScopes
+	}
+	for i := range s.OtherCurrencies {
+		Currency(currencies.Item(i), &s.OtherCurrencies[i])
+	}
+	if n := len(s.OtherCurrencies); n > MaxCurrencies {
+		currencies.Errorf("lists %d currencies; the limit is %d", n, MaxCurrencies)
+	} else if n == 0 {
+		s.OtherCurrencies = nil
 	}
 }
 
@@ -154,6 +172,10 @@ func (s *Scenario) completeTraffic(root yamlfile.Field) {
 		defaultAndRange(f.Key("instance"), &sale.Instance, 1, 1, max(s.Instances, 1))
 		yamlfile.Between(f.Key("reverse"), sale.Reverse, -max(sale.At, 0), MaxDuration)
 		yamlfile.Between(f.Key("deadline"), sale.Deadline, 0, time.Hour)
+		defaultAndRange(f.Key("scope"), &sale.Scope, 1, 1, s.Tills.Scopes)
+		if sale.Currency != "" {
+			Currency(f.Key("currency"), &sale.Currency)
+		}
 	}
 }
 

@@ -57,6 +57,7 @@ func (planned *Fault) checkFields(f yamlfile.Field, definition fault.Definition)
 		{"at", planned.At != 0}, {"on", planned.On != nil}, {"for", planned.For != 0}, {"share", planned.Share != 0},
 		{"operation", planned.Operation != ""}, {"delay", planned.Delay != 0}, {"instance", planned.Instance != 0},
 		{"account", planned.Account != 0}, {"rate", planned.Rate != 0}, {"set", len(planned.Set) > 0}, {"stall", planned.Stall != 0},
+		{"forever", planned.Forever},
 	} {
 		switch {
 		case !field.given && slices.Contains(definition.Needs, field.name):
@@ -76,6 +77,7 @@ func (s *Scenario) completeFault(f yamlfile.Field, planned *Fault, definition fa
 	if planned.For == 0 && f.Key("for").Written() {
 		f.Key("for").Errorf("must be above 0; leave it out for a fault that lasts until the traffic ends")
 	}
+	s.checkForever(f.Key("forever"), planned)
 	yamlfile.Between(f.Key("stall"), planned.Stall, 0, MaxDuration)
 	if planned.Kind == fault.LedgerClockOffset {
 		yamlfile.Between(f.Key("delay"), planned.Delay, -MaxDuration, MaxDuration)
@@ -99,6 +101,28 @@ func (s *Scenario) completeFault(f yamlfile.Field, planned *Fault, definition fa
 		if planned.Share == 0 {
 			share.Errorf("must be above 0%%: this fault would never strike")
 		}
+	}
+}
+
+// checkForever refuses a fault that would leave no instance to do the rest of the work.
+func (s *Scenario) checkForever(f yamlfile.Field, planned *Fault) {
+	if !planned.Forever {
+		return
+	}
+	if planned.For != 0 || planned.On != nil {
+		f.Errorf("cannot stand beside for or on: such a fault starts at a time and never ends")
+	}
+	if !planned.Kind.Target().Injected() {
+		return
+	}
+	lost := map[int]bool{}
+	for _, other := range s.Faults {
+		if other.Forever && other.Instance != 0 {
+			lost[other.Instance] = true
+		}
+	}
+	if planned.Instance == 0 || len(lost) >= s.Instances {
+		f.Errorf("needs an instance, and another instance that stays well")
 	}
 }
 

@@ -16,22 +16,25 @@ import (
 
 // Scenario is one planned run. One that was parsed has its defaults filled in.
 type Scenario struct {
-	Name      string            `yaml:"name,omitempty"`
-	About     string            `yaml:"about,omitempty"`
-	Seed      uint64            `yaml:"seed,omitempty"`
-	Worlds    []string          `yaml:"worlds,omitempty,flow"` // none: every world that can do its faults
-	Duration  time.Duration     `yaml:"duration"`              // of traffic
-	Instances int               `yaml:"instances,omitempty"`
-	With      []string          `yaml:"with,omitempty,flow"` // fraud, notify, sink
-	Accounts  Accounts          `yaml:"accounts,omitempty,flow"`
-	Traffic   Traffic           `yaml:"traffic,omitempty,flow"`
-	Sales     []Sale            `yaml:"sales,omitempty"` // instead of Traffic
-	Legacy    Legacy            `yaml:"legacy,omitempty,flow"`
-	Wallet    Wallet            `yaml:"wallet,omitempty,flow"`
-	Service   map[string]string `yaml:"service,omitempty,flow"`  // flags of `safeledger serve`
-	Switches  map[string]string `yaml:"switches,omitempty,flow"` // in force from the start
-	Faults    []Fault           `yaml:"faults,omitempty"`
-	Expect    Expect            `yaml:"expect,omitempty,flow"`
+	Name      string        `yaml:"name,omitempty"`
+	About     string        `yaml:"about,omitempty"`
+	Seed      uint64        `yaml:"seed,omitempty"`
+	Worlds    []string      `yaml:"worlds,omitempty,flow"` // none: every world that can do its faults
+	Duration  time.Duration `yaml:"duration"`              // of traffic
+	Instances int           `yaml:"instances,omitempty"`
+	With      []string      `yaml:"with,omitempty,flow"` // fraud, notify, sink
+	Accounts  Accounts      `yaml:"accounts,omitempty,flow"`
+	// OtherCurrencies are dealt out to the accounts in turn with Accounts.Currency.
+	OtherCurrencies []string          `yaml:"other-currencies,omitempty,flow"`
+	Tills           Tills             `yaml:"tills,omitempty,flow"`
+	Traffic         Traffic           `yaml:"traffic,omitempty,flow"`
+	Sales           []Sale            `yaml:"sales,omitempty"` // instead of Traffic
+	Legacy          Legacy            `yaml:"legacy,omitempty,flow"`
+	Wallet          Wallet            `yaml:"wallet,omitempty,flow"`
+	Service         map[string]string `yaml:"service,omitempty,flow"`  // flags of `safeledger serve`
+	Switches        map[string]string `yaml:"switches,omitempty,flow"` // in force from the start
+	Faults          []Fault           `yaml:"faults,omitempty"`
+	Expect          Expect            `yaml:"expect,omitempty,flow"`
 }
 
 // Share is a fraction from 0 to 1, written 30% or 0.3.
@@ -42,6 +45,13 @@ type Accounts struct {
 	Count    int    `yaml:"count,omitempty"`
 	Balance  int64  `yaml:"balance"`
 	Currency string `yaml:"currency,omitempty"`
+}
+
+// Tills says who sells, and how they write their requests.
+type Tills struct {
+	Scopes int `yaml:"scopes,omitempty"` // Every scope uses the same idempotency keys.
+	// Quirks makes tills use odd keys and every spelling that the API allows, and send improper requests too.
+	Quirks bool `yaml:"quirks,omitempty"`
 }
 
 // Traffic is open-loop sales at a steady rate.
@@ -68,6 +78,10 @@ type Sale struct {
 	Reverse  time.Duration `yaml:"reverse,omitempty"`
 	Double   bool          `yaml:"double,omitempty"`   // submitted twice at once
 	Deadline time.Duration `yaml:"deadline,omitempty"` // an impatient till's Request-Deadline-Ms
+
+	Scope          int    `yaml:"scope,omitempty"`
+	Currency       string `yaml:"currency,omitempty"`        // none: its account's
+	UnknownAccount bool   `yaml:"unknown-account,omitempty"` // It names an account that the wallet does not have.
 }
 
 // Legacy is what other systems do to the same accounts, in movements a second.
@@ -85,7 +99,8 @@ type Wallet struct {
 type Fault struct {
 	At        time.Duration     `yaml:"at,omitempty"`
 	On        *Trigger          `yaml:"on,omitempty"`
-	For       time.Duration     `yaml:"for,omitempty"` // zero: until the traffic ends or, with On, for that one call only
+	For       time.Duration     `yaml:"for,omitempty"`     // zero: until the traffic ends or, with On, for that one call only
+	Forever   bool              `yaml:"forever,omitempty"` // It never heals, and the run is judged with it still on.
 	Kind      fault.Kind        `yaml:"fault"`
 	Share     Share             `yaml:"share,omitempty"`
 	Operation string            `yaml:"operation,omitempty"`
@@ -115,6 +130,14 @@ type Expect struct {
 
 // AccountNo is the wallet's number for a scenario's nth account.
 func AccountNo(n int) string { return "A" + strconv.Itoa(n) }
+
+// CurrencyOf is the currency of the scenario's nth account.
+func (s *Scenario) CurrencyOf(account int) string {
+	if turn := (account - 1) % (1 + len(s.OtherCurrencies)); turn > 0 {
+		return s.OtherCurrencies[turn-1]
+	}
+	return s.Accounts.Currency
+}
 
 // Uses reports whether the run has a neighbour: "fraud", "notify" or "sink".
 func (s *Scenario) Uses(neighbour string) bool { return slices.Contains(s.With, neighbour) }
@@ -152,7 +175,7 @@ func (s *Scenario) whyNotIn(world string) string {
 			return fmt.Sprintf("fault %d, %s, works only in %s", i+1, f.Kind, strings.Join(definition.Worlds, " and "))
 		case world != fault.Sim && f.On != nil:
 			return fmt.Sprintf("fault %d, %s, strikes `on` a call, which only sim can do", i+1, f.Kind)
-		case world != fault.Sim && f.Kind == fault.LedgerLoseAck && f.Share > 0 && f.Share < 1:
+		case world != fault.Sim && f.Kind.Target() == fault.Ledger && f.Share > 0 && f.Share < 1:
 			return fmt.Sprintf("fault %d, %s, has a share below 100%%, which only sim can do", i+1, f.Kind)
 		}
 	}
@@ -163,6 +186,7 @@ func (s *Scenario) whyNotIn(world string) string {
 func (s *Scenario) Clone() *Scenario {
 	c := *s
 	c.Worlds, c.With, c.Expect.Exercises = slices.Clone(s.Worlds), slices.Clone(s.With), slices.Clone(s.Expect.Exercises)
+	c.OtherCurrencies = slices.Clone(s.OtherCurrencies)
 	c.Service, c.Switches = maps.Clone(s.Service), maps.Clone(s.Switches)
 	c.Sales, c.Faults = slices.Clone(s.Sales), slices.Clone(s.Faults)
 	for i, f := range c.Faults {

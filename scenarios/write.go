@@ -26,6 +26,8 @@ func (s *Scenario) YAML() []byte {
 	top.put("instances", integer(s.Instances, 1))
 	top.put("with", list(s.With))
 	top.put("accounts", s.Accounts.yaml())
+	top.put("other-currencies", list(s.OtherCurrencies))
+	top.put("tills", flow("scopes", integer(s.Tills.Scopes, 1), "quirks", boolean(s.Tills.Quirks)))
 	top.put("traffic", s.Traffic.yaml())
 	top.put("legacy", flow("rate", decimal(s.Legacy.Rate), "top-ups", decimal(s.Legacy.TopUps)))
 	top.put("wallet", flow("disconnect", text(zeroIfDefault(s.Wallet.Disconnect, "complete"))))
@@ -55,7 +57,8 @@ func (t Traffic) yaml() string {
 func (s Sale) yaml() string {
 	return flow("at", yamlfile.Duration(s.At), "account", integer(s.Account, 1), "amount", integer(s.Amount, 0),
 		"instance", integer(s.Instance, 1), "reverse", duration(s.Reverse),
-		"double", zeroIfDefault(strconv.FormatBool(s.Double), "false"), "deadline", duration(s.Deadline))
+		"double", boolean(s.Double), "deadline", duration(s.Deadline),
+		"scope", integer(s.Scope, 1), "currency", text(s.Currency), "unknown-account", boolean(s.UnknownAccount))
 }
 
 func (f Fault) yaml() string {
@@ -65,7 +68,7 @@ func (f Fault) yaml() string {
 	} else if f.Kind != fault.LedgerClockOffset {
 		at = yamlfile.Duration(f.At)
 	}
-	return flow("at", at, "on", on, "for", duration(f.For), "fault", text(string(f.Kind)), "share", percent(zeroIfDefault(f.Share, 1)),
+	return flow("at", at, "on", on, "for", duration(f.For), "forever", boolean(f.Forever), "fault", text(string(f.Kind)), "share", percent(zeroIfDefault(f.Share, 1)),
 		"operation", text(f.Operation), "delay", duration(f.Delay), "instance", integer(f.Instance, 0),
 		"account", integer(f.Account, 0), "rate", decimal(f.Rate), "set", pairs(f.Set), "stall", duration(f.Stall))
 }
@@ -144,6 +147,7 @@ func zeroIfDefault[T comparable](value, fallback T) (zero T) {
 
 func text(s string) string            { return zeroIfDefault(scalar(s), `""`) }
 func duration(d time.Duration) string { return zeroIfDefault(yamlfile.Duration(d), "0s") }
+func boolean(b bool) string           { return zeroIfDefault(strconv.FormatBool(b), "false") }
 func percent(s Share) string          { return zeroIfDefault(s.String(), "0%") }
 func decimal(n float64) string        { return zeroIfDefault(strconv.FormatFloat(n, 'f', -1, 64), "0") }
 

@@ -22,21 +22,23 @@ type action func(ctx context.Context, w *World, f scenarios.Fault, targets []*in
 
 // actions has a row for every kind of fault that a world injects.
 var actions = map[fault.Kind]action{
-	fault.WalletOutage:     onLinks(walletLink, link.Harm{Refuse: true}),
-	fault.LedgerLatency:    onLinks(databaseLinks, link.Harm{}),
-	fault.LedgerOutage:     onLinks(databaseLinks, link.Harm{Refuse: true}),
-	fault.LedgerLoseAck:    onLinks(databaseLinks, link.Harm{LoseAcks: true}),
-	fault.LedgerReadOnly:   makeReadOnly,
-	fault.LedgerRestart:    crashDatabase,
-	fault.LedgerFailover:   failOver,
-	fault.ServiceKill:      onInstances(stopWith(syscall.SIGKILL)),
-	fault.ServicePause:     onInstances((*instance).freeze),
-	fault.ServiceRestart:   onInstances(stopWith(syscall.SIGTERM)),
-	fault.ServicePartition: onLinks(everyLink, link.Harm{BlackHole: true}),
+	fault.WalletOutage:      onLinks(walletLink, link.Harm{Refuse: true}),
+	fault.LedgerLatency:     onLinks(databaseLinks, link.Harm{}),
+	fault.LedgerOutage:      onLinks(databaseLinks, link.Harm{Refuse: true}),
+	fault.LedgerLoseAck:     onLinks(databaseLinks, link.Harm{LoseAcks: true}),
+	fault.LedgerSilence:     onLinks(databaseLinks, link.Harm{BlackHole: true}),
+	fault.LedgerReadOnly:    makeReadOnly,
+	fault.LedgerRestart:     crashDatabase,
+	fault.LedgerFailover:    failOver,
+	fault.ServiceKill:       onInstances(stopWith(syscall.SIGKILL)),
+	fault.ServicePause:      onInstances((*instance).freeze),
+	fault.ServiceRestart:    onInstances(stopWith(syscall.SIGTERM)),
+	fault.ServiceDisconnect: onLinks(outgoingLinks, link.Harm{Refuse: true}),
+	fault.ServicePartition:  onLinks(everyLink, link.Harm{BlackHole: true}),
 }
 
 // Inject implements chaos.World.
-func (w *World) Inject(ctx context.Context, f scenarios.Fault) (func(context.Context) error, error) {
+func (w *World) Inject(ctx context.Context, _ int, f scenarios.Fault) (func(context.Context) error, error) {
 	targets := w.instances
 	if f.Instance < 0 || f.Instance > len(targets) {
 		return nil, fmt.Errorf("%s: there is no instance %d, only %d", f.Kind, f.Instance, len(targets))
@@ -112,6 +114,7 @@ func onLinks(links func(*instance) []*link.Link, harm link.Harm) action {
 
 func walletLink(in *instance) []*link.Link    { return []*link.Link{in.wallet} }
 func databaseLinks(in *instance) []*link.Link { return in.database }
+func outgoingLinks(in *instance) []*link.Link { return append(walletLink(in), in.database...) }
 func everyLink(in *instance) []*link.Link     { return in.links }
 
 func runAll(steps []func() error) (err error) {

@@ -133,7 +133,7 @@ func TestAFaultThatCannotBeDoneIsAnError(t *testing.T) {
 	}
 	b := newFixture(t, build)
 	for _, f := range []scenarios.Fault{{Kind: fault.LedgerRestart}, {Kind: fault.LedgerFailover}, {Kind: fault.TillSurge}, {Kind: fault.ServiceKill, Instance: 3}} {
-		if _, err := b.Inject(t.Context(), f); err == nil {
+		if _, err := b.Inject(t.Context(), 0, f); err == nil {
 			t.Errorf("%+v was accepted", f)
 		}
 	}

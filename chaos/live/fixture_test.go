@@ -84,7 +84,7 @@ func newFixture(t *testing.T, build chaos.Builder, faults ...scenarios.Fault) *f
 
 func (b *fixture) inject(f scenarios.Fault) (heal func()) {
 	b.t.Helper()
-	end, err := b.Inject(b.t.Context(), f)
+	end, err := b.Inject(b.t.Context(), 0, f)
 	testkit.Must(b.t, err)
 	return func() { b.t.Helper(); testkit.Must(b.t, end(b.t.Context())) }
 }

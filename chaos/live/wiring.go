@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"safeledger/chaos"
 	"safeledger/internal/link"
 	"safeledger/internal/process"
 	"safeledger/scenarios"
@@ -50,6 +51,9 @@ func (w *World) newInstance(ctx context.Context, n int, s *scenarios.Scenario, p
 	flags := map[string]string{"instance": name, "listen": slot.API, "ops-listen": slot.Ops, "wallet-url": "http://" + in.wallet.Addr()}
 	for _, neighbour := range s.With {
 		flags[neighbourFlags[neighbour]] = "http://" + neighbours.Addr() + "/" + neighbour
+	}
+	if s.Uses("sink") {
+		flags["outbox-secret"] = chaos.SinkSecret
 	}
 	if w.ledger.Pooled {
 		flags["pgbouncer"] = "true"

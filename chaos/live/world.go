@@ -14,6 +14,7 @@ import (
 	"safeledger/chaos"
 	"safeledger/internal/process"
 	"safeledger/service/ledger"
+	"safeledger/service/operate"
 	"safeledger/walletsim"
 )
 
@@ -98,6 +99,11 @@ func (w *World) Wallet() walletsim.Control { return w.wallet }
 
 // Ledger implements chaos.World.
 func (w *World) Ledger() ledger.Admin { return w.ledger.store }
+
+// Desk implements chaos.World.
+func (w *World) Desk() chaos.Desk {
+	return chaos.ServiceDesk{Desk: operate.Desk{Store: w.ledger.store}}
+}
 
 var breakerNotClosed = regexp.MustCompile(`(?m)^safeledger_breaker_state(\{.*\})? [1-9]`)
 

@@ -79,7 +79,9 @@ func simplifications(s *scenarios.Scenario) []edit {
 		func(s *scenarios.Scenario) { s.Wallet.Disconnect = "" },
 		func(s *scenarios.Scenario) { s.Accounts = scenarios.Accounts{} },
 		func(s *scenarios.Scenario) { s.Traffic.Amount = scenarios.Range{} },
-		dropInstance, trimDuration)
+		func(s *scenarios.Scenario) { s.OtherCurrencies = nil },
+		func(s *scenarios.Scenario) { s.Tills.Quirks = false },
+		dropScopes, dropInstance, trimDuration)
 	for _, name := range slices.Sorted(maps.Keys(s.Switches)) {
 		add(func(s *scenarios.Scenario) { delete(s.Switches, name) })
 	}
@@ -90,12 +92,14 @@ func simplifications(s *scenarios.Scenario) []edit {
 		add(func(s *scenarios.Scenario) { s.Sales[i].Reverse = 0 },
 			func(s *scenarios.Scenario) { s.Sales[i].Double = false },
 			func(s *scenarios.Scenario) { s.Sales[i].Deadline = 0 },
+			func(s *scenarios.Scenario) { s.Sales[i].Currency, s.Sales[i].UnknownAccount = "", false },
 			func(s *scenarios.Scenario) { s.Sales[i].Account = 1 },
 			func(s *scenarios.Scenario) { s.Sales[i].Instance = 1 },
 			func(s *scenarios.Scenario) { s.Sales[i].At = s.Sales[i].At.Truncate(time.Second) })
 	}
 	for i := range s.Faults {
 		add(func(s *scenarios.Scenario) { s.Faults[i].Share = 0 },
+			func(s *scenarios.Scenario) { s.Faults[i].Forever = false },
 			func(s *scenarios.Scenario) { s.Faults[i].At = s.Faults[i].At.Truncate(time.Second) },
 			func(s *scenarios.Scenario) { s.Faults[i].For = s.Faults[i].For.Round(time.Second) },
 			func(s *scenarios.Scenario) { s.Faults[i].Delay = s.Faults[i].Delay.Round(time.Second) })
@@ -111,6 +115,13 @@ func dropSales(s *scenarios.Scenario, from, to int) {
 		if f.On != nil && f.On.Sale > to {
 			f.On.Sale -= to - from
 		}
+	}
+}
+
+func dropScopes(s *scenarios.Scenario) {
+	s.Tills.Scopes = 1
+	for i := range s.Sales {
+		s.Sales[i].Scope = 1
 	}
 }
 

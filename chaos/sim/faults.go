@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
@@ -21,17 +22,19 @@ type action struct {
 
 // actions has a row for every kind of fault that a world injects.
 var actions = map[fault.Kind]action{
-	fault.WalletOutage:     {toWallet: refusing},
-	fault.LedgerLatency:    {onQuery: (*queryOutcome).delay},
-	fault.LedgerOutage:     {onQuery: (*queryOutcome).cut},
-	fault.LedgerLoseAck:    {onQuery: (*queryOutcome).loseAck},
-	fault.LedgerReadOnly:   {onQuery: (*queryOutcome).refuseWrite},
-	fault.LedgerRestart:    {onQuery: (*queryOutcome).crash},
-	fault.LedgerFailover:   {onQuery: (*queryOutcome).crash},
-	fault.ServiceKill:      {onProcess: (*world).killInstance},
-	fault.ServicePause:     {onProcess: (*world).pause},
-	fault.ServiceRestart:   {onProcess: (*world).restartInstance},
-	fault.ServicePartition: {onQuery: (*queryOutcome).drop, fromTills: silent, toWallet: silent, toNeighbours: silent},
+	fault.WalletOutage:      {toWallet: refusing},
+	fault.LedgerLatency:     {onQuery: (*queryOutcome).delay},
+	fault.LedgerOutage:      {onQuery: (*queryOutcome).cut},
+	fault.LedgerLoseAck:     {onQuery: (*queryOutcome).loseAck},
+	fault.LedgerSilence:     {onQuery: (*queryOutcome).silence},
+	fault.ServiceDisconnect: {onQuery: (*queryOutcome).crash, toWallet: refusing},
+	fault.LedgerReadOnly:    {onQuery: (*queryOutcome).refuseWrite},
+	fault.LedgerRestart:     {onQuery: (*queryOutcome).crash},
+	fault.LedgerFailover:    {onQuery: (*queryOutcome).failOver},
+	fault.ServiceKill:       {onProcess: (*world).killInstance},
+	fault.ServicePause:      {onProcess: (*world).pause},
+	fault.ServiceRestart:    {onProcess: (*world).restartInstance},
+	fault.ServicePartition:  {onQuery: (*queryOutcome).drop, fromTills: silent, toWallet: silent, toNeighbours: silent},
 }
 
 // linkState is what becomes of a request on a link. When faults overlap, the greatest state applies.
@@ -43,8 +46,15 @@ const (
 	refusing           // The sender gets no connection.
 )
 
+// injection is a fault that has begun.
+type injection struct {
+	*scenarios.Fault
+	index int // in the scenario
+	began time.Time
+}
+
 // Inject implements chaos.World. It never waits, since a trigger calls it from inside an instance.
-func (w *world) Inject(_ context.Context, f scenarios.Fault) (func(context.Context) error, error) {
+func (w *world) Inject(_ context.Context, i int, f scenarios.Fault) (func(context.Context) error, error) {
 	act, known := actions[f.Kind]
 	if !known {
 		return nil, fmt.Errorf("the simulated world has no action for %s", f.Kind)
@@ -57,10 +67,11 @@ func (w *world) Inject(_ context.Context, f scenarios.Fault) (func(context.Conte
 	}
 	w.state.Lock()
 	defer w.state.Unlock()
-	w.faults = append(w.faults, &f)
+	injected := &injection{&f, i, time.Now()}
+	w.faults = append(w.faults, injected)
 	return func(context.Context) error {
 		w.state.Lock()
-		w.faults = slices.DeleteFunc(w.faults, func(other *scenarios.Fault) bool { return other == &f })
+		w.faults = slices.DeleteFunc(w.faults, func(other *injection) bool { return other == injected })
 		w.state.Unlock()
 		for _, heal := range heals {
 			if err := heal(); err != nil {
@@ -72,7 +83,7 @@ func (w *world) Inject(_ context.Context, f scenarios.Fault) (func(context.Conte
 }
 
 // faultsOn lists the faults that are on for an instance.
-func (w *world) faultsOn(instance int) (faults []*scenarios.Fault) {
+func (w *world) faultsOn(instance int) (faults []*injection) {
 	w.state.Lock()
 	defer w.state.Unlock()
 	for _, f := range w.faults {
@@ -90,11 +101,12 @@ func fromTills(a action) linkState    { return a.fromTills }
 func toWallet(a action) linkState     { return a.toWallet }
 func toNeighbours(a action) linkState { return a.toNeighbours }
 
-// stateOf is the state of one of an instance's links.
-func (w *world) stateOf(instance int, l linkSelector) linkState {
-	state := working
+// stateOf is the state of one of an instance's links, and the index of the fault that has put it in that state.
+func (w *world) stateOf(instance int, l linkSelector) (state linkState, cause int) {
 	for _, f := range w.faultsOn(instance) {
-		state = max(state, l(actions[f.Kind]))
+		if next := l(actions[f.Kind]); next > state {
+			state, cause = next, f.index
+		}
 	}
-	return state
+	return state, cause
 }

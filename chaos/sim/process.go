@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"safeledger/chaos"
 	"safeledger/service"
 	"safeledger/service/settings"
 )
@@ -40,6 +41,12 @@ type process struct {
 func (w *world) boot(instance int) error {
 	p := &process{world: w, instance: instance, died: make(chan struct{})}
 	wiring := settings.Wiring{WalletURL: "http://wallet", Instance: strconv.Itoa(instance)}
+	if w.Scenario.Tills.Quirks {
+		wiring.WalletURL, wiring.WalletHeader = fussyWalletURL, []string{fussyWalletHeader + ": 1"}
+	}
+	if w.Scenario.Uses("sink") {
+		wiring.OutboxSecret = chaos.SinkSecret
+	}
 	for name, url := range map[string]*string{"fraud": &wiring.FraudURL, "notify": &wiring.NotifyURL, "sink": &wiring.OutboxURL} {
 		if w.Scenario.Uses(name) {
 			*url = "http://neighbours/" + name
@@ -48,7 +55,7 @@ func (w *world) boot(instance int) error {
 	var err error
 	p.service, err = service.New(service.Config{
 		Settings: w.Settings, Wiring: wiring, Store: store{p}, WalletTransport: walletTransport{p}, Transport: neighbourTransport{p},
-		Random: p.random, Log: slog.New(markHandler{p}),
+		Random: p.random, Log: slog.New(logInspector{p}),
 	})
 	if err != nil {
 		return err

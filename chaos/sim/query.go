@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/google/uuid"
+
+	"safeledger/chaos"
 )
 
 // silenceTimeout is how long a caller waits at most on a silent link. The real store gives up after
@@ -15,7 +19,8 @@ var errConnection = errors.New("the connection failed")
 // query is one call to the database.
 type query struct {
 	name      string
-	subject   uint64 // tells apart queries of the same name in the call's id
+	subject   uint64    // tells apart queries of the same name in the call's id
+	payment   uuid.UUID // that it concerns, if known
 	readOnly  bool
 	triggered triggered // the faults that a trigger aims at this query
 	// found, if set, gives the faults that are triggered by the payments that the query returned.
@@ -30,17 +35,29 @@ func sendQuery[T any](ctx context.Context, p *process, q query, effect func(cont
 		return none, err
 	}
 	call := p.callID(p.instance, q.name, q.subject)
-	var outcome queryOutcome
+	var outcome strikes
+	var sent time.Time
+	defer func() {
+		for _, hit := range outcome.hits {
+			hit.Instance, hit.Call, hit.Sale = p.instance, q.name, chaos.ErrandOf(ctx).Sale
+			if q.payment != uuid.Nil {
+				hit.PaymentID = q.payment.String()
+			}
+			p.Witness.Hit(sent, hit)
+		}
+	}()
 	addAimed := func(faults []int, when string) {
 		for _, i := range faults {
-			outcome.add(hit{&p.Scenario.Faults[i], q.readOnly, when, call})
+			outcome.add(hit{&injection{Fault: &p.Scenario.Faults[i], index: i}, q.readOnly, when, call})
 		}
 	}
 	addAimed(q.triggered.fire("before"), "before")
 	if !p.waitUntilRunning(call) {
+		outcome.hits = nil
 		return none, errKilled
 	}
 	p.travel(call)
+	sent = time.Now()
 	for i, f := range p.faultsOn(p.instance) {
 		outcome.add(hit{f, q.readOnly, "", mix(call, uint64(i))})
 	}

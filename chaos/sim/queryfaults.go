@@ -3,12 +3,12 @@ package sim
 import (
 	"time"
 
-	"safeledger/scenarios"
+	"safeledger/invariants/history"
 )
 
 // hit is one fault applied to one query.
 type hit struct {
-	*scenarios.Fault
+	*injection
 	readOnly bool
 	when     string // "before" or "after" the query's effect if a trigger aimed the fault at this query, and otherwise empty
 	hash     uint64 // of the query; its bits decide whatever the fault leaves to chance
@@ -32,10 +32,30 @@ type queryOutcome struct {
 	delayBefore, delayAfter time.Duration
 }
 
-func (q *queryOutcome) add(h hit) {
-	if act := actions[h.Kind].onQuery; act != nil {
-		act(q, h)
+// strikes is what the faults do to one query, and which of them do anything.
+type strikes struct {
+	queryOutcome
+	hits []history.Hit
+}
+
+func (s *strikes) add(h hit) {
+	act := actions[h.Kind].onQuery
+	if act == nil {
+		return
 	}
+	var alone queryOutcome
+	act(&alone, h)
+	act(&s.queryOutcome, h)
+	record := history.Hit{Fault: h.index, Delay: alone.delayBefore + alone.delayAfter}
+	switch {
+	case alone == queryOutcome{}:
+		return
+	case alone.silent || alone.unacknowledged:
+		record.Error = history.Unconfirmed
+	case alone.refused:
+		record.Error = history.Refused
+	}
+	s.hits = append(s.hits, record)
 }
 
 func (q *queryOutcome) delay(h hit) {
@@ -51,6 +71,23 @@ func (q *queryOutcome) cut(h hit) { q.fail(h, h.when == "after") }
 
 // crash fails most queries before their effect, and one in sixteen just after their commit.
 func (q *queryOutcome) crash(h hit) { q.fail(h, h.when == "after" || h.oneInSixteen()) }
+
+// failOver keeps writes waiting for the stalled standby, and they are lost with the primary. Then it is a crash.
+func (q *queryOutcome) failOver(h hit) {
+	if time.Since(h.began) >= h.Stall {
+		q.crash(h)
+	} else if !h.readOnly {
+		q.drop(h)
+	}
+}
+
+// silence leaves a share of the queries unanswered. Half of those take effect.
+func (q *queryOutcome) silence(h hit) {
+	if h.withinShare() {
+		q.fail(h, h.oneInTwo())
+		q.silent = true
+	}
+}
 
 func (q *queryOutcome) fail(h hit, afterEffect bool) {
 	if afterEffect {

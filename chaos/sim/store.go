@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"iter"
@@ -19,40 +20,36 @@ import (
 type store struct{ *process }
 
 // saleQuery is a query that concerns one sale, so that a trigger can name it.
-func (s store) saleQuery(name, key string, id uuid.UUID) query {
-	q := query{name: name, subject: binary.BigEndian.Uint64(id[8:])} // the random half of the id
+func (s store) saleQuery(ctx context.Context, name string, id uuid.UUID) query {
+	q := query{name: name, payment: id, subject: binary.BigEndian.Uint64(id[8:])} // the random half of the id
 	if s.triggers.enabled && !s.dead.Load() {
-		sale := chaos.SaleNumber(key)
-		if key == "" {
-			sale = s.triggers.saleIn(id.String())
-		}
-		q.triggered = s.triggers.count(s.process, sale, name)
+		q.triggered = s.triggers.count(s.process, cmp.Or(chaos.ErrandOf(ctx).Sale, s.triggers.saleIn(id.String())), name)
 	}
 	return q
 }
 
 func (s store) Begin(ctx context.Context, in ledger.Intent) error {
 	if s.triggers.enabled {
-		s.triggers.noteID(in.ID.String(), in.Key)
+		s.triggers.noteID(in.ID.String(), chaos.ErrandOf(ctx).Sale)
 	}
-	return sendCommand(ctx, s.process, s.saleQuery("begin", in.Key, in.ID), func(ctx context.Context, l fullStore) error { return l.Begin(ctx, in) })
+	return sendCommand(ctx, s.process, s.saleQuery(ctx, "begin", in.ID), func(ctx context.Context, l fullStore) error { return l.Begin(ctx, in) })
 }
 
 func (s store) Load(ctx context.Context, ref ledger.Ref) (payment.Payment, error) {
-	return sendQuery(ctx, s.process, s.saleQuery("load", ref.Key, ref.ID), func(ctx context.Context, l fullStore) (payment.Payment, error) {
+	return sendQuery(ctx, s.process, s.saleQuery(ctx, "load", ref.ID), func(ctx context.Context, l fullStore) (payment.Payment, error) {
 		return l.Load(ctx, ref)
 	})
 }
 
 func (s store) Commit(ctx context.Context, c payment.Change) error {
 	if s.triggers.enabled {
-		s.triggers.noteID("holds/"+c.WalletID, c.Key)
+		s.triggers.noteID("holds/"+c.WalletID, s.triggers.saleIn(c.ID.String()))
 	}
-	return sendCommand(ctx, s.process, s.saleQuery("commit", c.Key, c.ID), func(ctx context.Context, l fullStore) error { return l.Commit(ctx, c) })
+	return sendCommand(ctx, s.process, s.saleQuery(ctx, "commit", c.ID), func(ctx context.Context, l fullStore) error { return l.Commit(ctx, c) })
 }
 
 func (s store) CommitStandIn(ctx context.Context, p payment.Payment, decide func(payment.Standing) payment.Change) (payment.Change, error) {
-	return sendQuery(ctx, s.process, s.saleQuery("commit", p.Key, p.ID), func(ctx context.Context, l fullStore) (payment.Change, error) {
+	return sendQuery(ctx, s.process, s.saleQuery(ctx, "commit", p.ID), func(ctx context.Context, l fullStore) (payment.Change, error) {
 		return l.CommitStandIn(ctx, p, decide)
 	})
 }
@@ -76,7 +73,7 @@ func (s store) Claim(ctx context.Context, lease ledger.Lease) (iter.Seq[payment.
 	if s.triggers.enabled {
 		q.found = func() (found []triggered) {
 			for i := range claims {
-				found = append(found, s.saleQuery("claim", claims[i].Key, claims[i].ID).triggered)
+				found = append(found, s.saleQuery(ctx, "claim", claims[i].ID).triggered)
 			}
 			return found
 		}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"safeledger/chaos"
+	"safeledger/invariants/history"
 	"safeledger/service/resilience"
 	"safeledger/walletsim"
 )
@@ -27,17 +29,18 @@ type tillTransport struct{ *world }
 
 func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	instance, _ := strconv.Atoi(r.URL.Host) // world.URL makes the instance's number the host.
-	call := t.callID(instance, r.URL.Path, xxhash.Sum64String(r.Header.Get("Idempotency-Key")+r.URL.RawQuery))
+	call := t.callID(instance, r.URL.Path, xxhash.Sum64String(r.Header.Get("Idempotency-Key")+r.URL.RawQuery)+uint64(chaos.ErrandOf(r.Context()).Sale))
 	t.travel(call)
 	silence := func() (*http.Response, error) {
 		time.Sleep(timeLeft(r.Context(), silenceTimeout))
 		return nil, errConnection
 	}
-	if t.stateOf(instance, fromTills) == silent {
+	link, _ := t.stateOf(instance, fromTills)
+	if link == silent {
 		return silence()
 	}
 	p := t.serving(instance)
-	if p == nil || t.stateOf(instance, fromTills) == refusing {
+	if p == nil || link == refusing {
 		return nil, errRefused
 	}
 	if r.Body == nil {
@@ -57,7 +60,7 @@ func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	})
 	select {
 	case reply := <-replied:
-		if t.stateOf(instance, fromTills) == silent {
+		if link, _ := t.stateOf(instance, fromTills); link == silent {
 			return silence()
 		}
 		if expired(r.Context()) == nil {
@@ -73,6 +76,7 @@ func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 type walletTransport struct{ *process }
 
 func (t walletTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	t.inspectWalletRequest(r)
 	call := t.callID(t.instance, r.URL.Path, 0)
 	if !t.triggers.enabled || t.dead.Load() {
 		return t.exchange(r, call, toWallet, t.wallet, triggered{})
@@ -116,13 +120,8 @@ func (p *process) exchange(r *http.Request, call uint64, link linkSelector, serv
 		return nil, fmt.Errorf("%w: %w", resilience.ErrNotSent, errKilled)
 	}
 	p.travel(call)
-	switch p.stateOf(p.instance, link) {
-	case refusing:
-		p.waitUntilRunning(call)
-		return nil, errRefused
-	case silent:
-		return nil, p.failCall(ctx, call, true)
-	case working:
+	if state, cause := p.stateOf(p.instance, link); state != working {
+		return nil, p.failOnLink(r, call, state, cause)
 	}
 	if ctx != r.Context() { // WithContext copies the request, which most calls do not need.
 		r = r.WithContext(ctx)
@@ -146,3 +145,21 @@ func (p *process) exchange(r *http.Request, call uint64, link linkSelector, serv
 	}
 	return reply, nil
 }
+
+// failOnLink fails a call whose link does not work, and records the hit.
+func (p *process) failOnLink(r *http.Request, call uint64, state linkState, cause int) (err error) {
+	sent, text := time.Now(), r.URL.RequestURI()+" "+r.Header.Get("Idempotency-Key")+" "+string(peek(r))
+	hit := history.Hit{
+		Fault: cause, Instance: p.instance, Call: operation(r), Sale: chaos.ErrandOf(r.Context()).Sale, PaymentID: paymentIDPattern.FindString(text),
+	}
+	if state == refusing {
+		p.waitUntilRunning(call)
+		hit.Error, err = history.Refused, errRefused
+	} else {
+		hit.Error, err = history.Unconfirmed, p.failCall(r.Context(), call, true)
+	}
+	p.Witness.Hit(sent, hit)
+	return err
+}
+
+var paymentIDPattern = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}`)

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"sync"
 
-	"safeledger/chaos"
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
 )
@@ -27,15 +26,15 @@ func newTriggers(w *world) *triggers {
 	return t
 }
 
-// noteID notes that id, of a payment or its hold, belongs to the sale with this key.
-func (t *triggers) noteID(id, key string) {
+// noteID notes that id, of a payment or its hold, belongs to a sale.
+func (t *triggers) noteID(id string, sale int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.sales[id] = chaos.SaleNumber(key)
+	t.sales[id] = sale
 }
 
 // idPattern matches a payment's id, which is a UUID, or a hold's id in a path.
-var idPattern = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|holds/[^/ ]+`)
+var idPattern = regexp.MustCompile(paymentIDPattern.String() + `|holds/[^/ ]+`)
 
 // saleIn is the sale that some text, such as a wallet request, names by an id.
 func (t *triggers) saleIn(text string) int {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"safeledger/chaos"
-	"safeledger/scenarios"
 	"safeledger/service/ledger"
 	"safeledger/service/resilience"
 	"safeledger/walletsim"
@@ -27,17 +26,18 @@ type world struct {
 	closed         chan struct{}
 	running        sync.WaitGroup // every process, and every call that outlives its caller
 
-	state     sync.Mutex
-	processes []*process // by instance, from 1; nil while the instance is down
-	outages   []int      // how many faults keep each instance down
-	faults    []*scenarios.Fault
+	state      sync.Mutex
+	processes  []*process // by instance, from 1; nil while the instance is down
+	outages    []int      // how many faults keep each instance down
+	faults     []*injection
+	walletKeys map[uint64]string // the Idempotency-Key of each request about a hold, by the request's hash
 }
 
 func build(setup chaos.Setup, o Options, checkCancelled func()) (chaos.World, error) {
 	s := setup.Scenario
 	w := &world{
 		Setup: setup, options: o, checkCancelled: checkCancelled, scheduler: scheduler{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
-		processes: make([]*process, s.Instances+1), outages: make([]int, s.Instances+1),
+		processes: make([]*process, s.Instances+1), outages: make([]int, s.Instances+1), walletKeys: map[uint64]string{},
 	}
 	offset := s.ClockOffset()
 	clock := func() time.Time { return time.Now().Add(offset) }
@@ -66,6 +66,8 @@ func (w *world) URL(instance int) string   { return "http://" + strconv.Itoa(ins
 func (w *world) Wallet() walletsim.Control { return w.wallet }
 func (w *world) Ledger() ledger.Admin      { return w.database }
 
+func (w *world) Desk() chaos.Desk { return w.database }
+
 func (w *world) OpenBreakers(context.Context) (open int) {
 	w.checkCancelled() // The runner calls this method regularly, so the check is made here.
 	for instance := range w.processes {
@@ -88,5 +90,6 @@ func (w *world) Close() error {
 	w.wallet.Close()
 	w.handlers.Wait()
 	w.running.Wait()
+	time.Sleep(time.Second) // A stopped relay does not wait for its cancelled deliveries, and a bubble must end empty.
 	return nil
 }

@@ -38,8 +38,9 @@ type section struct {
 	read  func(r *reader, count int) error
 }
 
-func (h *History) sections() []section {
-	return []section{
+// sections lists those that a version of the format has.
+func (h *History) sections(version int) []section {
+	sections := []section{
 		sectionOf("faults", &h.Faults),
 		sectionOf("switches", &h.Ledger.Switches),
 		sectionOf("exposure", &h.Ledger.Exposure),
@@ -53,6 +54,11 @@ func (h *History) sections() []section {
 		sectionOf("samples", &h.Samples),
 		sectionOf("stalls", &h.Stalls),
 	}
+	if version == 1 {
+		return sections
+	}
+	return append(sections, sectionOf("starved", &h.Starved),
+		sectionOf("hits", &h.Hits), sectionOf("posts", &h.Posts), sectionOf("commands", &h.Commands), sectionOf("flaws", &h.Flaws))
 }
 
 func sectionOf[T any](name string, records *[]T) section {
@@ -100,7 +106,7 @@ func (h *History) write(file io.Writer) error {
 		return err
 	}
 	end := heading{Section: "end"}
-	for _, s := range h.sections() {
+	for _, s := range h.sections(Version) {
 		if err := errors.Join(out.Encode(s.heading), s.write(out)); err != nil {
 			return err
 		}

@@ -113,7 +113,7 @@ func TestSaveAndLoadKeepEveryField(t *testing.T) {
 }
 
 // Every later release must open this file, so it is never written again. The
-// hash is the one that its run printed, and changes only when History gains a field.
+// hash is the one that its run printed.
 func TestAVersion1HistoryStillOpens(t *testing.T) {
 	h, err := Load("testdata/v1" + Extension)
 	if err != nil {
@@ -170,7 +170,7 @@ func TestABadHistoryGetsAMessageThatNamesTheCause(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"cut short":                  packed[:len(packed)/2],
 		"not a history":              []byte("name: a-scenario\n"),
-		"use a newer ledgerlab":      edit(`"version":1`, `"version":2`),
+		"use a newer ledgerlab":      edit(`"version":2`, `"version":3`),
 		"over the limit of 50000000": edit(`"payments","count":3`, `"payments","count":99999999999`),
 		"should start the section":   edit(`"payments","count":3`, `"payments","count":2`),
 		"damaged at line 7":          edit(`"amount":100`, `"amount":"x"`),

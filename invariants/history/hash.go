@@ -16,7 +16,7 @@ import (
 func (h *History) Hash() string {
 	run := *h
 	run.Source = ""
-	d := digest{sum: sha256.New(), pending: make([]byte, 0, 2*digestBatchBytes)}
+	d := digest{sum: sha256.New(), pending: make([]byte, 0, 2*digestBatchBytes), added: map[reflect.Type][]bool{}}
 	d.walk(reflect.ValueOf(&run).Elem())
 	d.sum.Write(d.pending)
 	return hex.EncodeToString(d.sum.Sum(nil))
@@ -28,7 +28,8 @@ const digestBatchBytes = 4 << 10
 // forgotten. Lengths go before contents, so no two histories give the same bytes.
 type digest struct {
 	sum     hash.Hash
-	pending []byte // bytes not yet written to sum, which is faster with large writes
+	pending []byte                  // bytes not yet written to sum, which is faster with large writes
+	added   map[reflect.Type][]bool // for each field of a struct, whether it came after version 1
 }
 
 func (d *digest) walk(v reflect.Value) {
@@ -65,8 +66,29 @@ func (d *digest) walk(v reflect.Value) {
 			d.pending = binary.AppendVarint(binary.AppendVarint(d.pending, t.Unix()), int64(t.Nanosecond()))
 			return
 		}
-		for i := range v.NumField() {
-			d.walk(v.Field(i))
-		}
+		d.walkFields(v)
 	}
 }
+
+// walkFields leaves out a later version's field while it is empty, so a history of version 1 keeps its hash.
+func (d *digest) walkFields(v reflect.Value) {
+	added, known := d.added[v.Type()]
+	if !known {
+		for field := range v.Type().Fields() {
+			added = append(added, field.Tag.Get("since") != "")
+		}
+		d.added[v.Type()] = added
+	}
+	for i := range added {
+		field := v.Field(i)
+		if added[i] {
+			if field.IsZero() || field.Kind() == reflect.Slice && field.Len() == 0 {
+				continue
+			}
+			d.pending = append(d.pending, addedFieldMark, byte(i))
+		}
+		d.walk(field)
+	}
+}
+
+const addedFieldMark = 0xff

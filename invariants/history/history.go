@@ -10,7 +10,8 @@ import (
 )
 
 // Version is the format that this release writes.
-const Version = 1
+// A field that version 2 added has the tag `since:"2"`.
+const Version = 2
 
 // Time is an offset from Header.Start. It is negative for set-up.
 type Time = time.Duration
@@ -25,6 +26,12 @@ type History struct {
 	Faults     []Fault    // in the scenario's order
 	Samples    []Sample
 	Stalls     []Window // when the harness's own timers ran late: the machine was overloaded
+
+	Starved  []Window  `since:"2"` // when the kernel said that programs mostly waited for a CPU or a disk
+	Hits     []Hit     `since:"2"` // in order of From
+	Posts    []Post    `since:"2"` // what the fraud service and the notifier received, in order of arrival
+	Commands []Command `since:"2"` // in order of time
+	Flaws    []Flaw    `since:"2"`
 }
 
 // Header says what was run, and how it ended.
@@ -37,8 +44,11 @@ type Header struct {
 	Instances int       `json:"instances"`
 	Settings  Settings  `json:"settings"`
 	Expect    Expect    `json:"expect"`
-	Sink      bool      `json:"sink"`  // whether events were relayed
-	Fraud     bool      `json:"fraud"` // whether sales went through the fraud check
+	Sink      bool      `json:"sink"`                       // whether events were relayed
+	Fraud     bool      `json:"fraud"`                      // whether sales went through the fraud check
+	Notify    bool      `json:"notify,omitempty" since:"2"` // whether approvals were announced
+	// Detailed is false in a history of version 1, which lacks every field that came later.
+	Detailed bool `json:"detailed,omitempty" since:"2"`
 
 	HealedAt  Time          `json:"healedAt"`  // when traffic and faults were over
 	RestBound time.Duration `json:"restBound"` // how long after HealedAt the system had to finish its open work
@@ -56,6 +66,40 @@ type Settings struct {
 	KnownFor        time.Duration   `json:"knownFor"`
 	DecisionPermits int             `json:"decisionPermits"`
 	FraudPermits    int             `json:"fraudPermits"`
+
+	More MoreSettings `json:"more,omitzero" since:"2"`
+}
+
+// MoreSettings are the settings that version 1 did not record.
+type MoreSettings struct {
+	DeadlineReserve time.Duration `json:"deadlineReserve"`
+	DecisionCall    time.Duration `json:"decisionCall"`
+	LookupCall      time.Duration `json:"lookupCall"`
+	AsyncCall       time.Duration `json:"asyncCall"`
+	FraudCall       time.Duration `json:"fraudCall"`
+	NotifyCall      time.Duration `json:"notifyCall"`
+	RetryAfter      time.Duration `json:"retryAfter"`
+
+	MaxInFlight   int `json:"maxInFlight"`
+	AsyncPermits  int `json:"asyncPermits"`
+	NotifyPermits int `json:"notifyPermits"`
+
+	BreakerWindow   int           `json:"breakerWindow"`
+	BreakerMinCalls int           `json:"breakerMinCalls"`
+	BreakerPercent  int           `json:"breakerPercent"` // the lower of the shares of failed and of slow calls
+	BreakerProbes   int           `json:"breakerProbes"`
+	BreakerOpen     time.Duration `json:"breakerOpen"`
+
+	StaleAfter     time.Duration `json:"staleAfter"`
+	SweepEvery     time.Duration `json:"sweepEvery"`
+	PollEvery      time.Duration `json:"pollEvery"`
+	ClaimLease     time.Duration `json:"claimLease"`
+	BackoffBase    time.Duration `json:"backoffBase"`
+	BackoffMax     time.Duration `json:"backoffMax"`
+	MaxAttempts    int           `json:"maxAttempts"`
+	ReviveEvery    time.Duration `json:"reviveEvery"`
+	SwitchesEvery  time.Duration `json:"switchesEvery"`
+	EventRetention time.Duration `json:"eventRetention"`
 }
 
 // Expect is what the scenario asks for beyond the money invariants.
@@ -81,14 +125,10 @@ type Fault struct {
 	Instance int           `json:"instance,omitempty"` // 0 for all
 	Delay    time.Duration `json:"delay,omitempty"`
 	Fired    int           `json:"fired"` // how often it took effect; if never, the window means nothing
-}
 
-// Delivery is one event as the sink received it.
-type Delivery struct {
-	At        Time   `json:"at"`
-	PaymentID string `json:"paymentId"`
-	Seq       int    `json:"seq"`
-	Type      string `json:"type"`
+	Operation string `json:"operation,omitempty" since:"2"` // the only wallet call that it strikes
+	Account   string `json:"account,omitempty" since:"2"`   // the only account that it strikes
+	Forever   bool   `json:"forever,omitempty" since:"2"`   // It was still on when the run ended.
 }
 
 // Sample is the system's state at one moment, for plots. Samples that could

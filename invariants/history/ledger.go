@@ -37,6 +37,8 @@ type Payment struct {
 	DecidedAt  Time `json:"decidedAt"`
 	ChangedAt  Time `json:"changedAt"` // of the last change of state
 	ReleasedAt Time `json:"releasedAt,omitempty"`
+
+	Scope string `json:"scope,omitempty" since:"2"`
 }
 
 // Event is one outbox row. Seq counts from 1 within a payment.

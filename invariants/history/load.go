@@ -30,7 +30,9 @@ var (
 func Load(path string) (*History, error) { return load(path) }
 
 // LoadLedger is Load without the tills' and the wallet's records, which are most of a file.
-func LoadLedger(path string) (*History, error) { return load(path, "sales", "journal", "deliveries") }
+func LoadLedger(path string) (*History, error) {
+	return load(path, "sales", "journal", "deliveries", "hits", "posts")
+}
 
 func load(path string, skipped ...string) (*History, error) {
 	file, err := os.Open(path)
@@ -82,7 +84,7 @@ func read(file io.Reader, size int64, skipped []string) (*History, error) {
 	if err := r.decode(&h.Header); err != nil {
 		return nil, err
 	}
-	if err := r.readSections(h, skipped); err != nil {
+	if err := r.readSections(h.sections(first.Version), skipped); err != nil {
 		return nil, err
 	}
 	// Reading to the very end is what checks gzip's checksum.
@@ -92,9 +94,9 @@ func read(file io.Reader, size int64, skipped []string) (*History, error) {
 	return h, r.lines.Err()
 }
 
-func (r *reader) readSections(h *History, skipped []string) error {
+func (r *reader) readSections(sections []section, skipped []string) error {
 	total := 0
-	for _, s := range h.sections() {
+	for _, s := range sections {
 		count, err := r.heading(s.Section)
 		if err != nil {
 			return err

@@ -60,20 +60,27 @@ func violationTimelines(h *history.History, checks []verdict.Check) map[string][
 func paymentTimeline(h *history.History, key, paymentID string) []step {
 	var steps []step
 	var ids []string
+	number := 0 // of the sale
 	if paymentID != "" {
 		ids = append(ids, paymentID)
 	}
+	// Scopes may use the same key, so the payment's own scope is the one that counts.
+	inScope := func(string) bool { return true }
+	if at := slices.IndexFunc(h.Ledger.Payments, func(p history.Payment) bool { return p.ID == paymentID }); at >= 0 {
+		inScope = func(scope string) bool { return scope == h.Ledger.Payments[at].Scope }
+	}
 	var rows []*history.Payment
 	for i := range h.Ledger.Payments {
-		if p := &h.Ledger.Payments[i]; p.ID == paymentID || key != "" && p.Key == key {
+		if p := &h.Ledger.Payments[i]; p.ID == paymentID || key != "" && p.Key == key && inScope(p.Scope) {
 			rows = append(rows, p)
 			ids = append(ids, p.ID)
 			key = cmp.Or(key, p.Key)
 		}
 	}
 	for i := range h.Sales {
-		if sale := &h.Sales[i]; sale.Key == key {
+		if sale := &h.Sales[i]; sale.Key == key && inScope(sale.Scope) {
 			steps = append(steps, tillSteps(sale)...)
+			number = sale.Number
 			if answer := sale.Decision(); answer != nil && answer.ID != "" {
 				ids = append(ids, answer.ID)
 			}
@@ -95,6 +102,7 @@ func paymentTimeline(h *history.History, key, paymentID string) []step {
 	if len(steps) == 0 {
 		return nil
 	}
+	steps = append(steps, causeSteps(h, number, ids)...)
 	faults := faultSteps(h, sortByTime(steps))
 	steps = shorten(sortByTime(append(faults, steps...)))
 	for _, p := range rows {
@@ -115,7 +123,8 @@ func sortByTime(steps []step) []step {
 func tillSteps(sale *history.Sale) (steps []step) {
 	asks := map[string]string{
 		history.Pay:           fmt.Sprintf("pays %s from %s", page.Money(sale.Amount, sale.Currency), sale.Account),
-		history.PayChanged:    "reuses the key with another amount",
+		history.PayChanged:    "reuses the key for another sale",
+		history.Improper:      "sends an improper request",
 		history.Reverse:       "reverses",
 		history.PaymentStatus: "asks about the payment",
 		history.ReverseStatus: "asks about the reversal",
@@ -125,7 +134,7 @@ func tillSteps(sale *history.Sale) (steps []step) {
 		if e.Code != 0 {
 			heard = joinWords(fmt.Sprint("hears ", e.Code), e.Status, e.Reason, textIf(e.StandIn, "(stand-in)"), textIf(e.Replayed, "(replayed)"))
 		}
-		steps = append(steps, step{e.SentAt, "till", fmt.Sprintf("%s, at instance %d", cmp.Or(asks[e.Kind], e.Kind), e.Instance)}, step{e.DoneAt, "till", heard})
+		steps = append(steps, step{e.SentAt, "till", fmt.Sprintf("%s%s, at instance %d", cmp.Or(asks[e.Kind], e.Kind), textIf(e.Form != "", " ("+e.Form+")"), e.Instance)}, step{e.DoneAt, "till", heard})
 	}
 	return steps
 }
@@ -142,6 +151,27 @@ func walletSteps(h *history.History, e *history.Entry) (steps []step) {
 		}
 	}
 	return append(steps, step{e.At, "wallet", text + textIf(e.Unclear, "; the caller never learns this")})
+}
+
+// causeSteps are the hits on a payment's own calls, and what operators did to it.
+func causeSteps(h *history.History, sale int, ids []string) (steps []step) {
+	kind := func(i int) string {
+		if i < 0 || i >= len(h.Faults) {
+			return "a fault"
+		}
+		return string(h.Faults[i].Kind)
+	}
+	for _, hit := range h.Hits {
+		if sale != 0 && hit.Sale == sale || slices.Contains(ids, hit.PaymentID) {
+			steps = append(steps, step{hit.From, "fault", joinWords(kind(hit.Fault), "hits its", hit.Call, "call:", cmp.Or(hit.Error, "delayed"))})
+		}
+	}
+	for _, command := range h.Commands {
+		if command.Done && slices.Contains(ids, command.PaymentID) {
+			steps = append(steps, step{command.From, "ledger", kind(command.Fault)})
+		}
+	}
+	return steps
 }
 
 // faultSteps are the starts and ends of the faults that overlap a timeline.

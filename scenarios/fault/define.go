@@ -15,7 +15,7 @@ func lasting(kind Kind, target Target, about string) Definition {
 }
 
 func perRequest(kind Kind, about string) Definition {
-	return lasting(kind, WalletRequests, about).taking("share", "operation", "account", "delay").on(WalletCalls)
+	return lasting(kind, WalletRequests, about).taking("share", "operation", "account", "delay", "forever").on(WalletCalls)
 }
 
 func onLedger(kind Kind, about string) Definition {
@@ -23,11 +23,15 @@ func onLedger(kind Kind, about string) Definition {
 }
 
 func onInstance(kind Kind, about string) Definition {
-	return lasting(kind, Instance, about).taking("instance").causing(Hinders)
+	return lasting(kind, Instance, about).taking("instance", "forever").causing(Hinders)
+}
+
+func byOperator(kind Kind, about string) Definition {
+	return instant(kind, Operator, about).taking("at", "account")
 }
 
 func onNeighbour(kind Kind, neighbour, about string) Definition {
-	d := lasting(kind, Neighbour, about)
+	d := lasting(kind, Neighbour, about).taking("forever")
 	d.With = neighbour
 	return d
 }

@@ -31,6 +31,7 @@ const (
 	Accounts                         // the wallet's accounts
 	Holds                            // the wallet's live holds
 	Switches                         // the runtime switches
+	Operator                         // whatever an operator's command acts on
 	Tills                            // the plan of sales
 	Neighbour                        // the fraud service, the notifier or the sink
 )
@@ -47,13 +48,14 @@ const (
 func (t Target) Injected() bool { return t == WalletLink || t == Ledger || t == Instance }
 
 // Effect is a set of things that a fault can cause. The judge accepts a bad outcome only
-// if the run had a fault that can cause it.
+// if a fault that can cause it hit the calls concerned.
 type Effect uint
 
 // The effects.
 const (
 	Hinders          Effect = 1 << iota // The service or its database may stop or slow down.
 	FailsWalletCalls                    // The wallet may be unable to decide a sale.
+	SpoilsReplies                       // The caller of the wallet may get no reply that it can read, however long it waits.
 	CutsOffWallet                       // Calls may never reach the wallet, so its journal does not show them.
 	DelaysSales                         // A sale may use up its time before it gets to the wallet.
 	EndsHolds                           // A hold may end before its time.

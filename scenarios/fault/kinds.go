@@ -20,6 +20,7 @@ const (
 	LedgerLatency        Kind = "ledger.latency"
 	LedgerOutage         Kind = "ledger.outage"
 	LedgerLoseAck        Kind = "ledger.lose-ack"
+	LedgerSilence        Kind = "ledger.silence"
 	LedgerReadOnly       Kind = "ledger.read-only"
 	LedgerRestart        Kind = "ledger.restart"
 	LedgerFailover       Kind = "ledger.failover"
@@ -28,39 +29,51 @@ const (
 	ServicePause         Kind = "service.pause"
 	ServiceRestart       Kind = "service.restart"
 	ServicePartition     Kind = "service.partition"
+	ServiceDisconnect    Kind = "service.disconnect"
 	TillDoubleSubmit     Kind = "till.double-submit"
 	TillEarlyReversal    Kind = "till.early-reversal"
 	TillSurge            Kind = "till.surge"
 	LegacyBurst          Kind = "legacy.burst"
 	SwitchesSet          Kind = "switches.set"
+	OperatorReverse      Kind = "operator.reverse"
+	OperatorRedrive      Kind = "operator.redrive"
+	OperatorClose        Kind = "operator.close"
+	OperatorWriteOff     Kind = "operator.write-off"
+	OperatorRevokeKey    Kind = "operator.revoke-key"
+	FraudError           Kind = "fraud.error"
+	NotifyError          Kind = "notify.error"
 	FraudLatency         Kind = "fraud.latency"
 	NotifyLatency        Kind = "notify.latency"
 	SinkOutage           Kind = "sink.outage"
+	SinkRefuse           Kind = "sink.refuse"
+	SinkLatency          Kind = "sink.latency"
+	SinkThrottle         Kind = "sink.throttle"
 )
 
 var definitions = []Definition{
 	perRequest(WalletLatency, "The wallet takes delay longer over a call.").needing("delay").causing(FailsWalletCalls),
-	lasting(WalletOutage, WalletLink, "The wallet refuses connections.").causing(FailsWalletCalls | CutsOffWallet),
+	lasting(WalletOutage, WalletLink, "The wallet refuses connections.").taking("instance", "forever").causing(FailsWalletCalls | CutsOffWallet),
 	perRequest(WalletUnavailable, "The wallet answers 503 UNAVAILABLE and does nothing.").causing(FailsWalletCalls),
-	perRequest(WalletGatewayError, "A gateway answers a bare 5xx, which says nothing of what the wallet did.").causing(FailsWalletCalls),
-	perRequest(WalletLoseRequest, "A request is lost before the wallet acts on it.").causing(FailsWalletCalls),
-	perRequest(WalletLoseReply, "The wallet acts, and its reply is lost.").causing(FailsWalletCalls),
-	perRequest(WalletGarbledReply, "The wallet acts, and its reply is unreadable.").causing(FailsWalletCalls),
+	perRequest(WalletGatewayError, "A gateway answers a bare 5xx, which says nothing of what the wallet did.").causing(FailsWalletCalls | SpoilsReplies),
+	perRequest(WalletLoseRequest, "A request is lost before the wallet acts on it.").causing(FailsWalletCalls | SpoilsReplies),
+	perRequest(WalletLoseReply, "The wallet acts, and its reply is lost.").causing(FailsWalletCalls | SpoilsReplies),
+	perRequest(WalletGarbledReply, "The wallet acts, and its reply is unreadable.").causing(FailsWalletCalls | SpoilsReplies),
 	perRequest(WalletLateLanding, "A request takes effect only after delay, when its caller may have given up.").
 		needing("delay").causing(FailsWalletCalls),
 	perRequest(WalletInvalidRequest, "The wallet answers 400 INVALID_REQUEST and does nothing."),
 	lasting(WalletRateLimit, WalletRequests, "The wallet answers 429 past rate calls a second, with delay, or 1 s, as its Retry-After.").
-		taking("operation", "account", "delay").needing("rate"),
+		taking("operation", "account", "delay", "forever").needing("rate"),
 	lasting(WalletBottleneck, WalletRequests, "Calls queue at the wallet, which serves rate of them a second.").
 		taking("operation", "account").needing("rate"),
 	lasting(WalletForget, WalletRequests, "Lookups show nothing, whatever the wallet holds.").taking("share", "account").unsearched(),
 	lasting(WalletShortHolds, WalletRequests, "A new hold lasts only delay, and its expiresAt says so.").taking("share", "account").needing("delay"),
-	lasting(WalletBlockAccount, Accounts, "The wallet blocks one account, or a share of them all.").taking("account", "share").on(AllCalls),
+	lasting(WalletBlockAccount, Accounts, "The wallet blocks one account, or a share of them all.").taking("account", "share", "forever").on(AllCalls),
 	instant(WalletExpireHolds, Holds, "Every live hold expires at once.").taking("at").on(AllCalls).causing(EndsHolds),
 
 	onLedger(LedgerLatency, "The database is delay slower.").taking("instance").needing("delay").on(LedgerCalls),
-	onLedger(LedgerOutage, "The database cannot be reached.").taking("instance").on(LedgerCalls),
+	onLedger(LedgerOutage, "The database cannot be reached.").taking("instance", "forever").on(LedgerCalls),
 	onLedger(LedgerLoseAck, "The database commits, and its acknowledgement is lost.").taking("instance", "share").on(LedgerCalls),
+	onLedger(LedgerSilence, "Calls to the database get no answer, and their connections stay open.").taking("instance", "share"),
 	onLedger(LedgerReadOnly, "The database refuses writes."),
 	onLedger(LedgerRestart, "The database stops, and starts again."),
 	onLedger(LedgerFailover, "The primary is killed and its standby promoted; stall first holds the standby back.").taking("stall").in(Sim, Docker),
@@ -70,6 +83,8 @@ var definitions = []Definition{
 	onInstance(ServicePause, "An instance is frozen, and carries on where it stood.").on(AllCalls).causing(CutsOffWallet | FreezesSender),
 	onInstance(ServiceRestart, "An instance is asked to stop, as in a deploy, and started again.").on(AllCalls),
 	onInstance(ServicePartition, "An instance is cut off from the network.").causing(FailsWalletCalls | CutsOffWallet | HoldsBytesBack),
+	instant(ServiceDisconnect, Instance, "An instance's connections to the wallet and the database are closed, idle or not.").
+		taking("at", "instance").causing(Hinders | CutsOffWallet),
 
 	lasting(TillDoubleSubmit, Tills, "Tills send a sale twice at once.").taking("share"),
 	lasting(TillEarlyReversal, Tills, "Tills reverse a sale before it is decided.").taking("share"),
@@ -77,7 +92,18 @@ var definitions = []Definition{
 	lasting(LegacyBurst, Accounts, "Legacy systems add rate debits a second.").needing("rate"),
 	instant(SwitchesSet, Switches, "An operator changes switches; they stay so.").taking("at").needing("set"),
 
+	byOperator(OperatorReverse, "The back office reverses the latest payments by their ids."),
+	byOperator(OperatorRedrive, "An operator tries to redrive the latest payments; only DEAD work may move."),
+	byOperator(OperatorClose, "An operator tries to close the latest payments; only DEAD work may end."),
+	byOperator(OperatorWriteOff, "An operator tries to write off the latest payments; only unrecovered stand-ins may be."),
+	instant(OperatorRevokeKey, Operator, "An operator revokes the first scope's key. Its tills change to a spare, and somebody keeps trying the old one.").taking("at"),
+
 	onNeighbour(FraudLatency, "fraud", "The fraud check takes delay longer.").needing("delay").causing(DelaysSales),
 	onNeighbour(NotifyLatency, "notify", "The notification takes delay longer.").needing("delay"),
+	onNeighbour(FraudError, "fraud", "The fraud check answers with an error, or with no verdict.").taking("share"),
+	onNeighbour(NotifyError, "notify", "The notifier answers with an error.").taking("share"),
 	onNeighbour(SinkOutage, "sink", "The event sink refuses deliveries."),
+	onNeighbour(SinkRefuse, "sink", "The sink answers with an error to the events of a share of the payments.").taking("share"),
+	onNeighbour(SinkLatency, "sink", "The sink takes delay longer over the events of a share of the payments.").taking("share").needing("delay"),
+	onNeighbour(SinkThrottle, "sink", "The sink answers 429, with delay as its Retry-After.").needing("delay"),
 }

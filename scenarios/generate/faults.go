@@ -35,14 +35,18 @@ func (d *draft) drawFaults() {
 	if d.chance(30) {
 		d.drawRace()
 	}
+	if d.chance(12) {
+		d.drawDeadWork()
+	}
 	for range d.intN(7) {
 		kind := pick(d, allowed...)
 		if kind.Kind != fault.LedgerClockOffset || d.ClockOffset() == 0 {
 			d.Faults = append(d.Faults, d.drawFault(kind))
 		}
 	}
+	d.shortenAudits()
 	hindered := slices.ContainsFunc(d.Faults, func(f scenarios.Fault) bool { return f.Kind.Can(fault.Hinders) })
-	if !hindered { // whatever the wallet does, every till must then have its answer in time
+	if !hindered && d.Service["max-in-flight"] == "" { // whatever the wallet does, every till must then have its answer in time
 		d.Expect.DeadlineSLI = 1
 	}
 }
@@ -92,7 +96,51 @@ func (d *draft) drawFault(kind fault.Definition) scenarios.Fault {
 	if takes("instance") {
 		f.Instance = d.intN(d.Instances + 1)
 	}
+	if takes("forever") && d.chance(8) {
+		d.makeForever(&f)
+	}
 	return f
+}
+
+// shortenAudits sometimes gives the audits a schedule that faults outlast. It does so only if
+// nothing can land late, since no service finds what lands after its last audit.
+func (d *draft) shortenAudits() {
+	landsLate := slices.ContainsFunc(d.Faults, func(f scenarios.Fault) bool {
+		return f.Kind.Can(fault.FreezesSender) || f.Kind.Target() == fault.WalletRequests && (f.Delay > 0 || f.Rate > 0) || f.Kind == fault.OperatorClose
+	})
+	if !landsLate && d.chance(30) {
+		d.Service["audit-after"] = pick(d, "1s", "1s,2s,5s")
+	}
+}
+
+// drawDeadWork keeps one kind of work failing until it is DEAD, and then sends an operator.
+func (d *draft) drawDeadWork() {
+	at, length := pick(d, d.bursts...), pick(d, 12*sec, 25*sec)
+	d.Duration = max(d.Duration, at+length)
+	switch {
+	case d.standIn && d.chance(50): // Stand-ins are refused, and then perhaps written off before the next outage.
+		outage := d.Faults[0]
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletBlockAccount, Account: 1, At: outage.At + outage.For/2, For: length})
+		d.Duration = max(d.Duration, outage.At+outage.For+length+10*sec)
+		at = outage.At
+		d.drawLaterOutage(outage.At + outage.For + length + 2*sec)
+	default:
+		kind := pick(d, fault.WalletGatewayError, fault.WalletUnavailable, fault.WalletInvalidRequest, fault.WalletLoseReply)
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, Operation: pick(d, d.weightedCalls([]string{"credit", "capture", "debit", "lookup"})...), At: at, For: length})
+	}
+	for range 1 + d.intN(3) {
+		kind := pick(d, fault.OperatorRedrive, fault.OperatorClose, fault.OperatorClose, fault.OperatorWriteOff, fault.OperatorWriteOff, fault.OperatorReverse)
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, At: at + length/2 + d.millis(length/2)})
+	}
+}
+
+// drawLaterOutage adds a sale that the wallet can approve, then an outage, and a sale in that.
+func (d *draft) drawLaterOutage(at time.Duration) {
+	if d.chance(70) {
+		d.Sales = append(d.Sales, scenarios.Sale{At: at, Amount: 100})
+	}
+	d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletUnavailable, At: at + sec, For: 2 * sec})
+	d.Sales = append(d.Sales, scenarios.Sale{At: at + 2*sec, Amount: 100})
 }
 
 // faultLength draws how long a fault lasts. Sometimes that is longer than a hold's lifetime.

@@ -1,6 +1,6 @@
-// Package generate draws whole scenarios with rapid: few accounts so that sales
-// collide, and timings near the settle window, the lease and the deadline,
-// where the bugs are.
+// Package generate draws whole scenarios with rapid, in two styles. A race is short, with few accounts so that
+// sales collide, and timings near the settle window, the lease and the deadline. A sustained run has the shipped
+// settings, steady traffic over many accounts, and faults that are partial and last.
 package generate
 
 import (
@@ -15,21 +15,49 @@ import (
 	"safeledger/scenarios"
 )
 
+const (
+	// One scenario in sustainedEvery is a sustained run. That takes about as long as all the races between.
+	sustainedEvery = 40
+	// A sustained run has about sustainedSales sales, and a large one largeSales.
+	sustainedSales, largeSales = 400, 10_000
+)
+
 // Scenario is the scenario that a seed stands for, in this release.
 func Scenario(seed uint64) (*scenarios.Scenario, error) {
-	s := generator.Example(int(seed))
+	if seed%sustainedEvery == 0 {
+		return example(sustained, seed)
+	}
+	return example(races, seed)
+}
+
+// Large is a sustained run with 25 times the usual number of sales.
+func Large(seed uint64) (*scenarios.Scenario, error) { return example(large, seed) }
+
+func example(style *rapid.Generator[*scenarios.Scenario], seed uint64) (*scenarios.Scenario, error) {
+	s := style.Example(int(seed))
 	s.Name, s.Seed = fmt.Sprintf("generated-%d", seed), max(seed, 1)
 	return s, s.Complete()
 }
 
-var generator = rapid.Custom(func(t *rapid.T) *scenarios.Scenario {
-	d := &draft{t: t, Scenario: &scenarios.Scenario{Service: map[string]string{}, Switches: map[string]string{}}}
-	d.drawSettings()
-	d.drawMode()
-	d.drawSales()
-	d.drawFaults()
-	return d.Scenario
-})
+var (
+	sustained = style(func(d *draft) { d.drawSustained(sustainedSales) })
+	large     = style(func(d *draft) { d.drawSustained(largeSales) })
+	races     = style(func(d *draft) {
+		d.drawSettings()
+		d.drawSurroundings()
+		d.drawMode()
+		d.drawSales()
+		d.drawFaults()
+	})
+)
+
+func style(draw func(*draft)) *rapid.Generator[*scenarios.Scenario] {
+	return rapid.Custom(func(t *rapid.T) *scenarios.Scenario {
+		d := &draft{t: t, Scenario: &scenarios.Scenario{Service: map[string]string{}, Switches: map[string]string{}}}
+		draw(d)
+		return d.Scenario
+	})
+}
 
 // draft is a scenario being drawn.
 type draft struct {
@@ -103,11 +131,12 @@ func (d *draft) drawSettings() {
 		set("async-permits", pick(d, 1, 2))
 	}
 	d.Instances = pick(d, 1, 2, 2, 3)
-	d.Wallet.Disconnect = pick(d, "abandon", "complete")
-	for _, neighbour := range []string{"fraud", "notify", "sink"} {
-		if d.chance(25) {
-			d.With = append(d.With, neighbour)
-		}
+	if d.chance(10) {
+		set(pick(d, "max-in-flight", "fraud-permits", "notify-permits", "claim-batch"), pick(d, 1, 2))
+	}
+	if d.chance(10) {
+		set("retry-after", "2s")
+		set("standin-known-for", pick(d, "4s", "720h"))
 	}
 }
 
@@ -129,7 +158,7 @@ func (d *draft) drawMode() {
 
 func (d *draft) drawSales() {
 	d.Duration = pick(d, 5*sec, 10*sec, 20*sec)
-	d.Accounts = scenarios.Accounts{Count: 1 + d.intN(3), Balance: pick[int64](d, 1500, 4000, 10_000, 100_000), Currency: "EUR"}
+	d.Accounts = scenarios.Accounts{Count: pick(d, 1, 1, 2, 2, 3, 3, 6), Balance: pick[int64](d, 1500, 4000, 10_000, 100_000), Currency: "EUR"}
 	d.Traffic.Amount = scenarios.Range{Min: 100, Max: 2000}
 	if d.chance(25) {
 		d.Legacy = scenarios.Legacy{Rate: pick(d, 0.2, 1), TopUps: pick(d, 0, 0.3)}
@@ -141,7 +170,10 @@ func (d *draft) drawSales() {
 	for i := range 1 + d.intN(pick(d, 3, 8, 16)) {
 		sale := scenarios.Sale{
 			At: d.moment(), Account: 1 + d.intN(d.Accounts.Count), Amount: pick[int64](d, 100, 500, 513, 1000, 1000, 2000),
-			Instance: 1 + d.intN(d.Instances), Double: d.chance(12),
+			Instance: 1 + d.intN(d.Instances), Double: d.chance(12), Scope: 1 + d.intN(d.Tills.Scopes), UnknownAccount: d.chance(3),
+		}
+		if d.chance(3) {
+			sale.Currency = pick(d, "EUR", "GBP")
 		}
 		if d.standIn && i < d.Accounts.Count { // stand-in is only for accounts that the wallet has approved
 			sale.At, sale.Account = d.millis(200*ms), i+1
@@ -150,7 +182,7 @@ func (d *draft) drawSales() {
 			sale.Reverse = pick(d, -min(sale.At, 50*ms), -min(sale.At, ms), ms+d.millis(12*ms), ms+d.millis(12*ms), d.criticalDuration(), d.criticalDuration(), d.shortTTL()+8*sec)
 		}
 		if d.chance(impatientPercent) {
-			sale.Deadline = pick(d, 50*ms, 150*ms, 300*ms, sec)
+			sale.Deadline = pick(d, 50*ms, 105*ms, 150*ms, 300*ms, sec)
 		}
 		d.Sales = append(d.Sales, sale)
 	}
@@ -168,7 +200,7 @@ func (d *draft) moment() time.Duration {
 func (d *draft) drawSwitchChange() map[string]string {
 	changes := []map[string]string{
 		{"rollout.kill-switch": "true"}, {"rollout.kill-switch": "true"}, {"rollout.hold-capture-percent": strconv.Itoa(50 * d.intN(3))},
-		{"standin.enabled": "false"}, {"standin.global-cap": "1000"},
+		{"standin.enabled": "false"}, {"standin.global-cap": "1000"}, {"standin.currency": "USD"}, {"rollout.kill-switch": "false"},
 	}
 	return pick(d, changes...)
 }

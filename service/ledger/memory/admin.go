@@ -20,6 +20,13 @@ func (s *Store) IssueKey(_ context.Context, scope string, keyHash [32]byte, _, _
 	return nil
 }
 
+// RevokeKey forgets a till key.
+func (s *Store) RevokeKey(keyHash [32]byte) {
+	s.begin()
+	defer s.mu.Unlock()
+	delete(s.scopes, keyHash)
+}
+
 // Scope implements ledger.Store.
 func (s *Store) Scope(_ context.Context, keyHash [32]byte) (string, error) {
 	s.begin()

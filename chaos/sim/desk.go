@@ -1,0 +1,54 @@
+package sim
+
+import (
+	"context"
+
+	"safeledger/chaos"
+	"safeledger/scenarios/fault"
+	"safeledger/service/ledger/memory"
+	"safeledger/service/ledger/postgres"
+	"safeledger/service/operate"
+	"safeledger/service/payment"
+	"safeledger/service/tillkey"
+)
+
+// Change implements chaos.Desk.
+func (d database) Change(_ context.Context, command fault.Kind, p payment.Payment) (done, audited bool) {
+	_ = d.do(func(ctx context.Context, l fullStore) error { // If the database fails, the command is not done.
+		done, audited = deskOf(l).Change(ctx, command, p)
+		return nil
+	})
+	return done, audited
+}
+
+// RevokeKey implements chaos.Desk.
+func (d database) RevokeKey(_ context.Context, key string) (audited bool, err error) {
+	return perform(d, func(ctx context.Context, l fullStore) (bool, error) { return deskOf(l).RevokeKey(ctx, key) })
+}
+
+func deskOf(l fullStore) chaos.Desk {
+	if store, real := l.(*postgres.Store); real {
+		return chaos.ServiceDesk{Desk: operate.Desk{Store: store}}
+	}
+	return memoryDesk{l.(*memory.Store)}
+}
+
+// memoryDesk applies the operator's rules to the in-memory ledger. That keeps no audit trail, so it counts what is done as audited.
+type memoryDesk struct{ store *memory.Store }
+
+var operatorsRules = map[fault.Kind]func(*payment.Payment) (payment.Change, error){
+	fault.OperatorRedrive:  (*payment.Payment).Redrive,
+	fault.OperatorClose:    (*payment.Payment).Close,
+	fault.OperatorWriteOff: (*payment.Payment).WriteOff,
+}
+
+func (d memoryDesk) Change(ctx context.Context, command fault.Kind, p payment.Payment) (done, audited bool) {
+	change, err := operatorsRules[command](&p)
+	done = err == nil && d.store.Commit(ctx, change) == nil
+	return done, done
+}
+
+func (d memoryDesk) RevokeKey(_ context.Context, key string) (audited bool, err error) {
+	d.store.RevokeKey(tillkey.Hash(key))
+	return true, nil
+}

@@ -1,0 +1,183 @@
+package invariants
+
+import (
+	"slices"
+	"time"
+
+	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
+)
+
+// What the manual promises of the relay.
+const (
+	relayLease     = 10 * time.Second
+	publishWait    = 5 * time.Second
+	longestBackoff = 30 * time.Second
+	firstBackoff   = time.Second
+	pruneEvery     = time.Minute
+)
+
+// restorePruned puts back, from what the sink received, the events that retention has deleted from the ledger.
+func (e *evidence) restorePruned() {
+	for i := range e.Deliveries {
+		d := &e.Deliveries[i]
+		c := e.byID[d.PaymentID]
+		if c == nil || !e.Detailed || d.At+e.more.EventRetention > e.EndedAt+slack {
+			continue
+		}
+		at, kept := slices.BinarySearchFunc(c.events, d.Seq, func(event history.Event, seq int) int { return event.Seq - seq })
+		if !kept {
+			event := history.Event{PaymentID: c.ID, Seq: d.Seq, At: d.Body.Time, Type: d.Type, From: d.Body.From, To: d.Body.To}
+			c.events, c.pruned = slices.Insert(slices.Clip(c.events), at, event), c.pruned+1
+		}
+	}
+}
+
+// checkDeliveries compares what the sink received with the ledger's events.
+func (e *evidence) checkDeliveries(f *findings) {
+	// arrivals are the times at which each of a payment's events first reached the sink.
+	arrivals := make(map[*caseFile][]history.Time, len(e.cases))
+	for i := range e.Deliveries {
+		d := &e.Deliveries[i]
+		c := e.byID[d.PaymentID]
+		switch reached := len(arrivals[c]); {
+		case c == nil || d.Seq < 1 || d.Seq > len(c.events) || c.events[d.Seq-1].Type != d.Type:
+			f.blame(c, "the sink received %s number %d of %s, which the ledger never committed", d.Type, d.Seq, d.PaymentID)
+		case e.Detailed && d.Body != c.bodyOf(c.events[d.Seq-1]):
+			f.blame(c, "event %d says %+v, and the ledger %+v", d.Seq, d.Body, c.bodyOf(c.events[d.Seq-1]))
+		case d.Seq > reached+1:
+			f.blame(c, "the sink received event %d before event %d", d.Seq, reached+1)
+		case d.Seq > reached:
+			arrivals[c] = append(arrivals[c], d.At)
+		case e.exact() && !e.mayRepeat(c, arrivals[c][d.Seq-1], d.At):
+			f.blame(c, "event %d was delivered again, though the sink had accepted it and no fault hit the relay", d.Seq)
+		}
+	}
+	for i := range e.cases {
+		c := &e.cases[i]
+		if reached := len(arrivals[c]); reached < len(c.events) && !e.sinkNeverTakes(c) {
+			f.blame(c, "the sink never received event %d, %s", reached+1, c.events[reached].Type)
+		} else if e.Detailed {
+			e.checkRelayPace(c, arrivals[c], f)
+		}
+	}
+	if e.exact() {
+		e.checkPauses(f)
+	}
+}
+
+func (c *caseFile) bodyOf(event history.Event) history.EventBody {
+	return history.EventBody{Money: c.money(), Time: event.At, Scope: c.Scope, Key: c.Key, Mode: c.Mode, From: event.From, To: event.To, Reason: c.Reason}
+}
+
+func (e *evidence) relayDisturbed() spans {
+	return e.disturbed(0, history.CallUndelivered, history.CallDelivered)
+}
+
+// mayRepeat reports whether a relay can have failed to learn or to record that an event was accepted.
+func (e *evidence) mayRepeat(c *caseFile, first, again history.Time) bool {
+	return e.relayDisturbed().overlap(first-relayLease-publishWait, again) ||
+		slices.ContainsFunc(c.hits, func(hit *history.Hit) bool { return hit.Call == history.CallSink && hit.Delay > 0 })
+}
+
+// sinkNeverTakes reports whether a fault that never heals keeps a payment's events from the sink.
+func (e *evidence) sinkNeverTakes(c *caseFile) bool {
+	return slices.ContainsFunc(c.hits, func(hit *history.Hit) bool {
+		return hit.Call == history.CallSink && hit.Error != "" && e.Faults[hit.Fault].Forever && e.kindOf(hit).Target() == fault.Neighbour
+	}) || slices.ContainsFunc(e.Faults, func(f history.Fault) bool {
+		return f.Forever && (f.Kind == fault.SinkOutage || f.Kind == fault.SinkThrottle)
+	})
+}
+
+// relayObstacles are the periods in which no event need move: the database or the whole sink is in trouble, or a lease must run out.
+func (e *evidence) relayObstacles() spans {
+	if e.relayBlocked != nil {
+		return *e.relayBlocked
+	}
+	var s, slow spans
+	for _, w := range e.relayDisturbed() {
+		s.add(w.From, w.To+relayLease+publishWait)
+	}
+	for _, hit := range e.hitsOn[history.CallSink] {
+		if kind := e.kindOf(hit); kind == fault.SinkLatency {
+			slow = append(slow, hit.Window)
+		} else if kind != fault.SinkRefuse {
+			s.add(hit.From, hit.To+hit.Delay+time.Second)
+		}
+	}
+	const throttledLanes = 8
+	e.relayBlocked = new(append(s, slow.crowded(throttledLanes)...).merged())
+	return *e.relayBlocked
+}
+
+// checkRelayPace requires each event to arrive promptly, to be tried again neither too late nor too soon, and to be deleted in the end.
+func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, f *findings) {
+	var own spans
+	var refusal *history.Hit
+	tries := 0
+	for _, hit := range c.hits {
+		if hit.Call != history.CallSink {
+			continue
+		}
+		if refusal != nil && hit.From > refusal.To && hit.From < refusal.To+firstBackoff && e.exact() && !e.relayDisturbed().overlap(refusal.From-relayLease, hit.From) {
+			f.blame(c, "an event that the sink had refused was sent again after only %s", hit.From-refusal.To)
+		}
+		if hit.Error == history.Refused {
+			refusal = hit
+		}
+		tries++
+		own.add(hit.From, hit.To+max(publishWait+time.Second, min(longestBackoff, firstBackoff<<min(tries, 5))))
+	}
+	prompt := e.more.PollEvery + time.Second
+	if len(e.hitsOn[history.CallSink]) > 0 || !e.exact() { // A relay may rest, and finish a round of other events first.
+		prompt += publishWait
+	}
+	ready := -atRest
+	for i, event := range c.events {
+		arrived := e.EndedAt
+		if i < len(arrivals) {
+			arrived = arrivals[i]
+		}
+		if ready = max(ready, event.At); arrived-ready > prompt {
+			if since, idle := firstGap(ready, arrived, func(history.Time) history.Time { return prompt }, own.merged(), e.relayObstacles()); idle {
+				e.blameUnlessStarved(f, c, since, arrived, "event %d waited from %s with nothing in its way", event.Seq, since.Round(time.Millisecond))
+			}
+		}
+		ready = arrived
+	}
+	settled := c.Queue == "" && c.Exposure != "OPEN"
+	if due := max(ready+e.more.EventRetention, c.ChangedAt, c.ReleasedAt, c.lastCallAt()) + publishWait; settled && c.pruned < len(c.events) && e.exact() &&
+		due+2*pruneEvery < e.EndedAt && len(e.Commands) == 0 && !e.disturbed(0, history.CallPrune, history.CallDelivered).overlap(ready, e.EndedAt) && !e.hindered(c, ready, e.EndedAt) {
+		f.blame(c, "its events were kept long past --event-retention")
+	}
+}
+
+func (c *caseFile) lastCallAt() history.Time {
+	if len(c.entries) == 0 {
+		return 0
+	}
+	return c.entries[len(c.entries)-1].At
+}
+
+// checkPauses requires silence toward a sink for as long as it has asked.
+func (e *evidence) checkPauses(f *findings) {
+	var pauses spans
+	sent := make([]history.Time, 0, len(e.hitsOn[history.CallSink]))
+	for _, hit := range e.hitsOn[history.CallSink] {
+		sent = append(sent, hit.From)
+		// The answer must first reach the ledger, after the round's other deliveries have given up their lanes.
+		if e.kindOf(hit) == fault.SinkThrottle && hit.Error == history.Refused && !e.relayDisturbed().overlap(hit.From-relayLease, hit.To+hit.Delay) {
+			pauses.add(hit.To+time.Second, hit.To+min(hit.Delay, time.Hour))
+		}
+	}
+	if pauses = slices.DeleteFunc(pauses, func(w history.Window) bool { return w.From >= w.To }).merged(); len(pauses) == 0 {
+		return
+	}
+	slow := slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.Kind == fault.SinkLatency })
+	for i := 0; i < len(e.Deliveries) && !slow; i++ {
+		sent = append(sent, e.Deliveries[i].At)
+	}
+	if at := slices.IndexFunc(sent, func(t history.Time) bool { return pauses.overlap(t, t) }); at >= 0 && !slow {
+		f.blame(nil, "an event was sent at %s, though the sink had asked for a pause", sent[at].Round(time.Millisecond))
+	}
+}
