@@ -4,7 +4,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 
-	"github.com/cespare/xxhash/v2"
+	"safeledger/walletsim/internal/stablehash"
+	"safeledger/walletsim/internal/wire"
 )
 
 // account is one account's books. Balance includes what is held.
@@ -23,8 +24,8 @@ type postings map[string]int64
 
 func (a *account) available() int64 { return a.Balance - a.held }
 
-func (a *account) postings(o op) *postings {
-	if o == opCredit {
+func (a *account) postings(o wire.Op) *postings {
+	if o == wire.OpCredit {
 		return &a.credits
 	}
 	return &a.debits
@@ -32,28 +33,28 @@ func (a *account) postings(o op) *postings {
 
 // execute carries out a call as a correct wallet does. The contracts that it keeps are those
 // that package contract checks: V1-V6, H1-H5 and A4.
-func (w *Wallet) execute(c *call) result {
+func (w *Wallet) execute(c *call) wire.Result {
 	switch c.route {
-	case postDebit, postCredit:
-		if r := c.checkPosting(); r != undecided {
+	case wire.PostDebit, wire.PostCredit:
+		if r := c.checkPosting(); r != wire.Undecided {
 			return r
 		}
 		return c.post()
-	case getDebits:
+	case wire.GetDebits:
 		return c.findDebit()
-	case getAccount:
+	case wire.GetAccount:
 		if c.account.missing {
-			return accountNotFound
+			return wire.AccountNotFound
 		}
 		c.balance, c.available, c.currency = c.account.Balance, c.account.available(), c.account.Currency
-		return found
-	case postHold:
-		if r := w.checkHold(c); r != undecided {
+		return wire.Found
+	case wire.PostHold:
+		if r := w.checkHold(c); r != wire.Undecided {
 			return r
 		}
 		return w.placeHold(c)
-	case postCapture, postRelease:
-		if r := w.checkEnding(c); r != undecided {
+	case wire.PostCapture, wire.PostRelease:
+		if r := w.checkEnding(c); r != wire.Undecided {
 			return r
 		}
 		return w.endHold(c)
@@ -65,35 +66,35 @@ func (w *Wallet) execute(c *call) result {
 // checkPosting returns the result of a debit or credit that must not be posted, or undecided
 // if it may be. It looks for a known reference first, so that a repeat is reported as one
 // whatever has happened to the account since.
-func (c *call) checkPosting() result {
+func (c *call) checkPosting() wire.Result {
 	amount, seen := (*c.account.postings(c.op))[c.reference]
 	switch {
 	case !seen:
 		return c.checkAccount(c.op)
 	case amount != c.amount || c.currency != c.account.Currency:
-		return referenceReused
+		return wire.ReferenceReused
 	}
 	c.id = c.derivedID(c.op)
-	return duplicate
+	return wire.Duplicate
 }
 
 // checkAccount returns the account's reason to refuse a new movement, or undecided if it has
 // none.
-func (m *movement) checkAccount(o op) result {
+func (m *movement) checkAccount(o wire.Op) wire.Result {
 	switch a := m.account; {
 	case a.missing:
-		return accountNotFound
+		return wire.AccountNotFound
 	case a.Blocked || a.suspended:
-		return accountBlocked
+		return wire.AccountBlocked
 	case m.currency != a.Currency:
-		return currencyMismatch
-	case o != opCredit && o != opTopUp && m.amount > a.available():
-		return insufficientFunds
+		return wire.CurrencyMismatch
+	case o != wire.OpCredit && o != wire.OpTopUp && m.amount > a.available():
+		return wire.InsufficientFunds
 	}
-	return undecided
+	return wire.Undecided
 }
 
-func (c *call) post() result {
+func (c *call) post() wire.Result {
 	posted := c.account.postings(c.op)
 	if *posted == nil {
 		*posted = postings{}
@@ -101,48 +102,32 @@ func (c *call) post() result {
 	(*posted)[c.reference] = c.amount
 	c.move(c.op)
 	c.id = c.derivedID(c.op)
-	return applied
+	return wire.Applied
 }
 
-func (m *movement) move(o op) {
-	if o == opCredit || o == opTopUp {
+func (m *movement) move(o wire.Op) {
+	if o == wire.OpCredit || o == wire.OpTopUp {
 		m.account.Balance += m.amount
 	} else {
 		m.account.Balance -= m.amount
 	}
 }
 
-func (c *call) findDebit() result {
+func (c *call) findDebit() wire.Result {
 	amount, seen := c.account.debits[c.reference]
 	if !seen {
-		return notFound
+		return wire.NotFound
 	}
-	c.amount, c.currency, c.id = amount, c.account.Currency, c.derivedID(opDebit)
-	return found
+	c.amount, c.currency, c.id = amount, c.account.Currency, c.derivedID(wire.OpDebit)
+	return wire.Found
 }
 
 // derivedID is the id of a debit, credit or hold: the operation's name and a hash
 // of the account and reference. It does not depend on other requests, so taking
 // a sale out of a scenario leaves every other id as it was.
-func (m *movement) derivedID(o op) string {
+func (m *movement) derivedID(o wire.Op) string {
 	var sum [8]byte
-	binary.BigEndian.PutUint64(sum[:], digest(uint64(o), m.account.No, m.reference))
-	id := append(append(make([]byte, 0, 32), opNames[o]...), '-')
+	binary.BigEndian.PutUint64(sum[:], stablehash.Texts(uint64(o), m.account.No, m.reference))
+	id := append(append(make([]byte, 0, 32), o.String()...), '-')
 	return string(hex.AppendEncode(id, sum[:]))
-}
-
-// digest hashes texts into the seed n.
-func digest(n uint64, texts ...string) uint64 {
-	for _, text := range texts {
-		n = mix(n, xxhash.Sum64String(text))
-	}
-	return n
-}
-
-// mix hashes two numbers into one.
-func mix(a, b uint64) uint64 {
-	var pair [16]byte
-	binary.LittleEndian.PutUint64(pair[:], a)
-	binary.LittleEndian.PutUint64(pair[8:], b)
-	return xxhash.Sum64(pair[:])
 }

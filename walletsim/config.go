@@ -3,21 +3,18 @@ package walletsim
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
+
+	"safeledger/walletsim/faulty"
+	"safeledger/walletsim/internal/wire"
 )
 
 // These limits on input are all far above real use.
 const (
-	maxAmount     = 999_999_999_999
-	maxBalance    = 1_000_000 * maxAmount
-	maxTTLSeconds = 365 * 24 * 60 * 60 // a year
-	maxNameBytes  = 255                // of a reference or key
-	maxBodyBytes  = 16 << 10
-	maxRate       = 100_000 // legacy debits, top-ups or requests a second
-	minRate       = 0.001   // requests a second
-	maxDelay      = 365 * 24 * time.Hour
+	maxBalance = 1_000_000 * wire.MaxAmount
+	maxRate    = 100_000 // legacy debits or top-ups a second
+	maxDelay   = faulty.MaxDelay
 )
 
 // Config is a wallet's accounts and settings when it starts.
@@ -65,7 +62,7 @@ func (c Config) validate() error {
 			return fmt.Errorf("account %q: a number is 1-64 of A-Z a-z 0-9 . _ -, starting with a letter or digit", a.No)
 		case seen[a.No]:
 			return fmt.Errorf("account %q is listed twice", a.No)
-		case !isCurrency(a.Currency):
+		case !wire.IsCurrency(a.Currency):
 			return fmt.Errorf("account %q: currency %q is not three capital letters", a.No, a.Currency)
 		case a.Balance < 0 || a.Balance > maxBalance:
 			return fmt.Errorf("account %q: balance %d is not from 0 to %d", a.No, a.Balance, int64(maxBalance))
@@ -94,29 +91,16 @@ func (c Conditions) validate() error {
 		if !(rate >= 0 && rate <= maxRate) {
 			return fmt.Errorf("legacy or top-up rate %v is not from 0 to %d a second", rate, maxRate)
 		}
-		if rate > 0 && (c.LegacyMin < 1 || c.LegacyMin > c.LegacyMax || c.LegacyMax > maxAmount) {
-			return fmt.Errorf("legacy amounts %d to %d are not a range within 1 to %d", c.LegacyMin, c.LegacyMax, int64(maxAmount))
+		if rate > 0 && (c.LegacyMin < 1 || c.LegacyMin > c.LegacyMax || c.LegacyMax > wire.MaxAmount) {
+			return fmt.Errorf("legacy amounts %d to %d are not a range within 1 to %d", c.LegacyMin, c.LegacyMax, int64(wire.MaxAmount))
 		}
 	}
 	for _, f := range c.Faults {
-		switch {
-		case !slices.Contains(faultKinds, f.Kind):
-			return fmt.Errorf("unknown fault %q: use one of %s", f.Kind, strings.Join(faultKinds, ", "))
-		case !(f.Share >= 0 && f.Share <= 1):
-			return fmt.Errorf("%s: share %v is not from 0 to 1", f.Kind, f.Share)
-		case f.Operation != "" && !slices.Contains(apiOpNames, f.Operation):
-			return fmt.Errorf("%s: unknown operation %q: use one of %s", f.Kind, f.Operation, strings.Join(apiOpNames, ", "))
-		case (f.Kind == RateLimit || f.Kind == Bottleneck) && !(f.Rate >= minRate && f.Rate <= maxRate):
-			return fmt.Errorf("%s: rate %v is not from %v to %d a second", f.Kind, f.Rate, minRate, maxRate)
-		case f.Delay < 0 || f.Delay > maxDelay:
-			return fmt.Errorf("%s: delay %s is not from 0 to %s", f.Kind, f.Delay, maxDelay)
+		if err := f.Validate(); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func isCurrency(s string) bool {
-	return len(s) == 3 && !strings.ContainsFunc(s, func(r rune) bool { return r < 'A' || r > 'Z' })
 }
 
 func isAccountNo(s string) bool {

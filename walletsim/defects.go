@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"safeledger/walletsim/internal/wire"
 )
 
 // Defect is a realistic way for a wallet to break one contract. Story says in a few words what
@@ -17,7 +19,7 @@ type Defect struct {
 
 // behaviourFunc carries out a call and returns its result. It returns undecided if it has
 // postponed the call.
-type behaviourFunc = func(*Wallet, *call) result
+type behaviourFunc = func(*Wallet, *call) wire.Result
 
 // Defects lists what Config.Defect can name.
 func Defects() []Defect { return append(holdDefects(), postingDefects()...) }
@@ -37,9 +39,9 @@ func behaviourFor(name string) (behaviourFunc, error) {
 }
 
 // onRoute breaks one route, and leaves the others correct.
-func onRoute(r route, broken behaviourFunc) func() behaviourFunc {
+func onRoute(r wire.Route, broken behaviourFunc) func() behaviourFunc {
 	return func() behaviourFunc {
-		return func(w *Wallet, c *call) result {
+		return func(w *Wallet, c *call) wire.Result {
 			if c.route == r {
 				return broken(w, c)
 			}
@@ -54,8 +56,8 @@ const raceGap = 40 * time.Millisecond
 
 // checkThenAct simulates a missing lock. If the check passed (checked is undecided), act runs
 // raceGap later, and other requests can come in between.
-func (w *Wallet) checkThenAct(c *call, checked result, act func(*call) result) result {
-	if checked == undecided {
+func (w *Wallet) checkThenAct(c *call, checked wire.Result, act func(*call) wire.Result) wire.Result {
+	if checked == wire.Undecided {
 		w.postpone(c, raceGap, act)
 	}
 	return checked

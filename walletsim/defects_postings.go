@@ -5,64 +5,66 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"safeledger/walletsim/internal/wire"
 )
 
 func postingDefects() []Defect {
 	return []Defect{
-		{"debit-funds-race", "V1", "checks funds, then posts without a lock", onRoute(postDebit, debitFundsRace)},
-		{"debit-reference-race", "V2", "looks the reference up, then posts without a unique index", onRoute(postDebit, referenceRace)},
-		{"funds-before-duplicate", "V2", "checks funds before it looks for a duplicate", onRoute(postDebit, fundsBeforeDuplicate)},
-		{"reuse-as-duplicate", "V3", "calls any known reference a duplicate, whatever its amount", onRoute(postDebit, reuseAsDuplicate)},
+		{"debit-funds-race", "V1", "checks funds, then posts without a lock", onRoute(wire.PostDebit, debitFundsRace)},
+		{"debit-reference-race", "V2", "looks the reference up, then posts without a unique index", onRoute(wire.PostDebit, referenceRace)},
+		{"funds-before-duplicate", "V2", "checks funds before it looks for a duplicate", onRoute(wire.PostDebit, fundsBeforeDuplicate)},
+		{"reuse-as-duplicate", "V3", "calls any known reference a duplicate, whatever its amount", onRoute(wire.PostDebit, reuseAsDuplicate)},
 		{"refusal-sticks", "V4", "stores a refusal under its reference and repeats it for good", refusalSticks},
 		{"refusal-collected-later", "V4", "keeps a debit that lacked funds, and collects it after the next credit", refusalCollectedLater},
-		{"prefix-lookup", "V5", "lookup matches the start of a reference", onRoute(getDebits, prefixLookup)},
+		{"prefix-lookup", "V5", "lookup matches the start of a reference", onRoute(wire.GetDebits, prefixLookup)},
 		{"lagging-lookup", "V5", "lookup reads a replica that is two seconds behind", laggingLookup},
-		{"credit-reference-race", "V6", "looks a credit's reference up, then posts without a unique index", onRoute(postCredit, referenceRace)},
-		{"credit-erases-debit", "V6", "a refund deletes the debit of the same reference", onRoute(postCredit, creditErasesDebit)},
+		{"credit-reference-race", "V6", "looks a credit's reference up, then posts without a unique index", onRoute(wire.PostCredit, referenceRace)},
+		{"credit-erases-debit", "V6", "a refund deletes the debit of the same reference", onRoute(wire.PostCredit, creditErasesDebit)},
 		{"retry-queue", "A4", "a debit whose caller hung up goes to a queue, and lands 2 to 34 seconds later", retryQueue},
 	}
 }
 
-func debitFundsRace(w *Wallet, c *call) result {
-	return w.checkThenAct(c, c.checkPosting(), func(c *call) result {
-		if r := c.checkPosting(); r != undecided && r != insufficientFunds {
+func debitFundsRace(w *Wallet, c *call) wire.Result {
+	return w.checkThenAct(c, c.checkPosting(), func(c *call) wire.Result {
+		if r := c.checkPosting(); r != wire.Undecided && r != wire.InsufficientFunds {
 			return r
 		}
 		return c.post()
 	})
 }
 
-func referenceRace(w *Wallet, c *call) result {
-	return w.checkThenAct(c, c.checkPosting(), func(c *call) result {
-		if r := c.checkAccount(c.op); r != undecided {
+func referenceRace(w *Wallet, c *call) wire.Result {
+	return w.checkThenAct(c, c.checkPosting(), func(c *call) wire.Result {
+		if r := c.checkAccount(c.op); r != wire.Undecided {
 			return r
 		}
 		return c.post()
 	})
 }
 
-func fundsBeforeDuplicate(w *Wallet, c *call) result {
-	if r := c.checkAccount(opDebit); r == insufficientFunds {
+func fundsBeforeDuplicate(w *Wallet, c *call) wire.Result {
+	if r := c.checkAccount(wire.OpDebit); r == wire.InsufficientFunds {
 		return r
 	}
 	return w.execute(c)
 }
 
-func reuseAsDuplicate(w *Wallet, c *call) result {
-	if r := w.execute(c); r != referenceReused {
+func reuseAsDuplicate(w *Wallet, c *call) wire.Result {
+	if r := w.execute(c); r != wire.ReferenceReused {
 		return r
 	}
-	c.id = c.derivedID(opDebit)
-	return duplicate
+	c.id = c.derivedID(wire.OpDebit)
+	return wire.Duplicate
 }
 
 func refusalSticks() behaviourFunc {
 	refused := map[string]bool{}
-	return onRoute(postDebit, func(w *Wallet, c *call) result {
-		id := c.derivedID(opDebit)
-		if refused[id] || c.checkPosting() == insufficientFunds {
+	return onRoute(wire.PostDebit, func(w *Wallet, c *call) wire.Result {
+		id := c.derivedID(wire.OpDebit)
+		if refused[id] || c.checkPosting() == wire.InsufficientFunds {
 			refused[id] = true
-			return insufficientFunds
+			return wire.InsufficientFunds
 		}
 		return w.execute(c)
 	})()
@@ -70,14 +72,14 @@ func refusalSticks() behaviourFunc {
 
 func refusalCollectedLater() behaviourFunc {
 	owed := map[*account][]call{}
-	return func(w *Wallet, c *call) result {
+	return func(w *Wallet, c *call) wire.Result {
 		r := w.execute(c)
-		if c.op == opDebit && r == insufficientFunds {
+		if c.op == wire.OpDebit && r == wire.InsufficientFunds {
 			owed[c.account] = append(owed[c.account], *c)
-		} else if c.op == opCredit && r == applied {
+		} else if c.op == wire.OpCredit && r == wire.Applied {
 			for _, debit := range owed[c.account] {
-				if w.execute(&debit) == applied {
-					w.journalOwnMovement(opDebit, applied, debit.movement)
+				if w.execute(&debit) == wire.Applied {
+					w.journalOwnMovement(wire.OpDebit, wire.Applied, debit.movement)
 				}
 			}
 			delete(owed, c.account)
@@ -86,7 +88,7 @@ func refusalCollectedLater() behaviourFunc {
 	}
 }
 
-func prefixLookup(w *Wallet, c *call) result {
+func prefixLookup(w *Wallet, c *call) wire.Result {
 	for _, reference := range slices.Sorted(maps.Keys(c.account.debits)) {
 		if strings.HasPrefix(reference, c.reference) {
 			c.reference = reference
@@ -98,21 +100,21 @@ func prefixLookup(w *Wallet, c *call) result {
 
 func laggingLookup() behaviourFunc {
 	visibleAt := map[string]time.Duration{}
-	return func(w *Wallet, c *call) result {
+	return func(w *Wallet, c *call) wire.Result {
 		r := w.execute(c)
-		if c.op == opDebit && r == applied {
+		if c.op == wire.OpDebit && r == wire.Applied {
 			visibleAt[c.id] = w.now + 2*time.Second
-		} else if c.route == getDebits && w.now < visibleAt[c.id] {
+		} else if c.route == wire.GetDebits && w.now < visibleAt[c.id] {
 			c.id, c.amount, c.currency = "", 0, ""
-			return notFound
+			return wire.NotFound
 		}
 		return r
 	}
 }
 
-func creditErasesDebit(w *Wallet, c *call) result {
+func creditErasesDebit(w *Wallet, c *call) wire.Result {
 	r := w.execute(c)
-	if r == applied {
+	if r == wire.Applied {
 		delete(c.account.debits, c.reference)
 	}
 	return r
@@ -121,15 +123,15 @@ func creditErasesDebit(w *Wallet, c *call) result {
 func retryQueue() behaviourFunc {
 	backoffs := []time.Duration{2 * time.Second, 34 * time.Second, 12 * time.Second}
 	queued := 0
-	return onRoute(postDebit, func(w *Wallet, c *call) result {
-		c.neverAbandoned = true
-		return w.checkThenAct(c, undecided, func(c *call) result {
+	return onRoute(wire.PostDebit, func(w *Wallet, c *call) wire.Result {
+		c.effects.NeverAbandoned = true
+		return w.checkThenAct(c, wire.Undecided, func(c *call) wire.Result {
 			if !c.unclear {
 				return w.execute(c)
 			}
 			w.postpone(c, backoffs[queued%len(backoffs)], w.execute)
 			queued++
-			return undecided
+			return wire.Undecided
 		})
 	})()
 }

@@ -9,6 +9,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"safeledger/internal/yamlfile"
+	"safeledger/walletsim/faulty"
+	"safeledger/walletsim/internal/wire"
 )
 
 // file is the YAML form of a Config.
@@ -68,9 +70,9 @@ func (f *file) Validate(root yamlfile.Field) {
 // Validate implements yamlfile.Validator.
 func (f *fileFault) Validate(at yamlfile.Field) {
 	yamlfile.Default(at.Key("share"), &f.Share, 1)
-	yamlfile.OneOf(at.Key("fault"), &f.Kind, faultKinds...)
+	yamlfile.OneOf(at.Key("fault"), &f.Kind, faulty.Kinds()...)
 	if f.Operation != "" {
-		yamlfile.OneOf(at.Key("operation"), &f.Operation, apiOpNames...)
+		yamlfile.OneOf(at.Key("operation"), &f.Operation, wire.APIOpNames...)
 	}
 	if (f.Kind == Latency || f.Kind == LateLanding || f.Kind == ShortHolds) && f.Delay == 0 {
 		at.Key("delay").Errorf("%s needs a delay", f.Kind)

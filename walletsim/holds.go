@@ -3,6 +3,8 @@ package walletsim
 import (
 	"cmp"
 	"time"
+
+	"safeledger/walletsim/internal/wire"
 )
 
 type holdStatus uint8
@@ -24,7 +26,7 @@ type hold struct {
 
 // idempotencyKey identifies a stored reply. Each operation has its own set of keys.
 type idempotencyKey struct {
-	op  op
+	op  wire.Op
 	key string
 }
 
@@ -36,84 +38,84 @@ type storedReply struct {
 
 // checkHold returns the result of a request that must not place a hold, or undecided if it
 // may. A known reference under a new key gets the hold that it already has.
-func (w *Wallet) checkHold(c *call) result {
+func (w *Wallet) checkHold(c *call) wire.Result {
 	stored, seen := w.keys[idempotencyKey{c.op, c.key}]
 	if !seen {
-		h := w.holds[c.derivedID(opHold)]
+		h := w.holds[c.derivedID(wire.OpHold)]
 		if h == nil {
-			return c.checkAccount(opHold)
+			return c.checkAccount(wire.OpHold)
 		}
 		stored = storedReply{h, h.status}
 	}
 	if h := stored.hold; h.account != c.account || h.reference != c.reference ||
 		h.amount != c.amount || h.currency != c.currency || h.ttl != c.ttl {
-		return referenceReused
+		return wire.ReferenceReused
 	}
 	w.storeReply(c, stored)
-	return replayed
+	return wire.Replayed
 }
 
-func (w *Wallet) placeHold(c *call) result {
-	h := &hold{movement: c.movement, ttl: c.ttl, expiresAt: w.now + min(c.ttl, cmp.Or(c.maxHoldTTL, c.ttl))}
-	h.id = c.derivedID(opHold)
+func (w *Wallet) placeHold(c *call) wire.Result {
+	h := &hold{movement: c.movement, ttl: c.ttl, expiresAt: w.now + min(c.ttl, cmp.Or(c.effects.MaxHoldTTL, c.ttl))}
+	h.id = c.derivedID(wire.OpHold)
 	h.account.held += h.amount
 	w.holds[h.id] = h
 	w.events.add(h.expiresAt, func() { w.expire(h) })
 	w.storeReply(c, storedReply{h, held})
-	return applied
+	return wire.Applied
 }
 
 // checkEnding returns the result of a capture or release that must not end its hold, or
 // undecided if it may.
-func (w *Wallet) checkEnding(c *call) result {
+func (w *Wallet) checkEnding(c *call) wire.Result {
 	stored, seen := w.keys[idempotencyKey{c.op, c.key}]
 	switch h := c.hold; {
 	case h == nil:
-		return holdNotFound
+		return wire.HoldNotFound
 	case seen && stored.hold != h:
-		return referenceReused
+		return wire.ReferenceReused
 	case seen: // The stored reply is replayed below.
 	case h.status == held:
-		return undecided
-	case c.op == opCapture || h.status == captured:
-		return holdNotActive
+		return wire.Undecided
+	case c.op == wire.OpCapture || h.status == captured:
+		return wire.HoldNotActive
 	default: // Releasing a hold that is already released or expired succeeds.
 		stored = storedReply{h, h.status}
 	}
 	w.storeReply(c, stored)
-	return replayed
+	return wire.Replayed
 }
 
-func (w *Wallet) endHold(c *call) result {
+func (w *Wallet) endHold(c *call) wire.Result {
 	h := c.hold
 	h.account.held -= h.amount
 	h.status = released
-	if c.op == opCapture {
+	if c.op == wire.OpCapture {
 		h.status = captured
-		h.move(opCapture)
+		h.move(wire.OpCapture)
 	}
 	w.storeReply(c, storedReply{h, h.status})
-	return applied
+	return wire.Applied
 }
 
 func (w *Wallet) expire(h *hold) {
 	if h.status == held {
 		h.status = expired
 		h.account.held -= h.amount
-		w.journalOwnMovement(opExpire, applied, h.movement)
+		w.journalOwnMovement(wire.OpExpire, wire.Applied, h.movement)
 	}
 }
 
-func (w *Wallet) findHold(c *call) result {
-	h, absent := c.hold, holdNotFound
-	if c.route == getHolds {
-		h, absent = w.holds[c.derivedID(opHold)], notFound
+func (w *Wallet) findHold(c *call) wire.Result {
+	h, absent := c.hold, wire.HoldNotFound
+	if c.route == wire.GetHolds {
+		h, absent = w.holds[c.derivedID(wire.OpHold)], wire.NotFound
 	}
 	if h == nil {
 		return absent
 	}
 	c.hold, c.movement, c.status = h, h.movement, h.status
-	return found
+	return wire.Found
 }
 
 // storeReply stores a reply under the call's key, and copies it into the call.

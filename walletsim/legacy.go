@@ -3,19 +3,21 @@ package walletsim
 import (
 	"math/rand/v2"
 	"time"
+
+	"safeledger/walletsim/internal/wire"
 )
 
 // legacyStream generates either the legacy debits or the top-ups, as a Poisson process over
 // all accounts.
 type legacyStream struct {
-	op         op
+	op         wire.Op
 	random     *rand.Rand
 	rate       float64
 	min, max   int64
 	generation int // raised by a change of rate, which cancels the event already queued
 }
 
-func newLegacyStream(seed uint64, o op) legacyStream {
+func newLegacyStream(seed uint64, o wire.Op) legacyStream {
 	return legacyStream{op: o, random: rand.New(rand.NewPCG(seed, uint64(o)))}
 }
 
@@ -46,8 +48,8 @@ func (s *legacyStream) moveMoney(w *Wallet) {
 	a := w.sortedAccounts[s.random.IntN(len(w.sortedAccounts))]
 	m := movement{account: a, currency: a.Currency, amount: s.min + s.random.Int64N(s.max-s.min+1)}
 	r := m.checkAccount(s.op)
-	if r == undecided {
-		r = applied
+	if r == wire.Undecided {
+		r = wire.Applied
 		m.move(s.op)
 	}
 	w.journalOwnMovement(s.op, r, m)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/walletsim/internal/wire"
 )
 
 const maxControlBytes = 16 << 20
@@ -44,7 +45,7 @@ func jsonHandler[In, Out any](do func(context.Context, In) (Out, error)) http.Ha
 			http.Error(rw, err.Error(), http.StatusBadRequest)
 			return
 		}
-		rw.Header()["Content-Type"] = jsonType
+		rw.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(rw).Encode(out) // this fails only if the caller has gone
 	}
 }
@@ -97,7 +98,7 @@ func callControl[Out any](ctx context.Context, r remote, path string, in any) (o
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		reason, _ := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes))
+		reason, _ := io.ReadAll(io.LimitReader(response.Body, wire.MaxBodyBytes))
 		return out, fmt.Errorf("%s: %s", response.Status, bytes.TrimSpace(reason))
 	}
 	err = json.NewDecoder(response.Body).Decode(&out)

@@ -5,6 +5,9 @@ import (
 	"crypto/subtle"
 	"net/http"
 	"time"
+
+	"safeledger/walletsim/faulty"
+	"safeledger/walletsim/internal/wire"
 )
 
 // ServeHTTP serves the wallet API. Where a fault loses the reply it writes
@@ -21,7 +24,7 @@ func (w *Wallet) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 		return
 	}
 	ctx := r.Context()
-	forced, _ := ctx.Value(forcedFaultsKey{}).([]Fault)
+	forced := faulty.Forced(ctx)
 	w.lockAndCatchUp()
 	w.receive(c, forced)
 	for c.journaled == nil && !w.callerHasLeft(ctx) {
@@ -36,12 +39,7 @@ func (w *Wallet) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	}
 	w.mu.Unlock()
 
-	switch {
-	case !left && c.replyFault != replyLost:
-		w.reply(rw, c)
-	case !left && c.variant%2 == 0: // Half of the lost replies break the connection.
-		panic(http.ErrAbortHandler)
-	default: // The other half stay silent until the caller leaves.
+	if left || !c.effects.Reply(rw, w.trueReply(c)) {
 		w.sleep(ctx, maxDelay)
 	}
 }
@@ -61,24 +59,34 @@ func (w *Wallet) receive(c *call, forced []Fault) {
 	if c.hold != nil {
 		c.movement = c.hold.movement
 	}
-	w.drawFaults(c, forced)
-	c.unclear = c.replyFault != replyIntact
-	if delay := w.config.Latency + c.delay; delay > 0 {
+	target := faulty.Target{Route: c.route, Reference: c.reference, HoldID: c.holdID}
+	if c.account != nil {
+		target.Account = c.account.No
+	}
+	c.effects = w.faults.Draw(target, forced, w.now)
+	if ids := c.effects.FaultIDs; ids != nil {
+		c.faults = new(ids)
+	}
+	c.unclear = c.effects.SpoilsReply()
+	if delay := w.config.Latency + c.effects.Delay; delay > 0 {
 		w.postpone(c, delay, w.decide)
 	} else {
 		w.finish(c, w.decide(c))
 	}
 }
 
-func (w *Wallet) decide(c *call) result {
-	if c.forcedResult != undecided {
-		return c.forcedResult
+func (w *Wallet) decide(c *call) wire.Result {
+	switch {
+	case c.effects.Result != wire.Undecided:
+		return c.effects.Result
+	case c.invalidReason != "":
+		return wire.InvalidRequest
 	}
 	return w.behaviour(w, c)
 }
 
 // postpone queues a call's next step to run after delay.
-func (w *Wallet) postpone(c *call, delay time.Duration, step func(*call) result) {
+func (w *Wallet) postpone(c *call, delay time.Duration, step func(*call) wire.Result) {
 	c.due = w.now + delay
 	w.delayed++
 	w.events.add(c.due, func() {
@@ -91,8 +99,8 @@ func (w *Wallet) postpone(c *call, delay time.Duration, step func(*call) result)
 
 // finish writes a call to the journal. It does nothing if r is undecided, which means that the
 // call was postponed again.
-func (w *Wallet) finish(c *call, r result) {
-	if r != undecided {
+func (w *Wallet) finish(c *call, r wire.Result) {
+	if r != wire.Undecided {
 		c.at, c.result = w.now, r
 		c.journaled = w.journal.add(c.journalLine)
 	}
@@ -112,9 +120,9 @@ func (w *Wallet) noteCallerLeft(c *call) {
 	c.unclear = true
 	if c.journaled != nil {
 		c.journaled.unclear = true
-	} else if w.config.Abandon && !c.neverAbandoned {
+	} else if w.config.Abandon && !c.effects.NeverAbandoned {
 		w.delayed--
-		w.finish(c, dropped)
+		w.finish(c, wire.Dropped)
 	}
 }
 

@@ -1,8 +1,8 @@
 // Package walletsim is a small, independent wallet behind the wallet's HTTP API.
 // It keeps books (each account's balance, postings and holds) and a journal (a
 // line for every request and movement). It also simulates legacy debiters, which
-// are other systems that take money from the same accounts, and seeded faults on
-// single requests.
+// are other systems that take money from the same accounts, and the seeded faults
+// of package faulty.
 //
 // It starts no goroutine and keeps no timer of its own. Whatever is due later
 // (a delayed request, an expiry, a legacy debit) waits in one event queue. Before
@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/walletsim/faulty"
+	"safeledger/walletsim/internal/wire"
 )
 
 // Control is how the harness configures and inspects a wallet. Faults never apply to its
@@ -38,7 +40,7 @@ type Control interface {
 type Wallet struct {
 	config    Config
 	start     time.Time
-	behaviour func(*Wallet, *call) result // execute, or a defect's replacement for it
+	behaviour func(*Wallet, *call) wire.Result // execute, or a defect's replacement for it
 	closed    chan struct{}
 	closeOnce sync.Once
 
@@ -51,9 +53,7 @@ type Wallet struct {
 	holds          map[string]*hold
 	keys           map[idempotencyKey]storedReply
 	journal        journal
-	faults         []Fault
-	repeats        map[uint64]uint64     // by a request's hash, how often faults have been drawn for it
-	busyUntil      map[int]time.Duration // by the ID of a fault with a Rate, when its backlog will be gone
+	faults         *faulty.Injector
 	legacy         legacyStream
 	topUps         legacyStream
 }
@@ -70,8 +70,8 @@ func New(config Config) (*Wallet, error) {
 	w := &Wallet{
 		config: config, start: time.Now(), behaviour: behaviour, closed: make(chan struct{}),
 		accounts: make(map[string]*account, len(config.Accounts)),
-		holds:    map[string]*hold{}, keys: map[idempotencyKey]storedReply{}, repeats: map[uint64]uint64{}, busyUntil: map[int]time.Duration{},
-		legacy: newLegacyStream(config.Seed, opLegacy), topUps: newLegacyStream(config.Seed, opTopUp),
+		holds:    map[string]*hold{}, keys: map[idempotencyKey]storedReply{}, faults: faulty.NewInjector(config.Seed),
+		legacy: newLegacyStream(config.Seed, wire.OpLegacy), topUps: newLegacyStream(config.Seed, wire.OpTopUp),
 	}
 	for _, a := range config.Accounts {
 		w.accounts[a.No] = &account{Account: a, opening: a.Balance}
@@ -118,7 +118,7 @@ func (w *Wallet) Set(_ context.Context, c Conditions) error {
 	for _, no := range c.Blocked {
 		w.accounts[no].suspended = true
 	}
-	w.faults = slices.Clone(c.Faults)
+	w.faults.Set(c.Faults)
 	w.legacy.configure(w, c.LegacyRate, c)
 	w.topUps.configure(w, c.TopUpRate, c)
 	return nil

@@ -1,0 +1,97 @@
+package faulty
+
+import (
+	"math"
+	"net/http"
+	"strconv"
+
+	"github.com/go-faster/jx"
+
+	"safeledger/walletsim/internal/wire"
+)
+
+var (
+	jsonType = []string{"application/json"}
+	htmlType = []string{"text/html"}
+
+	gatewayStatuses = [...]int{
+		http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable,
+		http.StatusGatewayTimeout, http.StatusFound,
+	}
+)
+
+// Reply sends the true reply, or what the faults make of it. Half of the lost replies break the
+// connection, by a panic with http.ErrAbortHandler. For the other half Reply returns false, and
+// the handler must then stay silent until its caller leaves.
+func (e *Effects) Reply(rw http.ResponseWriter, reply wire.Reply) (sent bool) {
+	encoder := jx.GetEncoder()
+	defer jx.PutEncoder(encoder)
+	switch e.replyFault {
+	case replyLost:
+		if e.variant%2 == 0 {
+			panic(http.ErrAbortHandler)
+		}
+		return false
+	case replyReplaced:
+		status := gatewayStatuses[e.variant%uint64(len(gatewayStatuses))]
+		if status == http.StatusFound {
+			rw.Header().Set("Location", "/maintenance")
+		}
+		rw.WriteHeader(status)
+	case replyGarbled:
+		e.garble(rw, encoder, reply)
+	default:
+		status := reply.Encode(encoder)
+		if reply.Result == wire.RateLimited {
+			rw.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(e.retryAfter.Seconds()))))
+		}
+		send(rw, status, jsonType, encoder.Bytes())
+	}
+	return true
+}
+
+// The ways to garble a reply. Their order decides which one a seed picks.
+const (
+	truncatedBody = iota
+	htmlBody
+	unlistedStatus
+	unlistedCode
+	otherReference // This and otherAmount need a reply that describes a movement.
+	otherAmount
+	garbleForms // how many there are
+)
+
+// garble sends a reply that a careful client must treat as ambiguous. It never
+// sends a well-formed wrong answer, against which no client has a defence.
+func (e *Effects) garble(rw http.ResponseWriter, encoder *jx.Encoder, reply wire.Reply) {
+	form := e.variant % otherReference // one of the forms before otherReference
+	if reply.DescribesMovement() {
+		form = e.variant % garbleForms
+	}
+	if form == otherAmount && reply.Route.Op() != wire.OpLookup {
+		reply.Amount++
+	} else if form >= otherReference {
+		// A lookup gets another reference instead of another amount, because
+		// another amount would be a credible report of a reused reference.
+		reply.Reference += "~"
+	}
+	status := reply.Encode(encoder)
+	switch body := encoder.Bytes(); form {
+	case truncatedBody:
+		send(rw, status, jsonType, body[:len(body)/2])
+	case htmlBody:
+		send(rw, status, htmlType, []byte("<html><body>Please sign in.</body></html>"))
+	case unlistedStatus:
+		send(rw, http.StatusTeapot, jsonType, []byte("{}"))
+	case unlistedCode:
+		send(rw, http.StatusConflict, jsonType, []byte(`{"code":"LEDGER_BUSY"}`))
+	default:
+		send(rw, status, jsonType, body)
+	}
+}
+
+func send(rw http.ResponseWriter, status int, contentType []string, body []byte) {
+	rw.Header()["Content-Type"] = contentType
+	rw.WriteHeader(status)
+	_, _ = rw.Write(body) // This fails only if the caller has gone.
+}
