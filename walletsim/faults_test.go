@@ -110,6 +110,24 @@ func TestADelayedRequestLandsOrIsAbandoned(t *testing.T) {
 	}
 }
 
+func TestOverlappingDelaysAddUp(t *testing.T) {
+	const ms = time.Millisecond
+	for _, second := range []walletsim.Fault{
+		{ID: 1, Kind: walletsim.Latency, Share: 1, Delay: 200 * ms},
+		{ID: 1, Kind: walletsim.LateLanding, Share: 1, Delay: 200 * ms},
+		{ID: 1, Kind: walletsim.Bottleneck, Share: 1, Rate: 5}, // It serves a request in 200 ms.
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c := open(t, walletsim.Config{})
+			c.set(walletsim.Conditions{Faults: []walletsim.Fault{{Kind: walletsim.Latency, Share: 1, Delay: 100 * ms}, second}})
+			c.want(c.debit("r", 1), "201")
+			if took, at := time.Since(c.origin), c.last().At; took != 300*ms || at != 300*ms {
+				t.Errorf("with %s, the debit landed at %s and took %s, want 300ms", second.Kind, at, took)
+			}
+		})
+	}
+}
+
 func TestARequestsFateDoesNotDependOnOtherRequests(t *testing.T) {
 	struck := func(seed uint64, step int) (even []string) {
 		c := open(t, walletsim.Config{Seed: seed})

@@ -42,7 +42,7 @@ func (e *Effects) add(f Fault, t Target, draw uint64) {
 	onReply := replyIntact
 	switch f.kind() {
 	case fault.WalletLatency, fault.WalletLateLanding, fault.WalletBottleneck:
-		e.Delay = max(e.Delay, f.Delay)
+		e.Delay = min(e.Delay+f.Delay, MaxDelay)
 		e.NeverAbandoned = e.NeverAbandoned || f.kind() == fault.WalletLateLanding
 	case fault.WalletUnavailable:
 		e.forceResult(wire.Unavailable)

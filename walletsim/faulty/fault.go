@@ -25,7 +25,7 @@ const (
 )
 
 // Fault applies to a share of the requests. Several faults may apply to one request, which
-// then waits for the longest of their delays.
+// then waits for the sum of their delays.
 type Fault struct {
 	ID        int     // how the journal names it
 	Kind      string  // one of Kinds
