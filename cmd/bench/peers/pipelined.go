@@ -16,28 +16,33 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// pipelinedPool is large enough for PostgreSQL to flush many commits at once.
-const pipelinedPool = 32
+const (
+	// pipelinedPoolSize is large enough for PostgreSQL to flush many commits at once.
+	pipelinedPoolSize = 32
+	maxRequestBytes   = 16 << 10
+)
 
-// pipelined commits the intent, debits, and commits the answer. Each commit is
-// one pgx batch: one transaction in one round trip, on prepared statements.
-type pipelined struct {
+// pipelinedServer takes a payment in three steps: it commits the request, debits the wallet, and
+// commits the answer. Each transaction is one pgx batch of prepared statements, so it takes one
+// round trip.
+type pipelinedServer struct {
 	db     *pgxpool.Pool
-	wallet *wallet
+	wallet *walletClient
 }
 
-func servePayments(ctx context.Context, addr string, w *wallet) error {
-	db, err := connect(ctx, pipelinedPool, nil)
+// servePayments serves the till API until the process is killed.
+func servePayments(ctx context.Context, addr string, w *walletClient) error {
+	db, err := connect(ctx, pipelinedPoolSize, nil)
 	if err != nil {
 		return err
 	}
-	return http.ListenAndServe(addr, pipelined{db, w})
+	return http.ListenAndServe(addr, pipelinedServer{db, w})
 }
 
-func (p pipelined) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (p pipelinedServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var s sale
 	key := r.Header.Get("Idempotency-Key")
-	text, err := io.ReadAll(io.LimitReader(r.Body, 16<<10))
+	text, err := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes))
 	if err != nil || json.Unmarshal(text, &s) != nil || key == "" || s.Amount < 1 {
 		w.WriteHeader(http.StatusBadRequest)
 		return
@@ -52,22 +57,22 @@ func (p pipelined) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(answer)
 }
 
-func (p pipelined) pay(ctx context.Context, key string, digest []byte, s sale) (status int, answer []byte, err error) {
-	made := uuid.Must(uuid.NewV7())
-	id := [16]byte(made) // sent in binary, where a uuid.UUID would go as text
-	s.ID = made.String()
+func (p pipelinedServer) pay(ctx context.Context, key string, digest []byte, s sale) (status int, answer []byte, err error) {
+	paymentID := uuid.Must(uuid.NewV7())
+	id := [16]byte(paymentID) // pgx sends an array in binary, but would send a uuid.UUID as text.
+	s.ID = paymentID.String()
 
 	var intent, outcome pgx.Batch
 	intent.Queue(`INSERT INTO request (shop, key, digest, sale) VALUES ('bench', $1, $2, $3)`, key, digest, id)
 	intent.Queue(`INSERT INTO sale (id, amount, account, currency, phase) VALUES ($1, $2, $3, $4, 'open')`, id, s.Amount, s.Account, s.Currency)
 	if err := p.db.SendBatch(ctx, &intent).Close(); err != nil {
-		if refusal := new(pgconn.PgError); errors.As(err, &refusal) && refusal.ConstraintName == "request_pkey" {
-			return p.repeat(ctx, key, digest)
+		if pgErr := new(pgconn.PgError); errors.As(err, &pgErr) && pgErr.ConstraintName == "request_pkey" {
+			return p.answerRepeat(ctx, key, digest)
 		}
 		return 0, nil, err
 	}
 
-	debit, err := p.wallet.post("/v1/accounts/"+s.Account+"/debits",
+	debitID, err := p.wallet.post("/v1/accounts/"+s.Account+"/debits",
 		fmt.Appendf(nil, `{"reference":%q,"amount":%d,"currency":%q}`, s.ID, s.Amount, s.Currency))
 	if err != nil {
 		return 0, nil, err
@@ -75,16 +80,18 @@ func (p pipelined) pay(ctx context.Context, key string, digest []byte, s sale) (
 
 	answer = fmt.Appendf(nil, `{"paymentId":%q,"status":"APPROVED"}`, s.ID)
 	event, _ := json.Marshal(s)
-	outcome.Queue(`UPDATE sale SET phase = 'paid', changed = now(), movement = $1 WHERE id = $2`, debit, id)
+	outcome.Queue(`UPDATE sale SET phase = 'paid', changed = now(), movement = $1 WHERE id = $2`, debitID, id)
 	outcome.Queue(`UPDATE request SET answer = $1 WHERE (shop, key) = ('bench', $2)`, answer, key)
 	outcome.Queue(`INSERT INTO event (sale, kind, body) VALUES ($1, 'approved', $2)`, id, event)
 	return http.StatusCreated, answer, p.db.SendBatch(ctx, &outcome).Close()
 }
 
-func (p pipelined) repeat(ctx context.Context, key string, digest []byte) (status int, answer []byte, err error) {
-	var first []byte
-	err = p.db.QueryRow(ctx, `SELECT digest, answer FROM request WHERE (shop, key) = ('bench', $1)`, key).Scan(&first, &answer)
-	if !bytes.Equal(first, digest) {
+// answerRepeat answers a request whose key is already stored. It returns the stored answer, or
+// 422 if the first request had another body, or 409 if the first request has no answer yet.
+func (p pipelinedServer) answerRepeat(ctx context.Context, key string, digest []byte) (status int, answer []byte, err error) {
+	var firstDigest []byte
+	err = p.db.QueryRow(ctx, `SELECT digest, answer FROM request WHERE (shop, key) = ('bench', $1)`, key).Scan(&firstDigest, &answer)
+	if !bytes.Equal(firstDigest, digest) {
 		return http.StatusUnprocessableEntity, nil, err
 	}
 	if answer == nil {

@@ -8,9 +8,13 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 )
 
-// The textbook layout: a row for the key, one for the payment, one for each
-// event, and only the indexes that a sweeper and a relay would need.
-const tables = `
+// sampleSaleValues is the SQL for the amount, account and currency of the generated sale number
+// i. Each sale is for 12.50 EUR, and the sales are spread over 10,000 accounts.
+const sampleSaleValues = `1250, 'A' || mod(i, 10000), 'EUR'`
+
+// createTables makes the usual layout: a row for each idempotency key, each payment and each
+// event. Its only extra indexes are those that find unfinished payments and unsent events.
+const createTables = `
 CREATE TABLE sale (
 	id uuid PRIMARY KEY, amount bigint NOT NULL, opened timestamptz NOT NULL DEFAULT now(), changed timestamptz NOT NULL DEFAULT now(),
 	account text NOT NULL, currency text NOT NULL, phase text NOT NULL, movement text);
@@ -22,10 +26,13 @@ CREATE TABLE event (
 	kind text NOT NULL, body jsonb NOT NULL);
 CREATE INDEX ON sale (phase, changed) WHERE phase = 'open' OR phase = 'held';
 CREATE INDEX ON event (serial) WHERE relayed IS NULL;
+`
 
+// insertSettled adds settled payments, each with its request and its event. %d is their number.
+const insertSettled = `
 WITH past AS (
 	INSERT INTO sale (id, amount, account, currency, phase, movement)
-	SELECT lpad(to_hex(i), 32, '0')::uuid, 1250, 'A' || mod(i, 10000), 'EUR', 'paid', 'D' || i FROM generate_series(1, %d) AS i
+	SELECT lpad(to_hex(i), 32, '0')::uuid, ` + sampleSaleValues + `, 'paid', 'D' || i FROM generate_series(1, %d) AS i
 	RETURNING id, movement
 ), answered AS (
 	INSERT INTO request (sale, shop, key, digest, answer)
@@ -34,13 +41,14 @@ WITH past AS (
 )
 INSERT INTO event (sale, relayed, kind, body) SELECT id, now(), 'approved', to_jsonb(past) FROM past`
 
+// setUp creates the peers' tables and River's, and stores the given number of settled payments.
 func setUp(ctx context.Context, settled int) error {
-	db, err := connect(ctx, 2, nil)
+	db, err := connect(ctx, setupPoolSize, nil)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if _, err := db.Exec(ctx, fmt.Sprintf(tables, settled)); err != nil {
+	if _, err := db.Exec(ctx, createTables+fmt.Sprintf(insertSettled, settled)); err != nil {
 		return err
 	}
 	migrations, err := rivermigrate.New(riverpgxv5.New(db), nil)
