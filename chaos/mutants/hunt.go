@@ -20,16 +20,13 @@ import (
 // searchTimeout is how long a search has to find a planted bug.
 const searchTimeout = time.Minute
 
-// Build builds programs of cmd/ with the bug in, into dir.
+// Build builds programs with the bug in, into dir. Each is named by its package's path, such as ./cmd/ledgerlab.
 func (m Mutant) Build(ctx context.Context, checkout, dir string, programs ...string) error {
 	overlay, err := m.Overlay(checkout, dir)
 	if err != nil {
 		return err
 	}
-	args := []string{"build", "-overlay", overlay, "-ldflags", "-s -w", "-o", dir}
-	for _, program := range programs {
-		args = append(args, "./cmd/"+program)
-	}
+	args := append([]string{"build", "-overlay", overlay, "-ldflags", "-s -w", "-o", dir}, programs...)
 	build := exec.CommandContext(ctx, "go", args...)
 	build.Dir, build.Env = checkout, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
@@ -52,13 +49,13 @@ func (m Mutant) hunt(ctx context.Context, checkout, out string) (Catch, error) {
 		return Catch{}, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	programs := []string{"ledgerlab"}
+	programs := []string{"./cmd/ledgerlab"}
 	args := []string{"search", "--sample", "--only", m.Breaks, "--for", searchTimeout.String()}
 	if m.Hunt.Scenario != "" {
 		world := cmp.Or(m.Hunt.World, fault.Sim)
 		args = []string{"run", m.Hunt.Scenario, "--world", world}
 		if world != fault.Sim {
-			programs = append(programs, "safeledger", "walletsim")
+			programs = append(programs, "./cmd/safeledger", "./cmd/walletsim")
 		}
 	}
 	if err := errors.Join(os.RemoveAll(out), m.Build(ctx, checkout, dir, programs...)); err != nil {

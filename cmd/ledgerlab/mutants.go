@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/alecthomas/kong"
@@ -15,15 +16,27 @@ func init() {
 }
 
 type mutantsCommand struct {
-	Names []string `arg:"" optional:"" name:"bug" help:"Planted bugs by name. None: all."`
-	Out   string   `default:"out/mutants" placeholder:"DIR" help:"Where the report goes, with one for each bug below it (default: out/mutants)."`
+	Names []string `arg:"" optional:"" name:"bug" help:"Planted bugs by name or, with --generated, edits by id or by file:function. None: all."`
+	Out   string   `default:"out/mutants" placeholder:"DIR" help:"Where the report goes, with one for each planted bug below it (default: out/mutants)."`
+
+	Generated bool      `help:"Try mechanical edits of the service instead of the planted bugs."`
+	Edits     editFlags `embed:"" group:"With --generated"`
 }
 
 func (*mutantsCommand) Help() string {
-	return "Run it at the top of a checkout, with Go installed.\n\nExample:\n\n  ledgerlab mutants no-tombstone no-credit"
+	return "Run it at the top of a checkout, with Go installed.\n\nExamples:\n\n  ledgerlab mutants no-tombstone no-credit\n" +
+		"  ledgerlab mutants --generated --sample 100\n  ledgerlab mutants --generated --since main"
 }
 
-func (c *mutantsCommand) Run(ctx context.Context) error {
+func (c *mutantsCommand) Run(ctx context.Context, line *kong.Context) error {
+	if c.Generated {
+		return c.Edits.run(ctx, c.Names, c.Out)
+	}
+	for _, given := range line.Path {
+		if given.Flag != nil && given.Flag.Group != nil {
+			return badInput(fmt.Errorf("--%s needs --generated", given.Flag.Name))
+		}
+	}
 	planted, err := mutants.Load(".", c.Names)
 	if err != nil {
 		return badInput(err)
