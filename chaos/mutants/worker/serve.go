@@ -22,6 +22,9 @@ import (
 // Serve answers the parent's requests until its standard input ends.
 func Serve(ctx context.Context) error {
 	requests, replies := json.NewDecoder(os.Stdin), json.NewEncoder(os.NewFile(replyDescriptor, "replies"))
+	if err := goOffline(); err != nil {
+		return err
+	}
 	reachedAtStart := hook.TakeReach() // The initialisation of packages is a part of every run.
 	for {
 		var r request

@@ -1,9 +1,12 @@
 package worker
 
 import (
+	"errors"
+	"net"
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -38,5 +41,18 @@ func TestOnlyACrashOfTheProgramItselfIsACatch(t *testing.T) {
 		"": NoVerdict, // Something else killed it.
 	} {
 		testkit.Equal(t, output, explainExit(nil, output).Ending, want)
+	}
+}
+
+func TestAWorkerCannotOpenASocket(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	testkit.Must(t, err)
+	defer listener.Close()
+	var limit syscall.Rlimit
+	testkit.Must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	defer func() { testkit.Must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) }()
+	testkit.Must(t, goOffline())
+	if _, err := net.Dial("tcp", listener.Addr().String()); !errors.Is(err, syscall.EMFILE) {
+		t.Errorf("dialling gave %v", err)
 	}
 }
