@@ -15,7 +15,7 @@ const (
 	resumeGrace = time.Second
 
 	// Between two looks at the system, drain waits for a twentieth of the time that it has
-	// waited so far, and for at least minDrainPoll.
+	// waited so far or of the bound, whichever is less, and for at least minDrainPoll.
 	minDrainPoll     = 100 * time.Millisecond
 	drainPollDivisor = 20
 
@@ -44,7 +44,7 @@ func (r *run) drain() {
 	h.RestBound = r.restBound()
 	waitingForAudit := false
 	lasting := slices.ContainsFunc(r.scenario.Faults, func(f scenarios.Fault) bool { return f.Forever })
-	for sleep(r.ctx, max(minDrainPoll, (r.now()-max(trafficOver, h.HealedAt))/drainPollDivisor)) {
+	for sleep(r.ctx, max(minDrainPoll, min(r.now()-max(trafficOver, h.HealedAt), h.RestBound)/drainPollDivisor)) {
 		since, healed := r.faults.healed()
 		h.HealedAt = max(trafficOver, since)
 		if !healed || r.now() < since+resumeGrace {

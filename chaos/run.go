@@ -79,6 +79,9 @@ func (r *run) play(realTime bool) {
 	r.drain()
 	r.faults.finish()
 	r.tills.probeAtRest()
+	if !realTime && len(r.scenario.Faults) > 0 { // A hit is recorded when its call ends, and a call can outlive its till.
+		sleep(r.ctx, history.Patience)
+	}
 	stopWatching()
 	watchers.Wait()
 	r.history.EndedAt = r.now()

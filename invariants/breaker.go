@@ -2,7 +2,9 @@ package invariants
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"safeledger/invariants/history"
@@ -81,6 +83,15 @@ func newBans(list []ban, memory time.Duration) bans {
 		b.byAccount[account] = s.merged()
 	}
 	b.all = b.all.merged()
+	return b
+}
+
+// sharedOnceBanned gives each account every later ban too. A breaker turns all its suspects away for as long as any of them fails.
+func (b bans) sharedOnceBanned() bans {
+	every := spans(slices.Concat(slices.Collect(maps.Values(b.byAccount))...)).merged()
+	for account, own := range b.byAccount {
+		b.byAccount[account] = every[sort.Search(len(every), func(i int) bool { return every[i].To >= own[0].From }):]
+	}
 	return b
 }
 

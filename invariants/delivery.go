@@ -125,7 +125,9 @@ func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, f *findi
 		if hit.Error == history.Refused {
 			refusal = hit
 		}
-		tries++
+		if tries++; e.relayDisturbed().overlap(0, hit.To+relayLease) { // A failure whose record was not acknowledged counts more than once.
+			tries += 5
+		}
 		own.add(hit.From, hit.To+max(publishWait+time.Second, min(longestBackoff, firstBackoff<<min(tries, 5))))
 	}
 	prompt := e.more.PollEvery + time.Second

@@ -6,17 +6,15 @@ import (
 	"testing"
 	"time"
 
-	"safeledger/chaos/sim"
 	"safeledger/invariants"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
-	"safeledger/scenarios"
 )
 
 // One sale of each kind, so that every invariant has something to examine.
 const fixture = `
 duration: 30s
-with: [fraud, sink]
+with: [fraud, notify, sink]
 accounts: {count: 1, balance: 10000}
 service: {settle-window: 2s, audit-after: "5s,20s"}
 switches: {standin.enabled: true, standin.currency: EUR, standin.floor: 500, standin.account-cap: 500, standin.account-count: 1, standin.global-cap: 500}
@@ -32,6 +30,7 @@ faults:
   - {on: {sale: 4, call: debit}, fault: wallet.late-landing, delay: 9s}
   - {on: {sale: 5, call: debit}, fault: wallet.unavailable}
   - {at: 20s, fault: switches.set, set: {rollout.hold-capture-percent: 100}}
+  - {at: 21s, fault: operator.close}
 expect: {deadline-sli: 100%, drift: some}
 `
 
@@ -41,15 +40,7 @@ type record struct{ *history.History }
 
 func good(t *testing.T) record {
 	t.Helper()
-	s, err := scenarios.Parse("fixture.yaml", []byte(fixture))
-	if err != nil {
-		t.Fatal(err)
-	}
-	h, err := sim.Run(t.Context(), s, sim.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return record{h}
+	return simulate(t, fixture)
 }
 
 func find[T any](list []T, matches func(T) bool) *T { return &list[slices.IndexFunc(list, matches)] }
@@ -120,7 +111,33 @@ var spoilt = []struct {
 	{"outcomes-have-cause", "unavailable while all was well", paid, func(r record) { r.row(paid).Reason = "WALLET_UNAVAILABLE" }},
 	{"outcomes-have-cause", "a timeout while all was well", paid, func(r record) { r.row(paid).Reason = "WALLET_TIMEOUT" }},
 	{"holds-end", "a live hold", held, func(r record) { r.entry(held, "capture").Result = history.Dropped }},
-	{"holds-end", "a hold left to expire", held, func(r record) { r.entry(held, "capture").Op, r.Settings.BreakerOpenMax = "expire", time.Second }},
+	{"holds-end", "a hold left to expire", held, func(r record) {
+		capture := r.entry(held, "capture")
+		capture.Op, capture.At = "expire", capture.At+time.Minute
+		r.event(held, "PaymentCaptured").At += 2 * time.Minute
+	}},
+	{"replies-are-true", "a paid sale is read as DECLINED", paid, func(r record) { r.asked(paid, history.PaymentStatus).Status = "DECLINED" }},
+	{"replies-are-true", "a 503 with no hit", paid, func(r record) { r.asked(paid, history.PaymentStatus).Code = 503 }},
+	{"replies-are-true", "an improper request is taken", paid, func(r record) { r.asked(paid, history.PaymentStatus).Kind = history.Improper }},
+	{"well-formed", "an unlisted reason", refused, func(r record) {
+		x := r.asked(refused, history.Pay)
+		x.Body = strings.Replace(x.Body, "INSUFFICIENT_FUNDS", "TOO_POOR", 1)
+	}},
+	{"well-formed", "a needless Retry-After", paid, func(r record) { r.asked(paid, history.Pay).Headers += "Retry-After: 1\n" }},
+	{"well-formed", "a flaw that a receiver saw", "", func(r record) { r.Flaws = []history.Flaw{{What: "a bad signature"}} }},
+	{"work-is-paced", "a refund waits a minute", reversed, func(r record) { r.event(reversed, "PaymentReversed").At += time.Minute }},
+	{"neighbours-told", "a decline is announced", refused, func(r record) {
+		post := *find(r.Posts, func(p history.Post) bool { return p.PaymentID == r.row(refused).ID })
+		post.Call = history.CallNotify
+		r.Posts = append(r.Posts, post)
+	}},
+	{"neighbours-told", "another amount is screened", paid, func(r record) { r.Posts[0].Amount++ }},
+	{"operators-obeyed", "live work is closed", drifted, func(r record) {
+		command := find(r.Commands, func(c history.Command) bool { return c.PaymentID == r.row(drifted).ID })
+		command.Done, command.Audited = true, true
+	}},
+	{"outbox-complete", "an event names another account", paid, func(r record) { r.Deliveries[0].Body.Account = "A9" }},
+	{"standin-limits", "a limit that was not missed", paid, func(r record) { r.row(paid).Limit = "floor" }},
 	{"standin-limits", "one unit over the global cap", stoodIn, func(r record) { r.Ledger.Switches[0].GlobalCap-- }},
 	{"standin-limits", "one unit over the account's cap", stoodIn, func(r record) { r.Ledger.Switches[0].AccountCap-- }},
 	{"standin-limits", "one unit over the floor", stoodIn, func(r record) { r.Ledger.Switches[0].Floor-- }},

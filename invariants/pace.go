@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -99,8 +100,8 @@ func (e *evidence) checkAudits(c *caseFile, closed, until history.Time, f *findi
 func (e *evidence) checkRests(c *caseFile, f *findings) {
 	var last *history.Entry
 	failures := 0
-	for call := range c.workersCalls {
-		if last != nil && last.Op == call.Op && call.ReceivedAt > last.At {
+	for _, call := range slices.SortedFunc(c.workersCalls, func(a, b *history.Entry) int { return cmp.Compare(a.ReceivedAt, b.ReceivedAt) }) {
+		if last != nil && last.Op == call.Op {
 			rest, _ := e.askedPause(last)
 			switch {
 			case last.Unclear || last.Result != "RATE_LIMITED":
@@ -111,7 +112,7 @@ func (e *evidence) checkRests(c *caseFile, f *findings) {
 			if last.Op == history.OpCredit && (!last.Unclear && refused(last) || failures >= e.more.MaxAttempts && last.Result != "RATE_LIMITED") {
 				rest = e.more.ReviveEvery
 			}
-			if gap := call.ReceivedAt - last.At; gap < rest-slack && e.undisturbed(c, last.ReceivedAt, call.ReceivedAt) {
+			if gap := call.ReceivedAt - last.ReceivedAt; gap < rest-slack && e.undisturbed(c, last.ReceivedAt, call.ReceivedAt) {
 				f.blame(c, "its %s was tried again %s after %s; the wait should have been %s", call.Op, gap.Round(time.Millisecond), last.Result, rest)
 			}
 		}

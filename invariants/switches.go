@@ -57,7 +57,7 @@ func (e *evidence) holdsAtRisk(c *caseFile, x *history.Exchange) bool {
 	holds := e.gate(x.Instance, history.OpHold)
 	from := x.SentAt - e.more.SwitchesEvery - 2*e.allowance()
 	return e.mayTurnAway(holds, c.Account, x.SentAt, c.CreatedAt) || holds.pauses.cover(c.Account, x.SentAt, c.CreatedAt) ||
-		e.obstacleIndex().calls[history.OpCapture].cover(c.Account, from, c.CreatedAt) || e.captureTroubles().cover(c.Account, from, c.CreatedAt)
+		e.obstacleIndex().breakers[history.OpCapture].cover(c.Account, from, c.CreatedAt) || e.captureTroubles().cover(c.Account, from, c.CreatedAt)
 }
 
 // captureTroubles are the periods in which an account had a capture that had failed and was still open, or more holds were open than the workers have permits.

@@ -146,7 +146,9 @@ func (e *evidence) badRetryAfter(c *caseFile, x *history.Exchange) string {
 		most = max(most, time.Minute) // It may be what is left of a pause.
 		if take := c.tillsCall(history.OpDebit, history.OpHold); take != nil {
 			askedLeast, askedMost := e.askedPause(take)
-			least, most = max(least, askedLeast), max(e.more.RetryAfter, askedMost)
+			if most = max(e.more.RetryAfter, askedMost); !take.Unclear {
+				least = max(least, askedLeast)
+			}
 		}
 	}
 	if got := time.Duration(seconds) * time.Second; got < least || got > most {

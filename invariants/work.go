@@ -15,9 +15,10 @@ const armedFor = 1100 * time.Millisecond
 
 // obstacles are the periods in which other payments' troubles, or the database's, may hold work up.
 type obstacles struct {
-	ledger spans           // Claims fail or are slow, or an item may be leased to a worker that is gone.
-	busy   spans           // Every permit of an instance may be in use.
-	calls  map[string]bans // by operation: its breaker may be open, or a 429 may have paused it
+	ledger spans // Claims fail or are slow, or an item may be leased to a worker that is gone.
+	busy   spans // Every permit of an instance may be in use.
+	// These are by operation: its breaker may be open; a 429 may have paused it.
+	breakers, pauses map[string]bans
 }
 
 // workersCalls visits the wallet calls that workers made for a payment.
@@ -45,7 +46,7 @@ func (e *evidence) obstacleIndex() *obstacles {
 	if e.obstacles != nil {
 		return e.obstacles
 	}
-	o := &obstacles{calls: map[string]bans{}, ledger: e.ledgerObstacles()}
+	o := &obstacles{breakers: map[string]bans{}, pauses: map[string]bans{}, ledger: e.ledgerObstacles()}
 	var inFlight spans
 	failures, pauses := map[string][]ban{}, map[string][]ban{}
 	failed := func(c *caseFile, op string, from, to history.Time) {
@@ -63,6 +64,9 @@ func (e *evidence) obstacleIndex() *obstacles {
 			}
 		}
 		for _, hit := range c.hits {
+			if hit.Sale == 0 && hit.Call == history.CallCommit { // A worker keeps its permit while it renews its lease.
+				inFlight = append(inFlight, hit.Window)
+			}
 			if hit.Sale == 0 && slices.Contains(fault.WalletCalls, hit.Call) && !e.Faults[hit.Fault].Forever {
 				inFlight = append(inFlight, hit.Window)
 				failed(c, hit.Call, hit.From, hit.To)
@@ -73,7 +77,7 @@ func (e *evidence) obstacleIndex() *obstacles {
 		if len(failures[op]) < e.more.BreakerMinCalls {
 			failures[op] = nil
 		}
-		o.calls[op] = newBans(slices.Concat(failures[op], pauses[op]), atRest)
+		o.breakers[op], o.pauses[op] = newBans(failures[op], atRest).sharedOnceBanned(), newBans(pauses[op], 0)
 	}
 	o.busy = inFlight.crowded(e.more.AsyncPermits)
 	e.obstacles = o
@@ -187,7 +191,7 @@ func (e *evidence) idleSince(c *caseFile, state string, from, to history.Time, g
 	o := e.obstacleIndex()
 	all := []spans{own, o.ledger, extra}
 	for _, op := range c.needs(state) {
-		all = append(all, o.calls[op].all, o.calls[op].byAccount[c.Account])
+		all = append(all, o.breakers[op].all, o.breakers[op].byAccount[c.Account], o.pauses[op].all, o.pauses[op].byAccount[c.Account])
 	}
 	return firstGap(from, to, patience, all...)
 }

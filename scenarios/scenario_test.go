@@ -55,7 +55,7 @@ func mustParse(tb testing.TB, text string) *Scenario {
 }
 
 func TestDurationAndRateAloneGetTheDefaults(t *testing.T) {
-	want := &Scenario{Name: "s", Seed: 1, Duration: time.Minute, Instances: 1, Accounts: Accounts{100, 1_000_000, "EUR"},
+	want := &Scenario{Name: "s", Seed: 1, Duration: time.Minute, Instances: 1, Tills: Tills{Scopes: 1}, Accounts: Accounts{100, 1_000_000, "EUR"},
 		Traffic: Traffic{Rate: 20, Amount: Range{100, 5000}}, Wallet: Wallet{"complete"}}
 	if got := mustParse(t, minimal); !reflect.DeepEqual(got, want) {
 		t.Errorf("parsed %+v", got)

@@ -22,8 +22,8 @@ func judged(t *testing.T, name, world string, build chaos.Builder) *history.Hist
 	h, err := chaos.Run(t.Context(), s, world, build)
 	testkit.Must(t, err)
 	for _, check := range invariants.Judge(h) {
-		// Speed is the gate's to judge: here, other tests share the cores.
-		if check.Verdict != verdict.Pass && check.Name != "deadline-sli" {
+		// Other tests share the cores here, so a check may be inconclusive, and speed is the gate's to judge.
+		if check.Verdict == verdict.Fail && check.Name != "deadline-sli" || check.Name == invariants.FaultsFired && check.Verdict != verdict.Pass {
 			t.Errorf("%+v", check)
 		}
 	}

@@ -1,8 +1,8 @@
 # Shrunk by the search from the planted bug absence-final-at-once.
 name: refusal-before-landing
 about: A stand-in's second posting is refused before its first has landed. That refusal is not final.
-seed: 4
 duration: 5.64s
+service: {backoff-max: 50ms, max-attempts: 100, breaker-min-calls: 100}
 switches: {standin.account-cap: 9000, standin.account-count: 9, standin.currency: EUR, standin.enabled: true, standin.floor: 2500, standin.global-cap: 20000}
 sales:
   - {at: 1s, amount: 1000}

@@ -2,7 +2,7 @@
 name: reversal-outruns-posting
 about: A stand-in is reversed while its posting is still on the way. The compensator must wait for it.
 duration: 6s
-service: {settle-window: 2s}
+service: {settle-window: 2s, backoff-max: 50ms, max-attempts: 100, breaker-min-calls: 100}
 switches: {standin.account-cap: 9000, standin.account-count: 3, standin.currency: EUR, standin.enabled: true, standin.floor: 600, standin.global-cap: 4000}
 sales:
   - {at: 1s, amount: 2000}

@@ -131,7 +131,7 @@ func (a *API) FindPayment(ctx context.Context, params till.FindPaymentParams) (*
 
 func (a *API) status(ctx context.Context, ref ledger.Ref) (*till.Payment, error) {
 	ref.Scope = visitOf(ctx).scope
-	p, err := a.Authorizer.Status(ctx, ref)
+	p, err := a.Authorizer.Status(ctx, ref, visitOf(ctx).arrived)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +158,7 @@ func (a *API) Reverse(ctx context.Context, body *till.ReversalTarget, params til
 	if err != nil {
 		return nil, err
 	}
-	r, replayed, err := a.Authorizer.Reverse(ctx, key, target)
+	r, replayed, err := a.Authorizer.Reverse(ctx, key, target, visitOf(ctx).arrived)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +171,7 @@ func (a *API) GetReversal(ctx context.Context, params till.GetReversalParams) (*
 	if err != nil {
 		return nil, err
 	}
-	done, err := a.Authorizer.ReversalDone(ctx, visitOf(ctx).scope, id)
+	done, err := a.Authorizer.ReversalDone(ctx, visitOf(ctx).scope, id, visitOf(ctx).arrived)
 	if err != nil {
 		return nil, err
 	}

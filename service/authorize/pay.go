@@ -105,7 +105,8 @@ func (a *Authorizer) Pay(ctx context.Context, r Request) (Result, error) {
 	return result, nil
 }
 
-// detach outlives a till that hangs up: that must cancel nothing.
+// detach outlives a till that hangs up: that must cancel nothing. Its deadline counts from the
+// request's arrival, so that the wait for admission and the check of its key are a part of it.
 func (a *Authorizer) detach(ctx context.Context, arrived time.Time) (context.Context, context.CancelFunc) {
 	return context.WithDeadline(context.WithoutCancel(ctx), arrived.Add(a.Settings.ServerTotal+commitGrace))
 }
@@ -161,8 +162,8 @@ func (a *Authorizer) commit(ctx context.Context, p *payment.Payment, d decision,
 }
 
 // Status is a decided payment as it stands today.
-func (a *Authorizer) Status(ctx context.Context, ref ledger.Ref) (payment.Payment, error) {
-	ctx, cancel := a.detach(ctx, time.Now())
+func (a *Authorizer) Status(ctx context.Context, ref ledger.Ref, arrived time.Time) (payment.Payment, error) {
+	ctx, cancel := a.detach(ctx, arrived)
 	defer cancel()
 	p, err := a.Store.Load(ctx, ref)
 	if err == nil && p.State == payment.Pending {

@@ -15,8 +15,8 @@ import (
 // Reverse undoes the payment that target names, in whatever state it is. The
 // reversal's key is taken first and its answer stored last. The step between
 // can be repeated, so a retry finishes what a crash left.
-func (a *Authorizer) Reverse(ctx context.Context, key string, target ledger.Ref) (r payment.Reversal, replayed bool, err error) {
-	ctx, cancel := a.detach(ctx, time.Now())
+func (a *Authorizer) Reverse(ctx context.Context, key string, target ledger.Ref, arrived time.Time) (r payment.Reversal, replayed bool, err error) {
+	ctx, cancel := a.detach(ctx, arrived)
 	defer cancel()
 	asked := payment.Reversal{ID: payment.NewID(time.Now(), a.Random), Scope: target.Scope, Key: key, Target: "key:" + target.Key}
 	if target.Key == "" {
@@ -75,8 +75,8 @@ func (a *Authorizer) tryUndo(ctx context.Context, target ledger.Ref) (uuid.UUID,
 }
 
 // ReversalDone reports whether a reversal is complete today.
-func (a *Authorizer) ReversalDone(ctx context.Context, scope string, id uuid.UUID) (bool, error) {
-	ctx, cancel := a.detach(ctx, time.Now())
+func (a *Authorizer) ReversalDone(ctx context.Context, scope string, id uuid.UUID, arrived time.Time) (bool, error) {
+	ctx, cancel := a.detach(ctx, arrived)
 	defer cancel()
 	r, err := a.Store.Reversal(ctx, scope, id)
 	if err != nil || !r.Answered() {

@@ -1,0 +1,6 @@
+story: A declined sale is announced to the notifier.
+breaks: neighbours-told
+edits:
+  - file: service/authorize/pay.go
+    old: "decided.Reason == \"\" && a.Notifier != nil"
+    new: "a.Notifier != nil"

@@ -1,0 +1,6 @@
+story: A worker does not wait for the wallet's Retry-After.
+breaks: work-is-paced
+edits:
+  - file: service/resilience/dependency.go
+    old: "ending.RetryAfter = RetryAfter(reply.Header)"
+    new: "ending.RetryAfter = 0"

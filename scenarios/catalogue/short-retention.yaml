@@ -1,0 +1,8 @@
+name: short-retention
+about: Events are deleted 30 s after their delivery, and none is lost.
+duration: 4m
+worlds: [sim]
+with: [sink]
+traffic: {rate: 3, reversals: 20%}
+service: {event-retention: 30s}
+expect: {deadline-sli: 100%, drift: none, exercises: [outbox-complete]}
