@@ -13,9 +13,11 @@ import (
 
 // Desk is how an operator's commands reach a world's ledger. audited says whether the audit trail gained a line.
 type Desk interface {
-	// Change tries to redrive, close or write off a payment.
+	// Change tries to redrive, close or write off a payment, or to lift the bar on its account.
 	Change(ctx context.Context, command fault.Kind, p payment.Payment) (done, audited bool)
 	RevokeKey(ctx context.Context, key string) (audited bool, err error)
+	// Review compares the operator's lists with all the ledger's payments, and says where they differ.
+	Review(ctx context.Context, all []payment.Payment) (flaws []string, err error)
 }
 
 // ServiceDesk is the Desk of a PostgreSQL ledger: the code behind the service's own commands.
@@ -32,6 +34,10 @@ func (d ServiceDesk) Change(ctx context.Context, command fault.Kind, p payment.P
 		_, err = d.Close(ctx, p.ID, signature)
 	case fault.OperatorWriteOff:
 		_, err = d.WriteOff(ctx, p.ID, signature)
+	case fault.OperatorLiftBar: // It is recorded under the debts that it forgives, and not under this payment.
+		before = d.auditLines(ctx, "")
+		_, err = d.LiftBar(ctx, p.Account, signature)
+		return err == nil, d.auditLines(ctx, "") > before
 	default:
 		return d.redrive(ctx, p.ID), d.auditLines(ctx, p.ID.String()) > before
 	}

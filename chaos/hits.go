@@ -15,9 +15,10 @@ import (
 type Witness struct {
 	start *time.Time // of the run
 
-	mu    sync.Mutex
-	hits  []history.Hit
-	flaws []history.Flaw
+	mu     sync.Mutex
+	hits   []history.Hit
+	flaws  []history.Flaw
+	errors []history.LogLine
 }
 
 // maxFlaws is how many flaws a history keeps. One is enough to fail it.
@@ -40,6 +41,13 @@ func (w *Witness) Flaw(what string) {
 	}
 }
 
+// Error records that the service has logged an error.
+func (w *Witness) Error(message, paymentID string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.errors = append(w.errors, history.LogLine{At: time.Since(*w.start), Message: message, PaymentID: paymentID})
+}
+
 // Errand is what a till's request carries in its context, so that a simulated world can tell
 // for whom the service makes a call.
 type Errand struct {
@@ -55,11 +63,11 @@ func ErrandOf(ctx context.Context) Errand {
 	return errand
 }
 
-// recordHits puts the hits and the flaws into the history, and counts each hit as a strike of its fault.
+// recordHits puts what the witness has seen into the history, and counts each hit as a strike of its fault.
 func (r *run) recordHits() {
 	h := r.history
 	r.witness.mu.Lock()
-	h.Hits, h.Flaws = slices.Clone(r.witness.hits), slices.Clone(r.witness.flaws)
+	h.Hits, h.Flaws, h.Errors = slices.Clone(r.witness.hits), slices.Clone(r.witness.flaws), slices.Clone(r.witness.errors)
 	r.witness.mu.Unlock()
 	for i, f := range h.Faults {
 		for instance := 1; instance <= h.Instances; instance++ {

@@ -85,7 +85,15 @@ func (r *run) changePayments(i int, planned scenarios.Fault) {
 		commands = append(commands, command)
 	}
 	after := map[uuid.UUID]history.Standing{}
-	r.eachPayment(func(p *payment.Payment) { after[p.ID] = standingOf(p) })
+	var all []payment.Payment
+	r.eachPayment(func(p *payment.Payment) { after[p.ID], all = standingOf(p), append(all, *p) })
+	if r.history.World == fault.Sim { // Elsewhere the ledger changes between two readings.
+		flaws, err := r.world.Desk().Review(r.ctx, all)
+		r.failOnError("reading the operator's lists", err)
+		for _, flaw := range flaws {
+			r.witness.Flaw(flaw)
+		}
+	}
 	for n, command := range commands {
 		command.Window, command.After = history.Window{From: from, To: r.now()}, after[before[n].ID]
 		r.noteCommand(command)

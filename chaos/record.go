@@ -78,6 +78,7 @@ func readLedger(ctx context.Context, store ledger.Admin, within ledger.Range, or
 				ID: p.ID.String(), Scope: p.Scope, Key: p.Key, Account: p.Account, Amount: p.Amount, Currency: p.Currency, Mode: string(p.Mode),
 				State: string(p.State), Reason: string(p.Reason), Limit: string(p.Limit), WalletID: p.WalletID, CreditID: p.CreditID,
 				Exposure: string(p.Exposure), Drifted: p.Drifted, Queue: string(p.Queue),
+				Attempts: int(p.Attempts), LastError: p.LastError, DueAt: since(p.DueAt),
 				CreatedAt: since(p.CreatedAt), DecidedAt: since(p.DecidedAt), ChangedAt: since(p.ChangedAt), ReleasedAt: since(p.ReleasedAt),
 			})
 		},

@@ -12,7 +12,11 @@ import (
 	"safeledger/scenarios"
 )
 
-const retryEvery = 200 * time.Millisecond
+const (
+	retryEvery = 200 * time.Millisecond
+	// earlyRead is how long after a sale a till with quirks may ask for its status.
+	earlyRead = 2500 * time.Microsecond
+)
 
 // tills are open-loop: each sale starts on time, however slow the last one is.
 type tills struct {
@@ -109,6 +113,13 @@ func (t *till) serve() {
 	}
 	if t.plan.Double {
 		concurrent.Go(func() { t.pay(t.plan.At+time.Microsecond, next) })
+	}
+	if t.scenario.Tills.Quirks && t.plan.number%3 == 0 { // It asks while the sale may still be undecided.
+		concurrent.Go(func() {
+			if t.sleepUntil(t.plan.At + earlyRead) {
+				t.send(ask{kind: history.PaymentStatus, instance: t.wellInstance(next), until: t.now() + history.Patience})
+			}
+		})
 	}
 	decided := t.pay(t.plan.At, t.plan.Instance)
 	concurrent.Wait()

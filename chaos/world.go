@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 
+	"safeledger/invariants/history"
 	"safeledger/scenarios"
 	"safeledger/service/ledger"
 	"safeledger/service/settings"
@@ -53,6 +54,8 @@ type World interface {
 	Inject(ctx context.Context, i int, f scenarios.Fault) (heal func(context.Context) error, err error)
 	// OpenBreakers counts the reachable instances whose breaker is not closed.
 	OpenBreakers(context.Context) int
+	// Readings are the metrics of the instances that no fault is on, if the world records them.
+	Readings() []history.Reading
 	// Close stops and removes everything that the world started.
 	Close() error
 }

@@ -56,6 +56,7 @@ func (c *caseFile) misanswered(x *history.Exchange) string {
 		if x.Code != 422 && !c.tombstone() {
 			return fmt.Sprintf("the key with another %s got %d, not 422", cmp.Or(x.Form, "amount"), x.Code)
 		}
+	case x.Kind == history.PaymentStatus && (x.Code == 409 || x.Code == 404 && (!c.stored() || c.CreatedAt > x.SentAt-slack)): // It came early.
 	case x.Code != 200:
 		return fmt.Sprintf("a well-formed %s request got %d %s", x.Kind, x.Code, x.Status)
 	}

@@ -181,7 +181,8 @@ func (c *caseFile) tillsCallBy(by history.Time, ops ...string) (first *history.E
 
 // abandoned reports whether a request could not store its decision, and the sweeper then waited as long as it must.
 func (e *evidence) abandoned(c *caseFile, x *history.Exchange) bool {
-	return e.ledgerFailed(c, x, c.DecidedAt) && c.DecidedAt >= x.SentAt+e.budget(c, x)+e.more.StaleAfter-e.allowance()
+	heldUp := e.timeLost(c, x, c.DecidedAt, ledgerCalls...) >= e.more.StaleAfter-e.allowance()
+	return (heldUp || e.ledgerFailed(c, x, c.DecidedAt)) && c.DecidedAt >= x.SentAt+e.budget(c, x)+e.more.StaleAfter-e.allowance()
 }
 
 // ledgerFailed reports whether hits failed a request's calls to the database, or held the request up for as long as the service waits.

@@ -41,6 +41,8 @@ var All = []Invariant{
 	{"operators-obeyed", "An operator's command does what it says, where it applies and nowhere else, and is audited.", operatorsObeyed},
 	{"drift-honest", "Drift is reported exactly for what landed after we closed on absence, and a fault explains each.", driftHonest},
 	{"kill-switch", "Only the cohort goes to holds, and nobody later than 5 s after the kill switch; holds in flight still end.", killSwitch},
+	{"wallet-spared", "Calls keep within their permits and deadlines, and stop while the wallet keeps failing or asks for a pause.", walletSpared},
+	{"alerts-honest", "The metrics, and the errors in the log, agree with what happened.", alertsHonest},
 	{"comes-to-rest", "After healing, nothing stays open, in flight or DEAD past a bound derived from the settings.", comesToRest},
 	{"deadline-sli", "The share of sales decided within 3 s meets the objective, and a till's own deadline is kept.", deadlineSLI},
 }

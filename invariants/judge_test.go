@@ -136,6 +136,11 @@ var spoilt = []struct {
 		command := find(r.Commands, func(c history.Command) bool { return c.PaymentID == r.row(drifted).ID })
 		command.Done, command.Audited = true, true
 	}},
+	{"wallet-spared", "a debit leaves after the deadline", paid, func(r record) { r.entry(paid, "debit").ReceivedAt += 3 * time.Second }},
+	{"alerts-honest", "drift is not logged", drifted, func(r record) { r.Errors = nil }},
+	{"alerts-honest", "a counter is off", "", func(r record) {
+		find(r.Readings, func(reading history.Reading) bool { return reading.Name == "payments_decided_total" }).Value++
+	}},
 	{"outbox-complete", "an event names another account", paid, func(r record) { r.Deliveries[0].Body.Account = "A9" }},
 	{"standin-limits", "a limit that was not missed", paid, func(r record) { r.row(paid).Limit = "floor" }},
 	{"standin-limits", "one unit over the global cap", stoodIn, func(r record) { r.Ledger.Switches[0].GlobalCap-- }},

@@ -34,6 +34,9 @@ func (e *evidence) missedTruly(c *caseFile, sameAccount []*caseFile, own, total 
 		return anyLimits(func(s history.SwitchChange) bool { return total.amount+c.Amount > s.GlobalCap })
 	case "unpaid-debt":
 		return slices.ContainsFunc(sameAccount, func(other *caseFile) bool {
+			if since, unpaid := other.unrecoveredThroughout(c.CreatedAt, c.DecidedAt); unpaid && e.forgiven(c, since+e.blur(), c.CreatedAt-e.blur()) {
+				return false
+			}
 			return other.stoodIn() && slices.ContainsFunc(other.statesDuring(c.DecidedAt-e.blur(), c.DecidedAt+e.blur()), func(state string) bool {
 				return state == "STANDIN_UNRECOVERED" || state == "REVERSAL_PENDING" && other.Exposure == "WRITTEN_OFF"
 			})

@@ -1,6 +1,10 @@
 package invariants
 
-import "safeledger/invariants/history"
+import (
+	"slices"
+
+	"safeledger/invariants/history"
+)
 
 func atMostOnce(e *evidence, f *findings) {
 	for _, entry := range e.strayEntries {
@@ -39,6 +43,12 @@ func approvedIsPaid(e *evidence, f *findings) {
 		if taken := c.taken(); !c.stoodIn() && (taken == nil || c.answer != nil && taken.At > c.answer.DoneAt+slack) {
 			f.blame(c, "approved before any debit or hold, and not as a stand-in")
 		}
+		if !c.stoodIn() && e.exact() && !c.heard(c.DecidedAt, history.OpDebit, history.OpHold, history.OpLookup) {
+			f.blame(c, "approved, though no readable reply had shown its debit or hold")
+		}
+		if paid := c.entered("CAPTURED", "DEBITED"); paid != nil && e.exact() && !c.heard(paid.At, history.OpCapture, history.OpDebit, history.OpLookup) {
+			f.blame(c, "booked as %s, though no readable reply had shown that", paid.To)
+		}
 		if c.asked(history.Reverse, 0) != nil {
 			return
 		}
@@ -49,6 +59,13 @@ func approvedIsPaid(e *evidence, f *findings) {
 		if net, _ := c.cost(atRest); net != owed && !(e.unfinished(c) && (net == 0 || net == c.sale.Amount)) {
 			f.blame(c, "approved for %d and never reversed, it ended %s having cost %d", c.sale.Amount, c.State, net)
 		}
+	})
+}
+
+// heard reports whether, by a time, the service could read a reply to one of these calls that showed a movement.
+func (c *caseFile) heard(by history.Time, ops ...string) bool {
+	return slices.ContainsFunc(c.entries, func(entry *history.Entry) bool {
+		return slices.Contains(ops, entry.Op) && entry.At <= by+slack && !unanswered(entry) && !refused(entry) && entry.Result != history.NotFound
 	})
 }
 
@@ -87,6 +104,9 @@ func reversedIsWhole(e *evidence, f *findings) {
 		}
 		if closed := c.entered("REVERSED"); closed != nil {
 			c.mustBeWhole(f, closed.At, "booked as REVERSED")
+			if c.moved(history.OpCredit) != nil && e.exact() && !c.heard(closed.At, history.OpCredit) {
+				f.blame(c, "booked as REVERSED, though no readable reply had shown its credit")
+			}
 		}
 		for i := range c.sale.Exchanges {
 			if x := &c.sale.Exchanges[i]; x.Status == "COMPLETED" || x.Status == "REVERSED" {

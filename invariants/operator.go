@@ -1,7 +1,11 @@
 package invariants
 
 import (
+	"fmt"
+	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios/fault"
@@ -17,7 +21,7 @@ func operatorsObeyed(e *evidence, f *findings) {
 		case !e.exact():
 		case command.Audited != command.Done:
 			f.blame(c, "%s: done is %t, but in the audit trail is %t", kind, command.Done, command.Audited)
-		case command.PaymentID == "":
+		case command.PaymentID == "" || kind == fault.OperatorLiftBar:
 		case command.Done != applies:
 			f.blame(c, "%s of a payment that stood at %v: done is %t", kind, command.Before, command.Done)
 		case command.After != after:
@@ -29,6 +33,45 @@ func operatorsObeyed(e *evidence, f *findings) {
 			f.blame(c, "written off, though no operator asked for that")
 		}
 	}
+	before := history.SwitchChange{}
+	for _, after := range e.Ledger.Switches {
+		checkSwitchChange(before, after, f)
+		before = after
+	}
+}
+
+func switchValues(s history.SwitchChange) map[string]any {
+	return map[string]any{
+		"rollout.kill-switch": s.KillSwitch, "rollout.hold-capture-percent": s.HoldPercent, "standin.enabled": s.StandIn, "standin.currency": s.Currency,
+		"standin.floor": s.Floor, "standin.account-cap": s.AccountCap, "standin.account-count": s.AccountCount, "standin.global-cap": s.GlobalCap,
+	}
+}
+
+// plainValue matches a switch's value as the ledger would print it. Other spellings are not compared.
+var plainValue = regexp.MustCompile(`^(true|false|[1-9][0-9]+|[2-9])$`)
+
+// checkSwitchChange requires a change to set the switches that it names, and no others.
+func checkSwitchChange(before, after history.SwitchChange, f *findings) {
+	want, got := switchValues(before), switchValues(after)
+	for pair := range strings.FieldsSeq(after.Changed) {
+		name, value, _ := strings.Cut(pair, "=")
+		if want[name] = got[name]; plainValue.MatchString(value) {
+			want[name] = value
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(got)) {
+		if fmt.Sprint(got[name]) != fmt.Sprint(want[name]) {
+			f.blame(nil, "after the change %q, %s is %v, not %v", after.Changed, name, got[name], want[name])
+		}
+	}
+}
+
+// forgiven reports whether an operator lifted the bar of a payment's account during a span.
+func (e *evidence) forgiven(c *caseFile, from, to history.Time) bool {
+	return slices.ContainsFunc(e.Commands, func(command history.Command) bool {
+		lifted := e.byID[command.PaymentID]
+		return e.commandKind(command) == fault.OperatorLiftBar && command.Done && lifted != nil && lifted.Account == c.Account && command.Overlaps(from, to)
+	})
 }
 
 func (e *evidence) commandKind(command history.Command) fault.Kind {

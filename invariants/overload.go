@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios/fault"
@@ -36,7 +37,7 @@ func (e *evidence) loadIndex() *load {
 				for hit := range e.wideHits(sent.Instance, r.From, r.To, fault.FreezesSender) {
 					r.To = max(r.To, hit.To)
 				}
-				r.To += e.Settings.ServerTotal
+				r.To += max(history.Patience, e.Settings.ServerTotal+time.Second)
 			}
 			e.load.longest = max(e.load.longest, r.To-r.From)
 			if sent.Kind == history.Pay {

@@ -108,13 +108,13 @@ func standInLimits(e *evidence, f *findings) {
 // endsStanding are the refusals after which an account may not stand in until the wallet approves it again.
 var endsStanding = []string{"INSUFFICIENT_FUNDS", "ACCOUNT_BLOCKED", "ACCOUNT_NOT_FOUND"}
 
-func (c *caseFile) unrecoveredThroughout(from, to history.Time) bool {
+func (c *caseFile) unrecoveredThroughout(from, to history.Time) (since history.Time, unpaid bool) {
 	for i, event := range c.events {
 		if event.To == "STANDIN_UNRECOVERED" && event.At < from {
-			return i+1 == len(c.events) || c.events[i+1].At > to
+			return event.At, i+1 == len(c.events) || c.events[i+1].At > to
 		}
 	}
-	return false
+	return 0, false
 }
 
 // unqualified says why a sale had no right to stand in, limits aside.
@@ -135,7 +135,13 @@ func (e *evidence) unqualified(c *caseFile, sameAccount []*caseFile) string {
 		if slices.Contains(endsStanding, other.Reason) && other.DecidedAt < c.CreatedAt {
 			refused = max(refused, other.CreatedAt)
 		}
-		if other.unrecoveredThroughout(c.CreatedAt, c.DecidedAt) {
+		for call := range other.workersCalls { // A worker's refusal counts once the worker has surely recorded it.
+			recorded := call.At + e.more.AsyncCall + e.allowance()
+			if e.exact() && slices.Contains(endsStanding, call.Result) && !call.Unclear && recorded < c.CreatedAt && e.undisturbed(other, call.At, recorded) {
+				refused = max(refused, call.At)
+			}
+		}
+		if since, unpaid := other.unrecoveredThroughout(c.CreatedAt, c.DecidedAt); unpaid && !e.forgiven(c, since-slack, c.DecidedAt) {
 			return "for an account that had not paid its stand-in " + other.Key
 		}
 	}

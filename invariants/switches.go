@@ -18,8 +18,7 @@ func killSwitch(e *evidence, f *findings) {
 		return
 	}
 	e.each(f, (*caseFile).stored, func(c *caseFile) {
-		cohort := int(crc32.ChecksumIEEE([]byte(c.Account)) % 100)
-		onHolds := func(s history.SwitchChange) bool { return !s.KillSwitch && cohort < s.HoldPercent }
+		onHolds := func(s history.SwitchChange) bool { return !s.KillSwitch && c.cohort() < s.HoldPercent }
 		if c.Mode == "DIRECT_DEBIT" && !c.tombstone() && e.exact() && !c.anyDecider(func(c *caseFile, x *history.Exchange) bool {
 			known := e.switchesKnown(x.Instance, x.SentAt, c.CreatedAt)
 			return slices.ContainsFunc(known, func(s history.SwitchChange) bool { return !onHolds(s) }) || e.holdsAtRisk(c, x)
@@ -37,6 +36,9 @@ func killSwitch(e *evidence, f *findings) {
 		}
 	})
 }
+
+// cohort is the percentage above which the payment's account is on holds.
+func (c *caseFile) cohort() int { return int(crc32.ChecksumIEEE([]byte(c.Account)) % 100) }
 
 // switchesKnown lists the settings that an instance may have gone by during a span. It reads them
 // regularly, so they are older only if faults hit its readings. An instance that has none goes by the defaults.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/google/uuid"
 
 	"safeledger/invariants/history"
 	"safeledger/service/api/spec"
@@ -24,6 +25,9 @@ func wellFormed(e *evidence, f *findings) {
 	checked := map[replyShape]string{}
 	for i := range e.cases {
 		c := &e.cases[i]
+		if c.stored() && e.Detailed && !e.wellFormedID(c) {
+			f.blame(c, "its id is no version 7 UUID of the time of its request")
+		}
 		for j := range c.sale.Exchanges {
 			x := &c.sale.Exchanges[j]
 			if x.Code == 0 {
@@ -44,6 +48,13 @@ func wellFormed(e *evidence, f *findings) {
 			}
 		}
 	}
+}
+
+// wellFormedID reports whether a payment's id has the layout that keeps the ledger's rows in order of time.
+func (e *evidence) wellFormedID(c *caseFile) bool {
+	id, err := uuid.Parse(c.ID)
+	made := time.Unix(id.Time().UnixTime()).Sub(e.Start)
+	return err == nil && id.Version() == 7 && id.Variant() == uuid.RFC4122 && made >= -time.Second && made <= c.CreatedAt+time.Second
 }
 
 // replyShape is a reply without its id. Millions of replies have only a few shapes, and each is checked once.

@@ -31,7 +31,7 @@ type answer struct {
 	Reset, Unreadable       bool
 	Code, Status, Reference string
 	DebitID, CreditID       string
-	HoldID                  string
+	HoldID, Currency        string
 	Amount                  int64
 	Balance, Available      int64
 	Items                   []answer

@@ -26,7 +26,8 @@ func TestEachFaultShowsAllItsFormsAndNoOther(t *testing.T) {
 		walletsim.LoseRequest: {"DROPPED: reset", "DROPPED: silence"},
 		walletsim.LoseReply:   {"APPLIED: reset", "APPLIED: silence"},
 		walletsim.GarbledReply: {
-			"APPLIED: 201 mismatch", "APPLIED: 201 unreadable", "APPLIED: 409 LEDGER_BUSY", "APPLIED: 418",
+			"APPLIED: 201 mismatch", "APPLIED: 201 unreadable", "APPLIED: 409 DUPLICATE_REFERENCE", "APPLIED: 409 LEDGER_BUSY", "APPLIED: 418",
+			"APPLIED: 500 INSUFFICIENT_FUNDS", "APPLIED: 502 UNAVAILABLE",
 		},
 		walletsim.GatewayError: {
 			"APPLIED: 302 unreadable", "APPLIED: 500 unreadable", "APPLIED: 502 unreadable", "APPLIED: 503 unreadable", "APPLIED: 504 unreadable",
@@ -47,7 +48,7 @@ func TestEachFaultShowsAllItsFormsAndNoOther(t *testing.T) {
 					seen = "silence"
 				case a.Unreadable:
 					seen += " unreadable"
-				case a.HTTP == 201 && (a.Reference != reference || a.Amount != 1):
+				case a.HTTP == 201 && (a.Reference != reference || a.Amount != 1 || a.DebitID == "" || a.Currency != "EUR"):
 					seen += " mismatch"
 				}
 				if !e.Unclear {
@@ -73,7 +74,8 @@ func TestAGarbledLookupIsNeverACredibleAnswer(t *testing.T) {
 	for i := range 100 {
 		reference := []string{"known", "unknown"}[i%2]
 		a := c.get("/v1/accounts/A/debits?reference=" + reference)
-		if a.HTTP == 200 && !a.Unreadable && (len(a.Items) == 0 || a.Items[0].Reference == reference) {
+		if a.HTTP == 200 && !a.Unreadable && a.Items != nil &&
+			(len(a.Items) == 0 || a.Items[0].Reference == reference && a.Items[0].DebitID != "" && a.Items[0].Amount == 1) {
 			t.Fatalf("credible: %#v", a)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"safeledger/chaos"
 	"safeledger/internal/process"
+	"safeledger/invariants/history"
 	"safeledger/service/ledger"
 	"safeledger/service/operate"
 	"safeledger/walletsim"
@@ -99,6 +100,9 @@ func (w *World) Wallet() walletsim.Control { return w.wallet }
 
 // Ledger implements chaos.World.
 func (w *World) Ledger() ledger.Admin { return w.ledger.store }
+
+// Readings implements chaos.World. Real instances count what a busy machine does to them too, so none are judged.
+func (w *World) Readings() []history.Reading { return nil }
 
 // Desk implements chaos.World.
 func (w *World) Desk() chaos.Desk {

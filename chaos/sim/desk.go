@@ -26,8 +26,13 @@ func (d database) RevokeKey(_ context.Context, key string) (audited bool, err er
 	return perform(d, func(ctx context.Context, l fullStore) (bool, error) { return deskOf(l).RevokeKey(ctx, key) })
 }
 
+// Review implements chaos.Desk.
+func (d database) Review(_ context.Context, all []payment.Payment) (flaws []string, err error) {
+	return perform(d, func(ctx context.Context, l fullStore) ([]string, error) { return deskOf(l).Review(ctx, all) })
+}
+
 func deskOf(l fullStore) chaos.Desk {
-	if store, real := l.(*postgres.Store); real {
+	if store, isPostgres := l.(*postgres.Store); isPostgres {
 		return chaos.ServiceDesk{Desk: operate.Desk{Store: store}}
 	}
 	return memoryDesk{l.(*memory.Store)}
@@ -43,10 +48,17 @@ var operatorsRules = map[fault.Kind]func(*payment.Payment) (payment.Change, erro
 }
 
 func (d memoryDesk) Change(ctx context.Context, command fault.Kind, p payment.Payment) (done, audited bool) {
+	if command == fault.OperatorLiftBar {
+		done = d.store.LiftBar(p.Account)
+		return done, done
+	}
 	change, err := operatorsRules[command](&p)
 	done = err == nil && d.store.Commit(ctx, change) == nil
 	return done, done
 }
+
+// Review finds nothing, since only the PostgreSQL ledger has the operator's lists.
+func (memoryDesk) Review(context.Context, []payment.Payment) ([]string, error) { return nil, nil }
 
 func (d memoryDesk) RevokeKey(_ context.Context, key string) (audited bool, err error) {
 	d.store.RevokeKey(tillkey.Hash(key))

@@ -82,7 +82,7 @@ func (p *process) holdRequestFlaw(r *http.Request) string {
 	return ""
 }
 
-// logInspector is the service's log handler. It looks for what must never be logged.
+// logInspector is the service's log handler. It records the errors, and looks for what must never be logged.
 type logInspector struct{ *process }
 
 func (l logInspector) Enabled(_ context.Context, level slog.Level) bool {
@@ -92,11 +92,18 @@ func (l logInspector) WithAttrs([]slog.Attr) slog.Handler { return l }
 func (l logInspector) WithGroup(string) slog.Handler      { return l }
 
 func (l logInspector) Handle(_ context.Context, r slog.Record) error {
+	var paymentID string
 	r.Attrs(func(a slog.Attr) bool {
+		if a.Key == "payment" {
+			paymentID = a.Value.String()
+		}
 		if text := a.Value.String(); chaos.Private(text) {
 			l.Witness.Flaw(fmt.Sprintf("the log line %q has a key or an account number: %s", r.Message, text))
 		}
 		return true
 	})
+	if r.Level >= slog.LevelError {
+		l.Witness.Error(r.Message, paymentID)
+	}
 	return nil
 }

@@ -32,6 +32,9 @@ type History struct {
 	Posts    []Post    `since:"2"` // what the fraud service and the notifier received, in order of arrival
 	Commands []Command `since:"2"` // in order of time
 	Flaws    []Flaw    `since:"2"`
+	// Only the simulated world records these two.
+	Errors   []LogLine `since:"2"` // that the service logged
+	Readings []Reading `since:"2"` // of the service's metrics at the end, leaving out those that are zero
 }
 
 // Header says what was run, and how it ended.

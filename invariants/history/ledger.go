@@ -38,7 +38,10 @@ type Payment struct {
 	ChangedAt  Time `json:"changedAt"` // of the last change of state
 	ReleasedAt Time `json:"releasedAt,omitempty"`
 
-	Scope string `json:"scope,omitempty" since:"2"`
+	Scope     string `json:"scope,omitempty" since:"2"`
+	Attempts  int    `json:"attempts,omitempty" since:"2"`
+	LastError string `json:"lastError,omitempty" since:"2"`
+	DueAt     Time   `json:"dueAt,omitempty" since:"2"`
 }
 
 // Event is one outbox row. Seq counts from 1 within a payment.

@@ -43,3 +43,18 @@ type Flaw struct {
 	At   Time   `json:"at"`
 	What string `json:"what"`
 }
+
+// LogLine is one line of the service's log.
+type LogLine struct {
+	At        Time   `json:"at"`
+	Message   string `json:"message"`
+	PaymentID string `json:"paymentId,omitempty"`
+}
+
+// Reading is the value of one series of an instance's metrics.
+type Reading struct {
+	Instance int      `json:"instance"`
+	Name     string   `json:"name"`             // without the prefix safeledger_
+	Labels   []string `json:"labels,omitempty"` // as NAME=VALUE
+	Value    float64  `json:"value"`
+}

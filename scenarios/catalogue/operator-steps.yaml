@@ -14,4 +14,5 @@ faults:
   - {at: 5s, fault: operator.redrive}
   - {at: 7s, fault: operator.close, account: 1}
   - {at: 13s, fault: operator.write-off}
+  - {at: 13500ms, fault: operator.lift-bar}
 expect: {drift: none, exercises: [operators-obeyed, exposure-adds-up]}

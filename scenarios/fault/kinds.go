@@ -39,6 +39,7 @@ const (
 	OperatorRedrive      Kind = "operator.redrive"
 	OperatorClose        Kind = "operator.close"
 	OperatorWriteOff     Kind = "operator.write-off"
+	OperatorLiftBar      Kind = "operator.lift-bar"
 	OperatorRevokeKey    Kind = "operator.revoke-key"
 	FraudError           Kind = "fraud.error"
 	NotifyError          Kind = "notify.error"
@@ -96,6 +97,7 @@ var definitions = []Definition{
 	byOperator(OperatorRedrive, "An operator tries to redrive the latest payments; only DEAD work may move."),
 	byOperator(OperatorClose, "An operator tries to close the latest payments; only DEAD work may end."),
 	byOperator(OperatorWriteOff, "An operator tries to write off the latest payments; only unrecovered stand-ins may be."),
+	byOperator(OperatorLiftBar, "An operator lets the accounts of the latest payments stand in again, if unpaid stand-ins bar them."),
 	instant(OperatorRevokeKey, Operator, "An operator revokes the first scope's key. Its tills change to a spare, and somebody keeps trying the old one.").taking("at"),
 
 	onNeighbour(FraudLatency, "fraud", "The fraud check takes delay longer.").needing("delay").causing(DelaysSales),

@@ -47,7 +47,11 @@ var (
 		d.drawSurroundings()
 		d.drawMode()
 		d.drawSales()
-		d.drawFaults()
+		if d.chance(2) {
+			d.drawForgetfulWallet()
+		} else {
+			d.drawFaults()
+		}
 	})
 )
 
@@ -149,7 +153,7 @@ func (d *draft) drawMode() {
 	d.standIn = d.chance(40)
 	if d.standIn {
 		d.Switches["standin.enabled"], d.Switches["standin.currency"] = "true", "EUR"
-		d.Switches["standin.floor"] = pick(d, "600", "2500", "2500")
+		d.Switches["standin.floor"] = pick(d, "500", "1000", "2500")
 		d.Switches["standin.account-cap"] = pick(d, "1500", "9000")
 		d.Switches["standin.account-count"] = pick(d, "1", "3", "9")
 		d.Switches["standin.global-cap"] = pick(d, "2000", "4000", "20000")

@@ -149,7 +149,7 @@ func (p *proxied) do(method, path, key, body string) (a answer) {
 
 func (p *proxied) post(path, reference string, amount int64) answer {
 	a := p.do("POST", path, reference, fmt.Sprintf(`{"reference":%q,"amount":%d,"currency":"EUR","ttlSeconds":3600}`, reference, amount))
-	if a.form == "201" && (a.Reference != reference || a.Amount != amount) {
+	if a.form == "201" && (a.Reference != reference || a.Amount != amount || a.DebitID+a.HoldID+a.CreditID == "" || a.Currency != "EUR") {
 		a.form += " mismatch"
 	}
 	return a

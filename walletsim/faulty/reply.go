@@ -1,8 +1,11 @@
 package faulty
 
 import (
+	"bytes"
+	"cmp"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/go-faster/jx"
@@ -50,44 +53,82 @@ func (e *Effects) Reply(rw http.ResponseWriter, reply wire.Reply) (sent bool) {
 	return true
 }
 
-// The ways to garble a reply. Their order decides which one a seed picks.
-const (
-	truncatedBody = iota
-	htmlBody
-	unlistedStatus
-	unlistedCode
-	otherReference // This and otherAmount need a reply that describes a movement.
-	otherAmount
-	garbleForms // how many there are
+// A garbling turns a true reply into one that a careful client must treat as ambiguous. None gives a
+// well-formed wrong answer, against which no client has a defence.
+type garbling struct {
+	status int    // if not the true one
+	body   string // if not the true one
+	// alter changes a reply that describes a movement before it is written, and damage any reply after that.
+	alter  func(*wire.Reply)
+	damage func(body []byte) []byte
+}
+
+// garblings suit any reply. Their order decides which one a seed picks.
+var garblings = []garbling{
+	{damage: func(body []byte) []byte { return body[:len(body)/2] }},
+	{damage: func(body []byte) []byte { return append(body, "<!-- proxy -->"...) }},
+	{body: "<html><body>Please sign in.</body></html>"},
+	{body: `{"items":null}`},
+	{status: http.StatusTeapot, body: "{}"},
+	{status: http.StatusConflict, body: `{"code":"LEDGER_BUSY"}`},
+	{status: http.StatusConflict, body: `{"code":"DUPLICATE_REFERENCE"}`},
+	{status: http.StatusInternalServerError, body: `{"code":"INSUFFICIENT_FUNDS"}`},
+	{status: http.StatusBadGateway, body: `{"code":"UNAVAILABLE"}`},
+}
+
+// movementGarblings also suit a reply that describes a movement.
+var movementGarblings = append(slices.Clone(garblings),
+	garbling{alter: func(r *wire.Reply) { r.Reference += "~" }},
+	garbling{alter: func(r *wire.Reply) { r.ID = "" }},
+	garbling{alter: unlessLookup(func(r *wire.Reply) { r.Amount++ })},
+	garbling{alter: unlessLookup(func(r *wire.Reply) { r.Currency = "XTS" })},
+	garbling{alter: ifHold(func(r *wire.Reply) { r.Status = "PENDING" })},
+	garbling{alter: ifHold(func(r *wire.Reply) { r.ExpiresAt = "tomorrow" })},
+	garbling{damage: func(body []byte) []byte { return bytes.Replace(body, []byte(`"amount"`), []byte(`"value"`), 1) }},
 )
 
-// garble sends a reply that a careful client must treat as ambiguous. It never
-// sends a well-formed wrong answer, against which no client has a defence.
+// unlessLookup gives a lookup another reference instead, because another amount there would be a credible report of a reused reference.
+func unlessLookup(alter func(*wire.Reply)) func(*wire.Reply) {
+	return func(r *wire.Reply) {
+		if r.Route.Op() == wire.OpLookup {
+			r.Reference += "~"
+		} else {
+			alter(r)
+		}
+	}
+}
+
+// ifHold leaves a debit or a credit without its id instead.
+func ifHold(alter func(*wire.Reply)) func(*wire.Reply) {
+	return func(r *wire.Reply) {
+		if r.Route.IsV2() {
+			alter(r)
+		} else {
+			r.ID = ""
+		}
+	}
+}
+
 func (e *Effects) garble(rw http.ResponseWriter, encoder *jx.Encoder, reply wire.Reply) {
-	form := e.variant % otherReference // one of the forms before otherReference
+	choices := garblings
 	if reply.DescribesMovement() {
-		form = e.variant % garbleForms
+		choices = movementGarblings
 	}
-	if form == otherAmount && reply.Route.Op() != wire.OpLookup {
-		reply.Amount++
-	} else if form >= otherReference {
-		// A lookup gets another reference instead of another amount, because
-		// another amount would be a credible report of a reused reference.
-		reply.Reference += "~"
+	g := choices[e.variant%uint64(len(choices))]
+	if g.alter != nil {
+		g.alter(&reply)
 	}
-	status := reply.Encode(encoder)
-	switch body := encoder.Bytes(); form {
-	case truncatedBody:
-		send(rw, status, jsonType, body[:len(body)/2])
-	case htmlBody:
-		send(rw, status, htmlType, []byte("<html><body>Please sign in.</body></html>"))
-	case unlistedStatus:
-		send(rw, http.StatusTeapot, jsonType, []byte("{}"))
-	case unlistedCode:
-		send(rw, http.StatusConflict, jsonType, []byte(`{"code":"LEDGER_BUSY"}`))
-	default:
-		send(rw, status, jsonType, body)
+	status, body := reply.Encode(encoder), encoder.Bytes()
+	if g.damage != nil {
+		body = g.damage(body)
+	} else if g.body != "" {
+		body = []byte(g.body)
 	}
+	contentType := jsonType
+	if body[0] == '<' {
+		contentType = htmlType
+	}
+	send(rw, cmp.Or(g.status, status), contentType, body)
 }
 
 func send(rw http.ResponseWriter, status int, contentType []string, body []byte) {

@@ -11,8 +11,8 @@ import (
 )
 
 type standing struct {
-	currency              string
-	approvedAt, refusedAt time.Time
+	currency                        string
+	approvedAt, refusedAt, liftedAt time.Time
 }
 
 type counterKey struct{ account, currency string }
@@ -21,11 +21,7 @@ func (s *Store) noteAccountStatus(p *payment.Payment, word payment.AccountStatus
 	if word == payment.NothingSaid {
 		return
 	}
-	known := s.standings[p.Account]
-	if known == nil {
-		known = &standing{}
-		s.standings[p.Account] = known
-	}
+	known := s.standingOf(p.Account)
 	if word == payment.AccountRefused {
 		known.refusedAt = later(known.refusedAt, now)
 	} else if !known.approvedAt.After(later(known.refusedAt, p.CreatedAt.Add(-time.Hour))) {
@@ -61,7 +57,7 @@ func (s *Store) CommitStandIn(_ context.Context, p payment.Payment, decide func(
 			read.ApprovedAt = known.approvedAt
 		}
 	}
-	read.InDebt = slices.ContainsFunc(s.debts[p.Account], func(r *row) bool { return new(r.read()).UnpaidStandIn() })
+	read.InDebt = s.barred(p.Account)
 	if own := s.exposure[counterKey{p.Account, p.Currency}]; own != nil {
 		read.AccountAmount, read.AccountCount = own.Amount, own.Count
 	}
@@ -70,6 +66,32 @@ func (s *Store) CommitStandIn(_ context.Context, p payment.Payment, decide func(
 	}
 	change := decide(read)
 	return change, s.apply(&change, now)
+}
+
+// barred reports whether an account has an unpaid stand-in that no operator has forgiven.
+func (s *Store) barred(account string) bool {
+	return slices.ContainsFunc(s.debts[account], func(r *row) bool {
+		p := r.read()
+		return p.UnpaidStandIn() && p.ChangedAt.After(s.standingOf(account).liftedAt)
+	})
+}
+
+// LiftBar forgives an account the stand-ins that are unpaid now, and reports whether any barred it.
+func (s *Store) LiftBar(account string) bool {
+	now := s.begin()
+	defer s.mu.Unlock()
+	barred := s.barred(account)
+	if barred {
+		s.standingOf(account).liftedAt = now
+	}
+	return barred
+}
+
+func (s *Store) standingOf(account string) *standing {
+	if s.standings[account] == nil {
+		s.standings[account] = &standing{}
+	}
+	return s.standings[account]
 }
 
 func (s *Store) current() ledger.SwitchChange {

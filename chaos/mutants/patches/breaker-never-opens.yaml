@@ -1,0 +1,6 @@
+story: No number of failures opens a breaker.
+breaks: wallet-spared
+edits:
+  - file: service/resilience/window.go
+    old: "return seen >= policy.MinCalls &&"
+    new: "return seen > policy.Window &&"

@@ -1,0 +1,6 @@
+story: Work goes DEAD with no error in the log.
+breaks: alerts-honest
+edits:
+  - file: service/followup/queue.go
+    old: "w.Log.Error(\"work is DEAD\""
+    new: "w.Log.Debug(\"work is DEAD\""
