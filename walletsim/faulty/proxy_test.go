@@ -122,9 +122,10 @@ func always(kind fault.Kind, delay time.Duration) faulty.Fault {
 
 // answer is what a caller saw.
 type answer struct {
-	form                    string // such as "201", "409 INSUFFICIENT_FUNDS" or "silence"
-	Code, Reference, HoldID string
-	Amount                  int64
+	form                        string // such as "201", "409 INSUFFICIENT_FUNDS" or "silence"
+	Code, Reference, HoldID     string
+	DebitID, CreditID, Currency string
+	Amount                      int64
 }
 
 func (p *proxied) do(method, path, key, body string) (a answer) {
