@@ -84,7 +84,7 @@ func (r *run) play(realTime bool) {
 	}
 	stopWatching()
 	watchers.Wait()
-	r.history.Readings = r.world.Readings()
+	r.history.Readings = r.world.Inspect()
 	r.history.EndedAt = r.now()
 	r.record()
 }

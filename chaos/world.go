@@ -54,8 +54,9 @@ type World interface {
 	Inject(ctx context.Context, i int, f scenarios.Fault) (heal func(context.Context) error, err error)
 	// OpenBreakers counts the reachable instances whose breaker is not closed.
 	OpenBreakers(context.Context) int
-	// Readings are the metrics of the instances that no fault is on, if the world records them.
-	Readings() []history.Reading
+	// Inspect is called once, at the end. It tells the witness of any flaws that it has not yet, and
+	// returns the metrics of the instances that no fault is on, if the world records them.
+	Inspect() []history.Reading
 	// Close stops and removes everything that the world started.
 	Close() error
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -26,9 +28,11 @@ type World struct {
 	wallet    walletsim.Control
 	tills     *tillTransport
 	instances []*instance
+	witness   *chaos.Witness
 }
 
 func (w *World) start(ctx context.Context, setup chaos.Setup) error {
+	w.witness = setup.Witness
 	for _, f := range setup.Scenario.Faults {
 		if err := w.ledger.supports(f.Kind); err != nil {
 			return err
@@ -101,8 +105,21 @@ func (w *World) Wallet() walletsim.Control { return w.wallet }
 // Ledger implements chaos.World.
 func (w *World) Ledger() ledger.Admin { return w.ledger.store }
 
-// Readings implements chaos.World. Real instances count what a busy machine does to them too, so none are judged.
-func (w *World) Readings() []history.Reading { return nil }
+// Inspect implements chaos.World. It reads the instances' logs. Their metrics also count what a busy machine does to them, so those are not judged.
+func (w *World) Inspect() []history.Reading {
+	for _, in := range w.instances {
+		text, err := os.ReadFile(in.log.Name())
+		if err != nil {
+			w.witness.Flaw("an instance's log cannot be read: " + err.Error())
+		}
+		for line := range strings.Lines(string(text)) {
+			if chaos.Private(line) {
+				w.witness.Flaw("a line of the log has a key or an account number: " + line)
+			}
+		}
+	}
+	return nil
+}
 
 // Desk implements chaos.World.
 func (w *World) Desk() chaos.Desk {

@@ -6,8 +6,8 @@ import (
 	"safeledger/invariants/history"
 )
 
-// Readings implements chaos.World.
-func (w *world) Readings() (readings []history.Reading) {
+// Inspect implements chaos.World.
+func (w *world) Inspect() (readings []history.Reading) {
 	for instance := range w.processes {
 		p := w.serving(instance)
 		if p == nil || len(w.faultsOn(instance)) > 0 {
