@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 func oneAnswer(e *evidence, f *findings) {
@@ -26,7 +27,7 @@ func oneAnswer(e *evidence, f *findings) {
 			if x.Kind == history.Pay && x.Code == 201 && !x.Replayed {
 				firsts++
 			}
-			if problem := c.misanswered(x); problem != "" {
+			if problem := e.misanswered(c, x); problem != "" {
 				f.blame(c, "%s", problem)
 			}
 		}
@@ -37,7 +38,7 @@ func oneAnswer(e *evidence, f *findings) {
 }
 
 // misanswered says what is wrong with one answer to a till, if anything is.
-func (c *caseFile) misanswered(x *history.Exchange) string {
+func (e *evidence) misanswered(c *caseFile, x *history.Exchange) string {
 	switch {
 	case x.Kind == history.Improper: // That is for replies-are-true.
 	case x.Code == 0 || x.Code == 503 || x.Kind == history.Pay && x.Code == 409: // These only tell the till to ask again.
@@ -56,9 +57,17 @@ func (c *caseFile) misanswered(x *history.Exchange) string {
 		if x.Code != 422 && !c.tombstone() {
 			return fmt.Sprintf("the key with another %s got %d, not 422", cmp.Or(x.Form, "amount"), x.Code)
 		}
-	case x.Kind == history.PaymentStatus && (x.Code == 409 || x.Code == 404 && (!c.stored() || c.CreatedAt > x.SentAt-slack)): // It came early.
+	case x.Kind == history.PaymentStatus && (x.Code == 409 || x.Code == 404 && (!c.stored() || e.storedBy(c) > x.SentAt-slack)): // It came early.
 	case x.Code != 200:
 		return fmt.Sprintf("a well-formed %s request got %d %s", x.Kind, x.Code, x.Status)
 	}
 	return ""
+}
+
+// storedBy is when every reader could see a payment. In a real world its row bears the time at which the insert began.
+func (e *evidence) storedBy(c *caseFile) history.Time {
+	if e.World == fault.Sim {
+		return c.CreatedAt
+	}
+	return c.DecidedAt
 }

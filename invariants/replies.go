@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 func repliesAreTrue(e *evidence, f *findings) {
@@ -24,7 +25,11 @@ func repliesAreTrue(e *evidence, f *findings) {
 
 // untrue says how a reply disagrees with the ledger or with the API's rules, if it does.
 func (e *evidence) untrue(c *caseFile, x *history.Exchange) string {
+	// In a real world a change bears the time at which its statement began, and is seen only once it has committed.
 	from, to := x.SentAt-slack, x.DoneAt+slack
+	if e.World != fault.Sim {
+		from -= history.Patience
+	}
 	switch {
 	case x.Code == 0 || x.Code == 503:
 	case x.Kind == history.Improper:
@@ -44,14 +49,14 @@ func (e *evidence) untrue(c *caseFile, x *history.Exchange) string {
 			return "a replay was not marked as one"
 		}
 	case x.Kind == history.Reverse && x.Code == 202, x.Kind == history.ReverseStatus && x.Code == 200:
-		return c.untrueOfReversal(x)
+		return c.untrueOfReversal(x, x.SentAt-from)
 	}
 	return ""
 }
 
 func isUndone(state string) bool { return state == "REVERSED" || state == "DECLINED" }
 
-func (c *caseFile) untrueOfReversal(x *history.Exchange) string {
+func (c *caseFile) untrueOfReversal(x *history.Exchange, commitLag time.Duration) string {
 	var sent, acknowledged *history.Exchange
 	for i := range c.sale.Exchanges {
 		if other := &c.sale.Exchanges[i]; other.Kind == history.Reverse && other.ReversalKey == x.ReversalKey {
@@ -64,7 +69,7 @@ func (c *caseFile) untrueOfReversal(x *history.Exchange) string {
 	if acknowledged == nil {
 		return ""
 	}
-	states := c.statesDuring(sent.SentAt-slack, x.DoneAt+slack)
+	states := c.statesDuring(sent.SentAt-commitLag, x.DoneAt+slack)
 	switch {
 	case x.ID != acknowledged.ID:
 		return fmt.Sprintf("one reversal has the ids %s and %s", acknowledged.ID, x.ID)
@@ -75,8 +80,8 @@ func (c *caseFile) untrueOfReversal(x *history.Exchange) string {
 	case x.Status == "COMPLETED":
 	case !slices.Contains(states, "REVERSAL_PENDING"):
 		return fmt.Sprintf("a reversal was called PENDING, while its payment was %v", states)
-	case x.Kind == history.ReverseStatus && x.SentAt-slack > acknowledged.DoneAt+slack &&
-		slices.ContainsFunc(c.statesDuring(acknowledged.DoneAt+slack, x.SentAt-slack), isUndone):
+	case x.Kind == history.ReverseStatus && x.SentAt-commitLag > acknowledged.DoneAt+slack &&
+		slices.ContainsFunc(c.statesDuring(acknowledged.DoneAt+slack, x.SentAt-commitLag), isUndone):
 		return "a reversal was called PENDING after the money was back"
 	}
 	return ""
