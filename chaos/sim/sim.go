@@ -11,10 +11,11 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"flag"
+	"fmt"
 	"sync"
 	"testing"
-	"testing/synctest"
 
 	"safeledger/chaos"
 	"safeledger/invariants/history"
@@ -27,32 +28,53 @@ type Options struct {
 	// Ledger, if set, runs the production SQL in place of the in-memory store.
 	// It serves one run at a time.
 	Ledger *Postgres
+	// Announce, if set, is told of each run.
+	Announce Announcer
 	// Mark, if set, is called for each log line of the service, with the line's message followed by its
 	// operation and outcome. The search uses these marks to see which rare paths a run reached.
 	Mark func(string)
 }
 
-// Run simulates s. It may be called from several goroutines at once.
-func Run(ctx context.Context, s *scenarios.Scenario, o Options) (h *history.History, err error) {
+// Announcer is called as a run begins, and what it returns is called as the run ends. A supervisor
+// learns in this way which scenarios were running when the process crashed.
+type Announcer func(s *scenarios.Scenario, onPostgres bool) (ended func())
+
+// Run simulates s. It may be called from several goroutines at once. If virtual time stops moving, it
+// returns ErrStuck, and the run's goroutines are left behind.
+func Run(ctx context.Context, s *scenarios.Scenario, o Options) (*history.History, error) {
+	if o.Announce != nil {
+		defer o.Announce(s, o.Ledger != nil)()
+	}
+	dog := &watchdog{patience: patience}
 	if o.Ledger != nil {
-		if err := o.Ledger.reset(ctx); err != nil {
+		if err := o.Ledger.reset(ctx, dog); err != nil {
 			return nil, err
 		}
 	}
-	synctest.Test(testingT(), func(*testing.T) {
+	var h *history.History
+	err := dog.guard(ctx, func() (err error) {
 		// A channel from outside the bubble would keep virtual time from moving,
 		// so the run gets a context of its own, and the world polls the caller's.
 		inside, stop := context.WithCancelCause(context.Background())
 		defer stop(nil)
 		h, err = chaos.Run(inside, s, fault.Sim, func(_ context.Context, setup chaos.Setup) (chaos.World, error) {
+			// The world calls this function at regular intervals of virtual time.
 			return build(setup, o, func() {
+				dog.noteProgress()
 				if ctx.Err() != nil {
 					stop(ctx.Err())
 				}
 			})
 		})
+		return err
 	})
-	return h, err
+	if errors.Is(err, ErrStuck) {
+		err = fmt.Errorf("%w\nThe stuck scenario:\n\n%s", err, s.YAML())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return h, nil
 }
 
 // testingT is the *testing.T that synctest requires. Outside `go test` only testing.Main makes one, so
