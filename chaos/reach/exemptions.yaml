@@ -1,0 +1,32 @@
+# Code that no simulated scenario could ever run, and why. Code that a scenario could reach, if the
+# generator drew it, does not belong here. docs/release-gate.md describes the fields.
+exempt:
+  # Real sockets.
+  - {file: service/outbox/jetstream.go, why: The NATS client opens its own sockets.}
+  - {file: service/outbox/sink.go, function: NewSink, code: return newJetStream, why: The NATS client opens its own sockets.}
+  - {file: service/resilience/sender.go, why: The simulator replaces this transport with its own.}
+
+  # Flags that are checked at start-up.
+  - {file: service/resilience/endpoint.go, function: ParseEndpoint, why: &addresses "The simulator gives the service fixed, valid URLs, with no credentials or extra headers."}
+  - {file: service/resilience/endpoint.go, function: CheckURL, why: *addresses}
+  - {file: service/resilience/endpoint.go, function: parseHeaders, why: *addresses}
+  - {file: service/wallet/client.go, function: ParseEndpoint, why: *addresses}
+  - {file: service/outbox/sink.go, function: NewSink, code: NATS is written, why: *addresses}
+  - {file: service/outbox/sink.go, function: NewSink, code: names no webhook, why: &refused "The service refuses to start, so no scenario can run."}
+  - {file: service/outbox/webhook.go, function: newWebhook, code: must be whsec_, why: *refused}
+
+  # What only the metrics' server or an operator's listing calls.
+  - {file: service/api/problem.go, function: ProblemCodes, why: &metrics "Only the metrics use it, and the simulator does not serve them."}
+  - {file: service/authorize/router.go, function: Router.Diversion, why: *metrics}
+  - {file: service/resilience/bulkhead.go, function: Bulkhead.Usage, why: *metrics}
+  - {file: service/payment/work.go, function: Payment.Work, code: NoQueue, why: &listing "The service names only DEAD work. The other names are for an operator's listings."}
+  - {file: service/payment/work.go, function: Payment.Work, code: QueuePending, why: *listing}
+  - {file: service/payment/work.go, function: Payment.Work, code: QueueAudit, why: *listing}
+
+  # Defensive branches.
+  - {file: service/payment/machine.go, function: Change.Check, code: ErrIllegalChange, why: &bug "Only a bug asks for an edge that the state machine lacks."}
+  - {file: service/payment/machine.go, function: eventOf, code: 'return ""', why: *bug}
+  - {file: service/api/server.go, function: API.Handler, code: "return nil, err", why: The generated server's constructor never fails.}
+  - {file: service/outbox/webhook.go, function: webhook.Publish, code: "if err != nil { return err }", why: Signing never fails.}
+  - {file: service/resilience/endpoint.go, function: Endpoint.Request, code: r.Header == nil, why: ParseEndpoint gives every endpoint a header.}
+  - {file: service/resilience/bulkhead.go, function: Bulkhead.Acquire, code: at < 0, why: "The permit must come at the very instant of the timeout, and the simulator gives each call an instant of its own."}
