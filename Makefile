@@ -8,13 +8,20 @@ PEERS := cmd/bench/peers
 TOOLS := $(CURDIR)/bin/tools
 BUILD = CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)'
 
-.PHONY: help build test lint generate chaos gate mutants contract exposure sandbox postgres postgres-image bench install dist
+# Every statement of these packages must run in the gate. Go counts nothing unless the main package is listed too.
+DECIDING := payment authorize followup wallet resilience outbox api
+COVERED := $(shell printf './service/%s,' $(DECIDING))./cmd/ledgerlab
+
+.PHONY: help build covered test lint generate chaos gate mutants contract exposure sandbox postgres postgres-image bench install dist
 
 help: ## List the targets. ARGS='...' adds flags to those that run a command.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build static binaries into bin/.
 	$(BUILD) -o bin/ $(PROGRAMS:%=./cmd/%)
+
+covered: ## Build bin/ledgerlab-covered, which also measures which of the service's lines run.
+	$(BUILD) -cover -covermode=atomic -coverpkg=$(COVERED) -o bin/ledgerlab-covered ./cmd/ledgerlab
 
 # No cached results: Go cannot see that a test depends on the binaries that it builds.
 # Only some packages know the flag -rapid.seed, so it reaches them as a variable.
@@ -32,8 +39,10 @@ generate: $(TOOLS)/ogen ## Regenerate code from the OpenAPI files.
 chaos: build postgres ## Run the real service through real faults and judge the money.
 	bin/ledgerlab chaos --out out/chaos $(ARGS)
 
-gate: build postgres ## Give one verdict on a release.
-	bin/ledgerlab gate --out out/gate $(ARGS)
+# A covered program prints a warning unless GOCOVERDIR names a folder. The gate does not read what goes there.
+gate: build covered postgres ## Give one verdict on a release.
+	@rm -rf bin/coverage && mkdir bin/coverage
+	GOCOVERDIR=bin/coverage bin/ledgerlab-covered gate --out out/gate $(ARGS)
 
 mutants: build postgres ## Show that the harness catches every planted bug.
 	bin/ledgerlab mutants --out out/mutants $(ARGS)

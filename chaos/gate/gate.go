@@ -4,76 +4,134 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http/httptest"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"safeledger/chaos/search"
-	"safeledger/invariants/contract"
-	"safeledger/invariants/verdict"
+	"safeledger/internal/container"
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
-	"safeledger/walletsim"
 )
 
-// Gate runs the regressions, the simulated catalogue and all that p asks for.
-// They run one after another, so that no simulation starves a live run of its CPU.
-func (r *Runner) Gate(ctx context.Context, p *Policy) error {
+// A scenario within both of these bounds takes the production SQL about a second or less.
+const (
+	cheapMovements = 500
+	cheapDuration  = 2 * time.Minute
+)
+
+// stage is one step of a gate.
+type stage struct {
+	name   string
+	wanted bool
+	run    func(context.Context) error
+}
+
+// Gate runs the regressions, the simulated catalogue and all that p asks for. The stages run one after
+// another, so that no simulation starves a live run of its CPU. With failFast, a stage that fails is
+// the last.
+func (r *Runner) Gate(ctx context.Context, p *Policy, failFast bool) error {
+	stages := slices.DeleteFunc(r.stages(p), func(s stage) bool { return !s.wanted })
+	for i, s := range stages {
+		if failFast && r.failed.Load() {
+			r.addNotRun("later stages", "not run, because of --fail-fast: "+names(stages[i:]))
+			break
+		}
+		started := time.Now()
+		if err := s.run(ctx); err != nil {
+			return err
+		}
+		fmt.Fprintf(r.progress, "stage %d of %d, %s: %.0f s\n", i+1, len(stages), s.name, time.Since(started).Seconds())
+	}
+	return nil
+}
+
+func (r *Runner) stages(p *Policy) []stage {
+	// The search on PostgreSQL repeats the first scenarios of the in-memory search, so only the
+	// in-memory one is judged on its reach.
+	inMemory := search.Options{Runs: p.Search.Runs, Sample: p.Search.Sample}
+	onPostgres := search.Options{Runs: p.Search.PostgresRuns, Sample: true, Postgres: true}
+	return []stage{
+		{"catalogue", true, r.runCatalogue},
+		{"search", inMemory.Runs > 0, func(ctx context.Context) error { return r.searchSeeds(ctx, inMemory, p.Search.Seeds) }},
+		{"catalogue on PostgreSQL", p.PostgresCatalogue, r.runCatalogueOnPostgres},
+		{"search on PostgreSQL", onPostgres.Runs > 0, func(ctx context.Context) error { return r.searchSeeds(ctx, onPostgres, p.Search.Seeds) }},
+		{"lines reached", inMemory.Runs > 0 && !inMemory.Sample, r.checkOwnLines},
+		{"conformance", p.Conformance, r.checkConformance},
+		{"contract", p.Contract, r.checkWallet},
+		{"live", len(p.Live) > 0, func(ctx context.Context) error { return r.runObjectives(ctx, fault.Live, p.Live) }},
+		{"docker", len(p.Docker) > 0, func(ctx context.Context) error { return r.runInDocker(ctx, p.Docker) }},
+	}
+}
+
+func names(stages []stage) string {
+	var all []string
+	for _, s := range stages {
+		all = append(all, s.name)
+	}
+	return strings.Join(all, ", ")
+}
+
+// simulatedJobs returns the regressions, and all of the catalogue that can be simulated.
+func simulatedJobs() ([]Job, error) {
 	regressions, regressionsErr := embedded(fault.Sim, scenarios.Regressions)
 	catalogue, catalogueErr := Load(fault.Sim, nil)
-	if err := errors.Join(regressionsErr, catalogueErr); err != nil {
+	return append(regressions, catalogue...), errors.Join(regressionsErr, catalogueErr)
+}
+
+func (r *Runner) runCatalogue(ctx context.Context) error {
+	jobs, err := simulatedJobs()
+	if err != nil {
 		return err
 	}
-	if err := r.Run(ctx, Environment{World: fault.Sim}, append(regressions, catalogue...)); err != nil {
+	return r.Run(ctx, Environment{World: fault.Sim}, jobs)
+}
+
+func (r *Runner) runCatalogueOnPostgres(ctx context.Context) error {
+	jobs, err := simulatedJobs()
+	if err != nil {
 		return err
 	}
-	for _, seed := range p.Search.Seeds {
-		if p.Search.Runs != 0 {
-			if err := r.Search(ctx, false, search.Options{Seed: seed, Runs: p.Search.Runs, Sample: p.Search.Sample}); err != nil {
-				return err
-			}
-		}
-		// The search on PostgreSQL repeats the first scenarios of the in-memory search, so only
-		// the in-memory one has to reach every path.
-		if p.Search.PostgresRuns != 0 {
-			if err := r.Search(ctx, true, search.Options{Seed: seed, Runs: p.Search.PostgresRuns, Sample: true}); err != nil {
-				return err
-			}
-		}
+	jobs = slices.DeleteFunc(jobs, func(job Job) bool { return job.Movements() > cheapMovements || job.Duration > cheapDuration })
+	for _, job := range jobs {
+		job.Name += "-postgres" // The report also has each one's run on the in-memory ledger.
 	}
-	if p.Contract {
-		if err := r.checkWallet(ctx); err != nil {
+	return r.Run(ctx, Environment{World: fault.Sim, Postgres: true}, jobs)
+}
+
+func (r *Runner) searchSeeds(ctx context.Context, o search.Options, seeds []uint64) error {
+	for _, o.Seed = range seeds {
+		if _, err := r.search(ctx, o); err != nil {
 			return err
 		}
 	}
-	var live []Job
-	for _, o := range p.Live {
-		jobs, err := Load(fault.Live, []string{o.Scenario})
+	return nil
+}
+
+func (r *Runner) runObjectives(ctx context.Context, world string, objectives []Objective) error {
+	var all []Job
+	for _, o := range objectives {
+		jobs, err := Load(world, []string{o.Scenario})
 		if err != nil {
 			return err
 		}
 		jobs[0].Expect.DeadlineSLI = cmp.Or(o.DeadlineSLI, jobs[0].Expect.DeadlineSLI)
-		live = append(live, jobs...)
+		all = append(all, jobs...)
 	}
-	return r.Run(ctx, Environment{World: fault.Live}, live)
+	return r.Run(ctx, Environment{World: world}, all)
 }
 
-// checkWallet checks the simulated wallet against the wallet's contracts, because every other verdict
-// relies on it.
-func (r *Runner) checkWallet(ctx context.Context) error {
-	config := walletsim.Defaults()
-	wallet, err := walletsim.New(config)
+// runInDocker runs scenarios in the docker world, or says in the report why this machine cannot.
+func (r *Runner) runInDocker(ctx context.Context, objectives []Objective) error {
+	group, err := container.Open(ctx)
+	if err == nil {
+		_, err = group.PostgresImage(r.PostgresImage)
+		err = errors.Join(err, group.Close())
+	}
 	if err != nil {
-		return err
+		r.addNotRun("docker", "no real failover was run: "+err.Error())
+		return ctx.Err()
 	}
-	server := httptest.NewServer(wallet)
-	defer server.Close()
-	defer wallet.Close()
-	o := contract.Options{URL: server.URL, SettleWindow: 2 * time.Second, Seed: 1}
-	for _, account := range config.Accounts {
-		o.Accounts = append(o.Accounts, account.No)
-	}
-	started := time.Now()
-	checks, err := contract.Check(ctx, o)
-	r.Add(verdict.Run{Scenario: "contract", World: "wallet", Seed: o.Seed, Checks: checks, WallSeconds: time.Since(started).Seconds()}, nil)
-	return err
+	return r.runObjectives(ctx, fault.Docker, objectives)
 }

@@ -1,5 +1,7 @@
 # What `ledgerlab gate` runs besides the regressions and the simulated catalogue.
-search: {seeds: [1, 2], runs: 10000, postgres-runs: 40}
+search: {seeds: [1, 2], runs: 10000, postgres-runs: 500}
+postgres-catalogue: true
+conformance: true
 contract: true
 live:
   - {scenario: baseline, deadline-sli: 99.9%}
@@ -20,3 +22,6 @@ live:
   - {scenario: cap-race, deadline-sli: 99%}
   - {scenario: blocked-refund, deadline-sli: 99%}
   - {scenario: sink-outage, deadline-sli: 90%}
+docker:
+  - {scenario: ledger-failover}
+  - {scenario: stalled-standby}

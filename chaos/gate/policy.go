@@ -17,9 +17,13 @@ var (
 // Policy says what a gate runs besides the regressions and the simulated
 // catalogue, and its objectives. It cannot relax the money checks, which allow no violation.
 type Policy struct {
-	Search   SearchPolicy `yaml:"search"`
-	Contract bool         `yaml:"contract"`
-	Live     []Objective  `yaml:"live"`
+	Search SearchPolicy `yaml:"search"`
+	// PostgresCatalogue runs the regressions and the cheaper part of the catalogue on the production SQL too.
+	PostgresCatalogue bool        `yaml:"postgres-catalogue"`
+	Conformance       bool        `yaml:"conformance"`
+	Contract          bool        `yaml:"contract"`
+	Live              []Objective `yaml:"live"`
+	Docker            []Objective `yaml:"docker"`
 }
 
 // SearchPolicy says how many generated scenarios to run for each seed, on each ledger.
@@ -27,10 +31,10 @@ type SearchPolicy struct {
 	Seeds        []uint64 `yaml:"seeds"`
 	Runs         int      `yaml:"runs"`
 	PostgresRuns int      `yaml:"postgres-runs"`
-	Sample       bool     `yaml:"sample"` // pass without reaching every path
+	Sample       bool     `yaml:"sample"` // pass whatever faults and lines were reached
 }
 
-// Objective is a live scenario, and the share of its sales that must be decided within 3 s.
+// Objective is a scenario for real processes, and the share of its sales that must be decided within 3 s.
 type Objective struct {
 	Scenario    string         `yaml:"scenario"`
 	DeadlineSLI yamlfile.Share `yaml:"deadline-sli"` // absent: the scenario's own
@@ -45,10 +49,15 @@ func (p *Policy) Validate(root yamlfile.Field) {
 	if len(p.Search.Seeds) == 0 && p.Search.Runs+p.Search.PostgresRuns > 0 {
 		search.Key("seeds").Errorf("must list at least one seed")
 	}
-	for i, o := range p.Live {
-		entry := root.Key("live").Item(i)
+	validateObjectives(root.Key("live"), fault.Live, p.Live)
+	validateObjectives(root.Key("docker"), fault.Docker, p.Docker)
+}
+
+func validateObjectives(list yamlfile.Field, world string, objectives []Objective) {
+	for i, o := range objectives {
+		entry := list.Item(i)
 		yamlfile.Between(entry.Key("deadline-sli"), o.DeadlineSLI, 0, 1)
-		if _, err := Load(fault.Live, []string{o.Scenario}); err != nil {
+		if _, err := Load(world, []string{o.Scenario}); err != nil {
 			entry.Key("scenario").Errorf("%s", err)
 		}
 	}

@@ -14,18 +14,22 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"safeledger/chaos"
+	"safeledger/chaos/crash"
 	"safeledger/chaos/docker"
 	"safeledger/chaos/live"
+	"safeledger/chaos/search"
 	"safeledger/chaos/sim"
 	"safeledger/internal/scratchdb"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
 	"safeledger/reports/run"
+	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
 )
 
@@ -40,9 +44,13 @@ type Parts struct {
 // Runner runs the scenarios and searches of one command, and collects their verdicts in a report.
 type Runner struct {
 	Parts
+	// Supervisor, if set, is told what it needs to know should this process crash.
+	Supervisor *crash.Supervisor
+
 	out      string
 	report   *run.Report
 	progress io.Writer
+	failed   atomic.Bool // whether any run has failed
 
 	mu      sync.Mutex
 	names   map[string]int
@@ -54,6 +62,10 @@ type Runner struct {
 // New starts a report in out.
 func New(out, title string, parts Parts, progress io.Writer) (*Runner, error) {
 	report, err := run.New(out, title)
+	if err == nil {
+		// A later merge must not take an earlier command's files for this one's.
+		err = errors.Join(os.RemoveAll(filepath.Join(out, shardFile)), os.RemoveAll(filepath.Join(out, coverageFile)))
+	}
 	return &Runner{Parts: parts, out: out, report: report, progress: progress, names: map[string]int{}}, err
 }
 
@@ -89,7 +101,7 @@ func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 	if env.World == fault.Live { // Live runs spend most of their time waiting.
 		workers *= 2
 	}
-	ledgers, err := r.simLedgers(ctx, env, min(workers, len(jobs)))
+	ledgers, err := r.simLedgers(ctx, env.Postgres, min(workers, len(jobs)))
 	if err != nil {
 		return err
 	}
@@ -120,16 +132,22 @@ func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *sim.Postgres) (run verdict.Run, h *history.History, err error) {
 	name := r.fileName(job.Name + "." + env.World)
 	logs := filepath.Join(r.out, "logs", name)
+	o := sim.Options{Ledger: ledger, Announce: r.Supervisor.Announce}
 	started := time.Now()
 	switch env.World {
 	case fault.Sim:
-		h, err = sim.Run(ctx, job.Scenario, sim.Options{Ledger: ledger})
+		h, err = sim.Run(ctx, job.Scenario, o)
 	case fault.Live:
 		h, err = chaos.Run(ctx, job.Scenario, env.World,
 			live.Builder(live.Options{ServiceBin: r.ServiceBin, DatabaseURL: r.DatabaseURL, PgBouncer: r.PgBouncer, LogDir: logs}))
 	default:
 		h, err = chaos.Run(ctx, job.Scenario, env.World,
 			docker.Builder(docker.Options{ServiceBin: r.ServiceBin, PostgresImage: r.PostgresImage, LogDir: logs}))
+	}
+	if env.World != fault.Sim && ctx.Err() == nil {
+		if crashed, logErr := r.reportCrashInLogs(env, job, logs); crashed || logErr != nil {
+			return run, nil, logErr
+		}
 	}
 	if err != nil {
 		return run, nil, err
@@ -141,14 +159,35 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 		return run, nil, err
 	}
 	run = chaos.Judge(h, time.Now().Add(-elapsed))
+	if err := search.CompareLedgers(ctx, job.Scenario, o, h, &run); err != nil {
+		return run, nil, err
+	}
 	run.History = filepath.ToSlash(saved)
 	run.Replay = replayCommand(env, job)
-	r.report.Add(run, h)
+	r.Add(run, h)
 	return run, h, nil
 }
 
-// Add adds a verdict that was reached elsewhere. h may be nil.
-func (r *Runner) Add(run verdict.Run, h *history.History) { r.report.Add(run, h) }
+// Add adds a verdict to the report. h may be nil.
+func (r *Runner) Add(run verdict.Run, h *history.History) {
+	if run.Verdict == verdict.Fail || verdict.Of(run.Checks) == verdict.Fail {
+		r.failed.Store(true)
+	}
+	r.report.Add(run, h)
+}
+
+// addNotRun says in the report that a check was left out, and why. That does not change the command's
+// verdict, and JUnit shows the check as skipped.
+func (r *Runner) addNotRun(name, why string) {
+	check := verdict.Check{Name: name, Verdict: verdict.Inconclusive, Note: why}
+	r.Add(verdict.Run{Scenario: name + " (left out)", Verdict: verdict.Pass, Checks: []verdict.Check{check}}, nil)
+}
+
+// saveFailure writes a failing scenario under failures/, and returns it as a job.
+func (r *Runner) saveFailure(s *scenarios.Scenario) (Job, error) {
+	path := filepath.Join(r.out, "failures", r.fileName(s.Name)+".yaml")
+	return Job{s, path}, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, s.YAML(), 0o644))
+}
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 
@@ -181,22 +220,16 @@ func replayCommand(env Environment, job Job) string {
 	return command + " -- '" + strings.ReplaceAll(job.Argument, "'", `'\''`) + "'"
 }
 
-// simLedgers has one entry for each worker: a database of its own, or nil where none is wanted.
-func (r *Runner) simLedgers(ctx context.Context, env Environment, workers int) (_ []*sim.Postgres, err error) {
-	if !env.Postgres {
+// simLedgers has one entry for each worker: a database of its own, or nil unless postgres is set.
+func (r *Runner) simLedgers(ctx context.Context, postgres bool, workers int) ([]*sim.Postgres, error) {
+	if !postgres {
 		return make([]*sim.Postgres, workers), nil
 	}
-	if r.server == nil {
-		if r.server, err = scratchdb.Start(ctx, scratchdb.Options{ServerURL: r.DatabaseURL}); err != nil {
-			return nil, err
-		}
-	}
 	for len(r.ledgers) < workers {
-		url, drop, err := r.server.NewDatabase(ctx)
+		url, err := r.newDatabase(ctx)
 		if err != nil {
 			return nil, err
 		}
-		r.drops = append(r.drops, drop)
 		ledger, err := sim.OpenPostgres(ctx, url)
 		if err != nil {
 			return nil, err
@@ -204,4 +237,20 @@ func (r *Runner) simLedgers(ctx context.Context, env Environment, workers int) (
 		r.ledgers = append(r.ledgers, ledger)
 	}
 	return r.ledgers[:workers], nil
+}
+
+// newDatabase returns the URL of an empty database, which lasts until Close.
+func (r *Runner) newDatabase(ctx context.Context) (_ string, err error) {
+	if r.server == nil {
+		if r.server, err = scratchdb.Start(ctx, scratchdb.Options{ServerURL: r.DatabaseURL}); err != nil {
+			return "", err
+		}
+	}
+	url, drop, err := r.server.NewDatabase(ctx)
+	if err != nil {
+		return "", err
+	}
+	r.drops = append(r.drops, drop)
+	r.Supervisor.NoteDatabase(url)
+	return url, nil
 }

@@ -3,7 +3,6 @@ package search
 
 import (
 	"context"
-	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -13,33 +12,47 @@ import (
 
 	"safeledger/chaos"
 	"safeledger/chaos/sim"
-	"safeledger/invariants"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
-	"safeledger/scenarios/fault"
 	"safeledger/scenarios/generate"
 )
 
 // Options say what to search. It ends at Runs or after For, whichever is set and comes first.
 type Options struct {
-	Seed          uint64
-	Runs          int // over all shards
-	For           time.Duration
-	Shard, Shards int // this search takes every Shards-th scenario, from number Shard, counting from 1
-	// Ledgers has one entry for each worker: its PostgreSQL, or nil for the in-memory ledger.
-	Ledgers []*sim.Postgres
-	// Sample lets a short search pass even though it did not reach everything in Required.
-	Sample   bool
-	Only     string // if set, failures of other invariants do not end the search
-	Progress func() // called after each scenario
+	Seed uint64        `json:"seed"`
+	Runs int           `json:"runs"` // over all shards
+	For  time.Duration `json:"for"`
+	// This search takes every Shards-th scenario, from number Shard, counting from 1.
+	Shard  int `json:"shard"`
+	Shards int `json:"shards"`
+	// Postgres runs each scenario on the production SQL, and compares that with the in-memory ledger.
+	Postgres bool `json:"postgres"`
+	// Sample lets a short search pass whatever it has reached.
+	Sample bool   `json:"sample"`
+	Only   string `json:"only"` // if set, failures of other invariants do not end the search
+
+	// Ledgers has one entry for each worker: its database if Postgres is set, and otherwise nil.
+	Ledgers  []*sim.Postgres `json:"-"`
+	Announce sim.Announcer   `json:"-"`
+	Progress func()          `json:"-"` // called after each scenario
 }
+
+// Name is the search's name in a report.
+func (o Options) Name() string {
+	if o.Postgres {
+		return "search-postgres"
+	}
+	return "search"
+}
+
+// RequiresReach reports whether the search is judged on what it has reached. One shard of several is
+// not, because the others may reach the rest. Merge judges their sum.
+func (o Options) RequiresReach() bool { return !o.Sample && o.Shards <= 1 }
 
 // Result is a search's totals, and its failure if it found one.
 type Result struct {
-	Totals  verdict.Run // its hash is the same for the same scenarios, in any order
-	Runs    int
-	Reach   Reach
+	Tally
 	Failure *Failure
 }
 
@@ -49,31 +62,25 @@ type Failure struct {
 	Invariant string
 	Number    int           // of the generated scenario
 	After     time.Duration // how long the search took to find it
-	ledger    *sim.Postgres
 }
 
 type search struct {
 	Options
 	started time.Time
 
-	mu     sync.Mutex
-	next   int
-	digest [32]byte // the XOR of all history hashes, which does not depend on their order
+	mu   sync.Mutex
+	next int
 	Result
 }
 
 // Run searches on as many goroutines as there are Ledgers.
 func Run(ctx context.Context, o Options) (Result, error) {
-	s := &search{Options: o, started: time.Now(), next: max(o.Shard, 1), Result: Result{Reach: Reach{}}}
-	s.Totals = verdict.Run{Scenario: "search", World: fault.Sim, Seed: o.Seed}
-	for _, invariant := range invariants.All {
-		s.Totals.Checks = append(s.Totals.Checks, verdict.Check{Name: invariant.Name, Verdict: verdict.Pass})
-	}
+	s := &search{Options: o, started: time.Now(), next: max(o.Shard, 1), Result: Result{Tally: newTally(o)}}
 	workers, working := errgroup.WithContext(ctx)
 	for _, ledger := range o.Ledgers {
 		workers.Go(func() error {
 			for number, more := s.take(); more && working.Err() == nil; number, more = s.take() {
-				if err := s.try(working, number, ledger); err != nil {
+				if err := s.try(working, number, sim.Options{Ledger: ledger, Announce: o.Announce}); err != nil {
 					return fmt.Errorf("generated scenario %d of seed %d: %w", number, o.Seed, err)
 				}
 			}
@@ -81,9 +88,10 @@ func Run(ctx context.Context, o Options) (Result, error) {
 		})
 	}
 	err := workers.Wait()
-	s.conclude()
+	s.Totals.WallSeconds = time.Since(s.started).Seconds()
+	s.conclude(o.RequiresReach())
 	if f := s.Failure; f != nil && err == nil {
-		f.Scenario, err = Shrink(ctx, f.Scenario, f.Invariant, sim.Options{Ledger: f.ledger})
+		f.Scenario, err = Shrink(ctx, f.Scenario, f.Invariant, sim.Options{Ledger: o.Ledgers[0], Announce: o.Announce})
 	}
 	return s.Result, err
 }
@@ -105,26 +113,40 @@ func Scenario(seed uint64, number int) (*scenarios.Scenario, error) {
 	return generate.Scenario(rand.NewPCG(seed, uint64(number)).Uint64() >> (64 - seedBits))
 }
 
-func (s *search) try(ctx context.Context, number int, ledger *sim.Postgres) error {
+func (s *search) try(ctx context.Context, number int, o sim.Options) error {
 	scenario, err := Scenario(s.Seed, number)
 	if err != nil {
 		return err
 	}
-	var marks []string
-	h, err := sim.Run(ctx, scenario, sim.Options{Ledger: ledger, Mark: func(mark string) { marks = append(marks, mark) }})
+	run, h, err := simulate(ctx, scenario, o)
 	if err != nil {
 		return err
 	}
-	run := chaos.Judge(h, time.Now())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.add(number, run, h, marks)
+	s.Result.Runs++
+	s.add(run, fmt.Sprintf("in generated scenario %d: ", number))
+	s.Reach.add(h)
+	if s.Progress != nil {
+		s.Progress()
+	}
 	// Every worker finishes the scenario that it has begun, and the failure with the lowest
 	// number is kept, so a search always reports the same one.
 	if broken := firstBroken(run.Checks, s.Only); broken != "" && (s.Failure == nil || number < s.Failure.Number) {
-		s.Failure = &Failure{Scenario: scenario, Invariant: broken, Number: number, After: time.Since(s.started), ledger: ledger}
+		s.Failure = &Failure{Scenario: scenario, Invariant: broken, Number: number, After: time.Since(s.started)}
 	}
 	return nil
+}
+
+// simulate runs a scenario and judges it.
+func simulate(ctx context.Context, s *scenarios.Scenario, o sim.Options) (verdict.Run, *history.History, error) {
+	h, err := sim.Run(ctx, s, o)
+	if err != nil {
+		return verdict.Run{}, nil, err
+	}
+	run := chaos.Judge(h, time.Now())
+	err = CompareLedgers(ctx, s, o, h, &run)
+	return run, h, err
 }
 
 // firstBroken names the first failed check, if any; with only, just that one counts.
@@ -135,45 +157,4 @@ func firstBroken(checks []verdict.Check, only string) string {
 		}
 	}
 	return ""
-}
-
-func (s *search) add(number int, run verdict.Run, h *history.History, marks []string) {
-	s.Result.Runs++
-	s.Totals.Payments += run.Payments
-	s.Totals.SimulatedSeconds += run.SimulatedSeconds
-	for i := range s.Totals.Checks {
-		total, check := &s.Totals.Checks[i], run.Checks[i]
-		total.Examined += check.Examined
-		total.Violated += check.Violated
-		if check.Verdict == verdict.Fail && total.Verdict != verdict.Fail {
-			total.Verdict = verdict.Fail
-			total.Violations = []verdict.Violation{{Message: fmt.Sprintf("in generated scenario %d: %s", number, check.Violations[0].Message)}}
-		}
-	}
-	hash, _ := hex.DecodeString(run.HistoryHash) // Hash writes hex
-	for i, b := range hash {
-		s.digest[i] ^= b
-	}
-	s.Reach.add(h, marks)
-	if s.Progress != nil {
-		s.Progress()
-	}
-}
-
-// conclude completes the totals. As in a named scenario, a check that examined nothing is
-// inconclusive.
-func (s *search) conclude() {
-	t := &s.Totals
-	t.HistoryHash = hex.EncodeToString(s.digest[:])
-	t.WallSeconds = time.Since(s.started).Seconds()
-	reach := s.Reach.check(s.Result.Runs)
-	for i := range t.Checks {
-		if check := &t.Checks[i]; check.Examined == 0 && !s.Sample && s.Failure == nil {
-			check.Verdict, check.Note = verdict.Inconclusive, "no scenario gave it anything to examine"
-		}
-	}
-	if !s.Sample && s.Failure == nil {
-		t.Checks = append(t.Checks, reach)
-	}
-	t.Verdict = verdict.Of(t.Checks)
 }

@@ -1,46 +1,71 @@
 package search_test
 
 import (
-	"encoding/hex"
+	"maps"
 	"reflect"
 	"testing"
 
 	"safeledger/chaos/search"
 	"safeledger/chaos/sim"
+	"safeledger/internal/testkit"
 	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
 )
 
-func run(t *testing.T, o search.Options) search.Result {
+func run(t *testing.T, o search.Options) search.Shard {
 	t.Helper()
 	o.Ledgers = make([]*sim.Postgres, 2)
 	result, err := search.Run(t.Context(), o)
 	if err != nil || result.Failure != nil {
 		t.Fatal(err, result.Failure)
 	}
-	return result
+	return search.Shard{Options: o, Tally: result.Tally}
 }
 
-func TestShardsSplitASearchWithoutGapOrOverlap(t *testing.T) {
-	var digest [32]byte
-	runs := 0
-	for shard := 1; shard <= 3; shard++ {
-		part := run(t, search.Options{Seed: 3, Runs: 20, Shard: shard, Shards: 3})
-		hash, _ := hex.DecodeString(part.Totals.HistoryHash)
-		for i := range hash {
-			digest[i] ^= hash[i]
-		}
-		runs += part.Runs
+func threeShards(t *testing.T, o search.Options) (shards []search.Shard) {
+	t.Helper()
+	for o.Shard, o.Shards = 1, 3; o.Shard <= o.Shards; o.Shard++ {
+		shards = append(shards, run(t, o))
 	}
-	if whole := run(t, search.Options{Seed: 3, Runs: 20}); runs != 20 || whole.Totals.HistoryHash != hex.EncodeToString(digest[:]) {
-		t.Errorf("the shards ran %d scenarios with digest %x; the whole has %s", runs, digest, whole.Totals.HistoryHash)
+	return shards
+}
+
+func TestShardsAddUpToTheWholeSearch(t *testing.T) {
+	o := search.Options{Seed: 3, Runs: 20, Sample: true}
+	sum, whole := search.Merge(threeShards(t, o)), run(t, o).Tally
+	testkit.Equal(t, "the verdict", sum.Totals.Verdict, verdict.Pass)
+	testkit.Equal(t, "the scenarios", sum.Runs, 20)
+	testkit.Equal(t, "the digest", sum.Totals.HistoryHash, whole.Totals.HistoryHash)
+	if !maps.Equal(sum.Reach, whole.Reach) || !reflect.DeepEqual(sum.Totals.Checks[:len(whole.Totals.Checks)], whole.Totals.Checks) {
+		t.Errorf("the shards add up to %+v; the whole has %+v", sum, whole)
 	}
 }
 
-func TestASearchThatMissesAPathIsInconclusive(t *testing.T) {
-	if v := run(t, search.Options{Seed: 1, Runs: 3}).Totals.Verdict; v != verdict.Inconclusive {
-		t.Errorf("three scenarios gave %s", v)
+func TestShardsThatAreNotOneWholeSearchNeverPass(t *testing.T) {
+	s := threeShards(t, search.Options{Seed: 3, Runs: 6, Sample: true})
+	otherSeed, otherBuild, failed := s[2], s[2], s[2]
+	otherSeed.Seed, otherBuild.Build = 4, "v2"
+	failed.Totals.Checks = []verdict.Check{{Name: "one-answer", Verdict: verdict.Fail}}
+	for name, c := range map[string]struct {
+		shards []search.Shard
+		want   verdict.Verdict
+	}{
+		"one missing":                     {s[:2], verdict.Inconclusive},
+		"one repeated":                    {append(s, s[0]), verdict.Inconclusive},
+		"another seed":                    {[]search.Shard{s[0], s[1], otherSeed}, verdict.Inconclusive},
+		"another build":                   {[]search.Shard{s[0], s[1], otherBuild}, verdict.Inconclusive},
+		"one missing and one that failed": {[]search.Shard{s[0], failed}, verdict.Fail},
+	} {
+		testkit.Equal(t, name, search.Merge(c.shards).Totals.Verdict, c.want)
 	}
+}
+
+func TestReachIsJudgedOnAWholeSearchAndNotOnOneShard(t *testing.T) {
+	o := search.Options{Seed: 1, Runs: 3}
+	shards := threeShards(t, o)
+	testkit.Equal(t, "three scenarios", run(t, o).Totals.Verdict, verdict.Inconclusive)
+	testkit.Equal(t, "one shard", shards[0].Totals.Verdict, verdict.Pass)
+	testkit.Equal(t, "the merged shards", search.Merge(shards).Totals.Verdict, verdict.Inconclusive)
 }
 
 func TestAGeneratedScenarioIsTheSameOnceSaved(t *testing.T) {

@@ -3,13 +3,13 @@ package search
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"safeledger/chaos"
 	"safeledger/chaos/sim"
-	"safeledger/invariants"
 	"safeledger/scenarios"
 )
 
@@ -21,16 +21,29 @@ const (
 	reseeds = 8
 )
 
-// Shrink simplifies s for as long as the same invariant fails. It edits the
-// scenario itself and not rapid's draws, so every step is one that a reader
-// would take, and the result does not depend on the generator's version.
-func Shrink(ctx context.Context, s *scenarios.Scenario, invariant string, o sim.Options) (*scenarios.Scenario, error) {
+// Shrink simplifies s for as long as the same check fails.
+func Shrink(ctx context.Context, s *scenarios.Scenario, check string, o sim.Options) (*scenarios.Scenario, error) {
+	return ShrinkWhile(ctx, s, func(candidate *scenarios.Scenario) (bool, error) {
+		run, _, err := simulate(ctx, candidate, o)
+		if errors.Is(err, sim.ErrStuck) {
+			return false, err
+		}
+		return err == nil && firstBroken(run.Checks, check) != "", nil
+	})
+}
+
+// ShrinkWhile simplifies s for as long as it still fails. It edits the scenario itself and not rapid's
+// draws, so every step is one that a reader would take, and the result does not depend on the
+// generator's version. An error from stillFails ends the shrinking with the smallest scenario so far,
+// because that is a failure all the same.
+func ShrinkWhile(ctx context.Context, s *scenarios.Scenario, stillFails func(*scenarios.Scenario) (bool, error)) (*scenarios.Scenario, error) {
 	budget := maxShrinks
 	fails := func(candidate *scenarios.Scenario) bool {
-		for try := 0; try < reseeds && budget > 0; try++ {
+		for try := 0; try < reseeds && budget > 0 && ctx.Err() == nil; try++ {
 			budget--
-			h, err := sim.Run(ctx, candidate, o)
-			if err == nil && firstBroken(invariants.Judge(h), invariant) != "" {
+			if failed, err := stillFails(candidate); err != nil {
+				budget = 0
+			} else if failed {
 				return true
 			}
 			candidate.Seed = uint64(try + 1)

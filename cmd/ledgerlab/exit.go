@@ -25,6 +25,12 @@ const (
 // inputError is an error in the command line or in a file that the user gave.
 type inputError struct{ error }
 
+// childExitError is the exit code of a child process that has done the command's work and printed all that
+// there is to say.
+type childExitError int
+
+func (code childExitError) Error() string { return fmt.Sprint("exit code ", int(code)) }
+
 // badInput marks err, if there is one, as an inputError.
 func badInput(err error) error {
 	if err == nil {
@@ -46,6 +52,9 @@ func conclude(v verdict.Verdict) error {
 }
 
 func exitCode(err error) int {
+	if code, fromChild := errors.AsType[childExitError](err); fromChild {
+		return int(code)
+	}
 	switch {
 	case err == nil:
 		return exitPass

@@ -23,11 +23,12 @@ func (c *chaosCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.judge("Chaos", func(runner *gate.Runner) error { return runner.Gate(ctx, policy) })
+	return c.judgeSupervised(ctx, "Chaos", func(runner *gate.Runner) error { return runner.Gate(ctx, policy, false) })
 }
 
 type gateCommand struct {
-	Policy string `placeholder:"FILE" help:"Replaces parts of the built-in policy: seeds, live scenarios and their objectives."`
+	Policy   string `placeholder:"FILE" help:"Replaces parts of the built-in policy: seeds, live scenarios and their objectives."`
+	FailFast bool   `help:"End at the first stage that fails."`
 	runnerFlags
 }
 
@@ -37,9 +38,11 @@ func (*gateCommand) Help() string {
 }
 
 func (c *gateCommand) Run(ctx context.Context) error {
-	policy, err := gate.GatePolicy(c.Policy)
-	if err != nil {
-		return badInput(err)
-	}
-	return c.judge("Release gate", func(runner *gate.Runner) error { return runner.Gate(ctx, policy) })
+	return c.judgeSupervised(ctx, "Release gate", func(runner *gate.Runner) error {
+		policy, err := gate.GatePolicy(c.Policy)
+		if err != nil {
+			return badInput(err)
+		}
+		return runner.Gate(ctx, policy, c.FailFast)
+	})
 }

@@ -35,7 +35,7 @@ func main() {
 	} else {
 		err = command.Run()
 	}
-	if err != nil && ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil && !errors.As(err, new(childExitError)) {
 		err = errors.New("interrupted")
 	}
 	stop()

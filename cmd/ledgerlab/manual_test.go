@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -17,10 +18,10 @@ var (
 )
 
 // installed builds ledgerlab, and runs shell scripts with it on PATH in an empty folder.
-func installed(t *testing.T) func(script string) (output string, exit int) {
+func installed(t *testing.T, buildFlags ...string) func(script string) (output string, exit int) {
 	t.Helper()
 	bin, home := t.TempDir(), t.TempDir()
-	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", bin, ".")
+	build := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"build", "-ldflags=-s -w", "-o", bin}, buildFlags, []string{"."})...)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
@@ -74,6 +75,11 @@ func TestExitCodesAndMessagesSayWhatHappened(t *testing.T) {
 		{`head -c 900 out/histories/baseline.sim.history.jsonl.gz > cut; ledgerlab check cut`, "cut", 2},
 		{`ledgerlab search --shard 0/2`, "--shard", 2},
 		{`ledgerlab search --runs 5`, "never reached", 3},
+		{`ledgerlab search --runs 5`, "reach by lines was not measured", 3},
+		{`for i in 1 2; do ledgerlab search --runs 6 --sample --shard $i/2 --out s$i; done; ledgerlab merge s1 s2`, "each shard was given once", 0},
+		{`ledgerlab merge s1`, "shard 2 of 2 is missing", 3},
+		{`ledgerlab merge s1 s2 s3`, "did not finish", 3},
+		{base + `expect: {drift: some}' | ledgerlab run /dev/stdin --out r || ledgerlab merge s1 s2 r`, "FAIL r: stdin", 1},
 		{`echo 'live: [{scenario: baseline, deadline-sli: 30}]' > p.yaml; ledgerlab gate --policy p.yaml`, "p.yaml:1", 2},
 		{`ledgerlab list`, "wallet.late-landing", 0},
 		{`for c in $(ledgerlab --help | sed -n '/^Commands:/,$s/^  \([a-z]\{1,\}\).*/\1/p'); do ledgerlab $c --help | grep -q "ledgerlab $c" && ledgerlab $c --help | grep -q Example || exit 9; echo $c; done`, "search", 0},

@@ -26,7 +26,7 @@ type searchCommand struct {
 	For    time.Duration `xor:"length" placeholder:"DURATION" help:"Search for this long instead."`
 	Shard  string        `default:"1/1" placeholder:"I/N" help:"Take the Ith of N equal parts, counting from 1."`
 	Ledger string        `default:"memory" enum:"memory,postgres" help:"memory, or postgres for the production SQL."`
-	Sample bool          `help:"Pass even if some path was never reached, as in a search kept short on purpose."`
+	Sample bool          `help:"Pass even if some fault or line was never reached, as in a search kept short on purpose."`
 	Only   string        `placeholder:"INVARIANT" help:"Stop and shrink only when this invariant breaks."`
 	runnerFlags
 }
@@ -36,7 +36,7 @@ func (*searchCommand) Help() string {
 }
 
 func (c *searchCommand) Run(ctx context.Context) error {
-	o := search.Options{Seed: c.Seed, Runs: c.Runs, For: c.For, Sample: c.Sample, Only: c.Only}
+	o := search.Options{Seed: c.Seed, Runs: c.Runs, For: c.For, Postgres: c.Ledger == "postgres", Sample: c.Sample, Only: c.Only}
 	if c.Only != "" {
 		if err := invariants.Known(c.Only); err != nil {
 			return badInput(fmt.Errorf("--only: %w", err))
@@ -51,5 +51,5 @@ func (c *searchCommand) Run(ctx context.Context) error {
 	if o.Runs == 0 && o.For == 0 {
 		o.Runs = defaultRuns
 	}
-	return c.judge("Search", func(runner *gate.Runner) error { return runner.Search(ctx, c.Ledger == "postgres", o) })
+	return c.judgeSupervised(ctx, "Search", func(runner *gate.Runner) error { return runner.SearchShard(ctx, o, version) })
 }
