@@ -11,11 +11,12 @@ import (
 )
 
 // The production SQL reads the time through ledger_now(). Here that reads a sequence, which is set
-// before each call and costs no transaction.
+// before each call and costs no transaction. The function is in PL/pgSQL, which keeps its plan. One in
+// SQL that reads a sequence is not inlined, and would be planned again in every statement.
 const virtualClock = `
 CREATE SEQUENCE IF NOT EXISTS virtual_clock;
-CREATE OR REPLACE FUNCTION ledger_now() RETURNS timestamptz LANGUAGE sql STABLE
-AS $$ SELECT 'epoch'::timestamptz + pg_sequence_last_value('virtual_clock') * interval '1 microsecond' $$`
+CREATE OR REPLACE FUNCTION ledger_now() RETURNS timestamptz LANGUAGE plpgsql STABLE
+AS $$ BEGIN RETURN 'epoch'::timestamptz + pg_sequence_last_value('virtual_clock') * interval '1 microsecond'; END $$`
 
 // ledgerTables selects the names of the tables that a run writes to.
 const ledgerTables = `SELECT quote_ident(tablename) FROM pg_tables WHERE schemaname = current_schema AND tablename <> 'goose_db_version'`
