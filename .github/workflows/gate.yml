@@ -29,6 +29,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with: {go-version-file: go.mod}
+      - run: sudo apt-get update && make postgres-image
       - run: make gate
       - if: always()
         run: '[ ! -f out/gate/summary.md ] || cat out/gate/summary.md >>"$GITHUB_STEP_SUMMARY"'

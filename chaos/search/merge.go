@@ -21,7 +21,7 @@ func Merge(shards []Shard) Tally {
 	sum := newTally(o)
 	for _, shard := range shards {
 		sum.add(shard.Totals, fmt.Sprintf("in shard %d, ", shard.Shard))
-		sum.Runs += shard.Tally.Runs
+		sum.Scenarios += shard.Scenarios
 		sum.Totals.WallSeconds += shard.Totals.WallSeconds
 		for key, count := range shard.Reach {
 			sum.Reach[key] += count
@@ -59,5 +59,5 @@ func checkShards(shards []Shard) verdict.Check {
 // search describes all that the shards of one search have in common.
 func (s Shard) search() string {
 	return fmt.Sprintf("%s, seed %d, %d shards, runs %d, for %s, sample %t, only %q, build %s",
-		s.Name(), s.Seed, s.Shards, s.Options.Runs, s.For, s.Sample, s.Only, s.Build)
+		s.Name(), s.Seed, s.Shards, s.Runs, s.For, s.Sample, s.Only, s.Build)
 }

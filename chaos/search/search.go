@@ -102,7 +102,7 @@ func (s *search) take() (number int, more bool) {
 	defer s.mu.Unlock()
 	number = s.next
 	s.next += max(s.Shards, 1)
-	runsLeft := s.Options.Runs == 0 || number <= s.Options.Runs
+	runsLeft := s.Runs == 0 || number <= s.Runs
 	timeLeft := s.For == 0 || time.Since(s.started) < s.For
 	return number, s.Failure == nil && runsLeft && timeLeft
 }
@@ -124,7 +124,7 @@ func (s *search) try(ctx context.Context, number int, o sim.Options) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.Result.Runs++
+	s.Scenarios++
 	s.add(run, fmt.Sprintf("in generated scenario %d: ", number))
 	s.Reach.add(h)
 	if s.Progress != nil {

@@ -34,7 +34,7 @@ func TestShardsAddUpToTheWholeSearch(t *testing.T) {
 	o := search.Options{Seed: 3, Runs: 20, Sample: true}
 	sum, whole := search.Merge(threeShards(t, o)), run(t, o).Tally
 	testkit.Equal(t, "the verdict", sum.Totals.Verdict, verdict.Pass)
-	testkit.Equal(t, "the scenarios", sum.Runs, 20)
+	testkit.Equal(t, "the scenarios", sum.Scenarios, 20)
 	testkit.Equal(t, "the digest", sum.Totals.HistoryHash, whole.Totals.HistoryHash)
 	if !maps.Equal(sum.Reach, whole.Reach) || !reflect.DeepEqual(sum.Totals.Checks[:len(whole.Totals.Checks)], whole.Totals.Checks) {
 		t.Errorf("the shards add up to %+v; the whole has %+v", sum, whole)

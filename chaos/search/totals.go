@@ -15,9 +15,9 @@ import (
 // Tally is the sum of the runs of a search, or of one of its shards.
 type Tally struct {
 	// Totals has the XOR of all history hashes as its own, which does not depend on their order.
-	Totals verdict.Run `json:"totals"`
-	Runs   int         `json:"scenarios"`
-	Reach  Reach       `json:"reach"`
+	Totals    verdict.Run `json:"totals"`
+	Scenarios int         `json:"scenarios"`
+	Reach     Reach       `json:"reach"`
 }
 
 func newTally(o Options) Tally {
@@ -73,7 +73,7 @@ func (t *Tally) conclude(requireReach bool) {
 				check.Verdict, check.Note = verdict.Inconclusive, "no scenario gave it anything to examine"
 			}
 		}
-		totals.Checks = append(totals.Checks, t.Reach.check(t.Runs))
+		totals.Checks = append(totals.Checks, t.Reach.check(t.Scenarios))
 	}
 	totals.Verdict = verdict.Of(totals.Checks)
 }
