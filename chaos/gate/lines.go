@@ -43,7 +43,7 @@ func (r *Runner) checkLines(ctx context.Context, profiles [][]byte, profileErr e
 		return
 	}
 	if r.failed.Load() {
-		r.addNotRun(reach.CheckName, notMeasured+"a search ends at its first failure")
+		r.addNotRun(reach.CheckName, notMeasured+"a run has failed, and a failure cuts a search short")
 		return
 	}
 	var checks []verdict.Check

@@ -36,7 +36,7 @@ func (r *Runner) SearchShard(ctx context.Context, o search.Options, build string
 // search searches on every core. A failure is shrunk, saved as a scenario file
 // under failures/, and added to the report as a run of its own.
 func (r *Runner) search(ctx context.Context, o search.Options) (search.Tally, error) {
-	ledgers, err := r.simLedgers(ctx, o.Postgres, runtime.GOMAXPROCS(0))
+	ledgers, err := r.simLedgers(ctx, o.Postgres, searchWorkers(o.Postgres))
 	if err != nil {
 		return search.Tally{}, err
 	}
@@ -53,6 +53,17 @@ func (r *Runner) search(ctx context.Context, o search.Options) (search.Tally, er
 		err = r.reportFailure(ctx, o, result.Failure)
 	}
 	return result.Tally, err
+}
+
+// searchWorkers is how many scenarios run at once. On PostgreSQL a worker spends much of its time
+// waiting, so a small machine gets two for each core. A large one would run out of connections.
+func searchWorkers(postgres bool) int {
+	const mostDoubled = 16
+	cores := runtime.GOMAXPROCS(0)
+	if postgres {
+		return max(cores, min(2*cores, mostDoubled))
+	}
+	return cores
 }
 
 // addTally adds a search's totals to the report, and saves its counts of faults.
