@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 
-	"safeledger/walletsim/internal/stablehash"
 	"safeledger/walletsim/internal/wire"
 )
 
@@ -127,7 +126,7 @@ func (c *call) findDebit() wire.Result {
 // a sale out of a scenario leaves every other id as it was.
 func (m *movement) derivedID(o wire.Op) string {
 	var sum [8]byte
-	binary.BigEndian.PutUint64(sum[:], stablehash.Texts(uint64(o), m.account.No, m.reference))
+	binary.BigEndian.PutUint64(sum[:], wire.Hash(uint64(o), m.account.No, m.reference))
 	id := append(append(make([]byte, 0, 32), o.String()...), '-')
 	return string(hex.AppendEncode(id, sum[:]))
 }

@@ -22,6 +22,10 @@ live:
   - {scenario: cap-race, deadline-sli: 99%}
   - {scenario: blocked-refund, deadline-sli: 99%}
   - {scenario: sink-outage, deadline-sli: 90%}
+  - {scenario: many-shops}
+  - {scenario: revoked-key}
+  - {scenario: silent-database}
+  - {scenario: lost-instance}
 docker:
   - {scenario: ledger-failover}
   - {scenario: stalled-standby}

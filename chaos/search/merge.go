@@ -58,6 +58,6 @@ func checkShards(shards []Shard) verdict.Check {
 
 // search describes all that the shards of one search have in common.
 func (s Shard) search() string {
-	return fmt.Sprintf("%s, seed %d, %d shards, runs %d, for %s, sample %t, only %q, build %s",
-		s.Name(), s.Seed, s.Shards, s.Runs, s.For, s.Sample, s.Only, s.Build)
+	return fmt.Sprintf("%s, seed %d, %d shards, runs %d, for %s, sample %t, large %t, only %q, build %s",
+		s.Name(), s.Seed, s.Shards, s.Runs, s.For, s.Sample, s.Large, s.Only, s.Build)
 }

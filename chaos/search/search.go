@@ -30,7 +30,8 @@ type Options struct {
 	Postgres bool `json:"postgres"`
 	// Sample lets a short search pass whatever it has reached.
 	Sample bool   `json:"sample"`
-	Only   string `json:"only"` // if set, failures of other invariants do not end the search
+	Large  bool   `json:"large"` // if set, every scenario is a large sustained run
+	Only   string `json:"only"`  // if set, failures of other invariants do not end the search
 
 	// Ledgers has one entry for each worker: its database if Postgres is set, and otherwise nil.
 	Ledgers  []*sim.Postgres `json:"-"`
@@ -109,12 +110,20 @@ func (s *search) take() (number int, more bool) {
 
 // Scenario is the scenario with this number in the search of a seed.
 func Scenario(seed uint64, number int) (*scenarios.Scenario, error) {
+	return generate.Scenario(seedOf(seed, number))
+}
+
+func seedOf(search uint64, number int) uint64 {
 	const seedBits = 48
-	return generate.Scenario(rand.NewPCG(seed, uint64(number)).Uint64() >> (64 - seedBits))
+	return rand.NewPCG(search, uint64(number)).Uint64() >> (64 - seedBits)
 }
 
 func (s *search) try(ctx context.Context, number int, o sim.Options) error {
-	scenario, err := Scenario(s.Seed, number)
+	draw := generate.Scenario
+	if s.Large {
+		draw = generate.Large
+	}
+	scenario, err := draw(seedOf(s.Seed, number))
 	if err != nil {
 		return err
 	}

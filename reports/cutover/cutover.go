@@ -11,7 +11,6 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
-	"safeledger/reports/chart"
 	"safeledger/reports/page"
 	"safeledger/reports/run"
 )
@@ -168,11 +167,11 @@ func (r *Report) Conclusion() []string {
 }
 
 // Figures plot both cohorts, stage by stage.
-func (r *Report) Figures() (figures []chart.Figure) {
+func (r *Report) Figures() (figures []page.Figure) {
 	const shift = 0.08 // of a stage's width, so that the two cohorts' marks do not overlap
-	plot := func(title, unit string, value func(Cohort) float64) chart.Figure {
-		hold := chart.Series{Name: "holds", Style: chart.Dots, Colour: chart.Vermilion}
-		control := chart.Series{Name: "direct debits", Style: chart.Rings, Colour: chart.Blue}
+	plot := func(title, unit string, value func(Cohort) float64) page.Figure {
+		hold := page.Series{Name: "holds", Style: page.Dots, Colour: page.Vermilion}
+		control := page.Series{Name: "direct debits", Style: page.Rings, Colour: page.Blue}
 		for i, s := range r.Stages {
 			if len(s.Hold) > 0 {
 				hold.Add(float64(i+1)+shift, value(s.Hold))
@@ -181,10 +180,10 @@ func (r *Report) Figures() (figures []chart.Figure) {
 				control.Add(float64(i+1)-shift, value(s.Control))
 			}
 		}
-		return chart.Chart{Title: title, X: chart.Axis{Label: "Stage", Min: 0.5, Max: float64(len(r.Stages)) + 0.5, Whole: true},
-			Y: chart.Axis{Label: unit}, Series: []chart.Series{hold, control}}.Draw()
+		return page.Chart{Title: title, X: page.Axis{Label: "Stage", Min: 0.5, Max: float64(len(r.Stages)) + 0.5, Whole: true},
+			Y: page.Axis{Label: unit}, Series: []page.Series{hold, control}}.Draw()
 	}
-	return []chart.Figure{
+	return []page.Figure{
 		plot("Decline rate by stage", "Declined (%)", func(c Cohort) float64 { return 100 * c.DeclineRate() }),
 		plot("p99 latency by stage", "Latency (ms)", func(c Cohort) float64 { return 1000 * c.P99().Seconds() }),
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
-	"safeledger/reports/chart"
 	"safeledger/reports/page"
 	"safeledger/scenarios/fault"
 )
@@ -23,7 +22,7 @@ const (
 type detail struct {
 	InTime, P99 string
 	Facts       []page.Fact
-	Figures     []chart.Figure
+	Figures     []page.Figure
 	Outcomes    []outcome
 	Faults      []history.Fault
 	MoreFaults  int
@@ -34,7 +33,7 @@ type detail struct {
 type describer struct {
 	*detail
 	h              *history.History
-	traffic, whole chart.Clock // the period in which sales were made, and the whole run
+	traffic, whole page.Clock // the period in which sales were made, and the whole run
 }
 
 func describe(h *history.History) *detail {
@@ -67,26 +66,26 @@ func (d describer) addFact(label, value string) {
 }
 
 // plot draws c over time, with the faults shaded.
-func (d describer) plot(clock chart.Clock, c chart.Chart) {
+func (d describer) plot(clock page.Clock, c page.Chart) {
 	c.X, c.BandName = clock.Axis(), "a fault is on"
 	for _, f := range d.h.Faults {
 		if f.Fired > 0 && f.Kind.Target() != fault.Clock && f.Overlaps(clock.From, clock.To) {
-			c.Bands = append(c.Bands, chart.Band{From: clock.X(f.From), To: clock.X(f.To)})
+			c.Bands = append(c.Bands, page.Band{From: clock.X(f.From), To: clock.X(f.To)})
 		}
 	}
 	d.Figures = append(d.Figures, c.Draw())
 }
 
-func horizontalLine(clock chart.Clock, name string, y float64) chart.Series {
-	s := chart.Series{Name: name, Style: chart.Limit, Colour: chart.Black}
+func horizontalLine(clock page.Clock, name string, y float64) page.Series {
+	s := page.Series{Name: name, Style: page.Limit, Colour: page.Black}
 	s.Add(clock.X(clock.From), y)
 	s.Add(clock.X(clock.To), y)
 	return s
 }
 
 // sampled is one field of the samples over time, and its highest value.
-func (d describer) sampled(name string, colour chart.Colour, field func(history.Sample) float64) (chart.Series, float64) {
-	s := chart.Series{Name: name, Style: chart.Steps, Colour: colour}
+func (d describer) sampled(name string, colour page.Colour, field func(history.Sample) float64) (page.Series, float64) {
+	s := page.Series{Name: name, Style: page.Steps, Colour: colour}
 	peak := 0.0
 	for _, sample := range d.h.Samples {
 		s.Add(d.whole.X(sample.At), field(sample))
@@ -102,28 +101,28 @@ func (d describer) addSamples() {
 	if len(d.h.Samples) == 0 {
 		return
 	}
-	breakers, open := d.sampled("open or half-open", chart.Vermilion, func(s history.Sample) float64 { return float64(s.OpenBreakers) })
+	breakers, open := d.sampled("open or half-open", page.Vermilion, func(s history.Sample) float64 { return float64(s.OpenBreakers) })
 	if open == 0 {
 		d.addFact("Breaker", "closed in every sample")
 	} else {
 		d.addFact("Breaker", fmt.Sprintf("open on up to %.0f of %s", open, page.Plural(d.h.Instances, "instance")))
-		d.plot(d.whole, chart.Chart{Title: "Breaker state", Y: chart.Axis{Label: "Instances", Whole: true}, Series: []chart.Series{breakers}})
+		d.plot(d.whole, page.Chart{Title: "Breaker state", Y: page.Axis{Label: "Instances", Whole: true}, Series: []page.Series{breakers}})
 	}
 	var oldest time.Duration
 	for _, s := range d.h.Samples {
 		oldest = max(oldest, s.OldestWork)
 	}
-	backlog, most := d.sampled("open work items", chart.Blue, func(s history.Sample) float64 { return float64(s.Backlog) })
-	dead, _ := d.sampled("of which DEAD", chart.Vermilion, func(s history.Sample) float64 { return float64(s.Dead) })
+	backlog, most := d.sampled("open work items", page.Blue, func(s history.Sample) float64 { return float64(s.Backlog) })
+	dead, _ := d.sampled("of which DEAD", page.Vermilion, func(s history.Sample) float64 { return float64(s.Dead) })
 	if most == 0 {
 		d.addFact("Backlog", "empty in every sample")
 		return
 	}
 	d.addFact("Backlog", fmt.Sprintf("up to %s, oldest %s", page.Plural(int(most), "item"), page.Span(oldest)))
-	d.plot(d.whole, chart.Chart{Title: "Backlog", Y: chart.Axis{Label: "Work items", Whole: true}, Series: []chart.Series{backlog, dead}})
+	d.plot(d.whole, page.Chart{Title: "Backlog", Y: page.Axis{Label: "Work items", Whole: true}, Series: []page.Series{backlog, dead}})
 	if oldest > 0 {
 		unit, name := page.Unit(oldest)
-		age, _ := d.sampled("oldest open item", chart.Purple, func(s history.Sample) float64 { return float64(s.OldestWork) / float64(unit) })
-		d.plot(d.whole, chart.Chart{Title: "Age of the backlog", Y: chart.Axis{Label: "Age (" + name + ")"}, Series: []chart.Series{age}})
+		age, _ := d.sampled("oldest open item", page.Purple, func(s history.Sample) float64 { return float64(s.OldestWork) / float64(unit) })
+		d.plot(d.whole, page.Chart{Title: "Age of the backlog", Y: page.Axis{Label: "Age (" + name + ")"}, Series: []page.Series{age}})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
-	"safeledger/reports/chart"
 	"safeledger/reports/page"
 )
 
@@ -46,17 +45,17 @@ func (d describer) addRefunds() {
 	}
 	d.addFact("Refunds", fmt.Sprintf("%s paid; wait: %s%s", page.Count(len(waits)), waits, owed))
 	unit, name := page.Unit(waits.At(1))
-	paid := chart.Series{Name: "refunds and releases", Style: chart.Steps, Colour: chart.Green}
+	paid := page.Series{Name: "refunds and releases", Style: page.Steps, Colour: page.Green}
 	paid.Add(0, 0)
 	points := min(len(waits), slots)
 	for i := 1; i <= points; i++ {
 		share := float64(i) / float64(points)
 		paid.Add(float64(waits.At(share))/float64(unit), 100*share*float64(len(waits))/float64(len(waits)+unpaid))
 	}
-	d.Figures = append(d.Figures, chart.Chart{Title: "How long customers waited for refunds",
+	d.Figures = append(d.Figures, page.Chart{Title: "How long customers waited for refunds",
 		Caption: "From when the money was both taken and known to be owed.",
-		X:       chart.Axis{Label: "Wait (" + name + ")"}, Y: chart.Axis{Label: "Paid by then (%)", Max: 104},
-		Series: []chart.Series{paid}}.Draw())
+		X:       page.Axis{Label: "Wait (" + name + ")"}, Y: page.Axis{Label: "Paid by then (%)", Max: 104},
+		Series: []page.Series{paid}}.Draw())
 }
 
 // addLandings reports landing delays: the time from a request's reaching the wallet to its
@@ -88,8 +87,8 @@ func (d describer) addLandings() {
 		return
 	}
 	unit, name := page.Unit(max(overall, window))
-	inside := chart.Series{Name: "longest delay", Style: chart.Dots, Colour: chart.Blue}
-	outside := chart.Series{Name: "past the window", Style: chart.Crosses, Colour: chart.Vermilion}
+	inside := page.Series{Name: "longest delay", Style: page.Dots, Colour: page.Blue}
+	outside := page.Series{Name: "past the window", Style: page.Crosses, Colour: page.Vermilion}
 	for slot, delay := range longest {
 		x, y := d.whole.Edge(float64(slot)+0.5, slots), float64(delay)/float64(unit)
 		if delay > window {
@@ -98,9 +97,9 @@ func (d describer) addLandings() {
 			inside.Add(x, y)
 		}
 	}
-	d.plot(d.whole, chart.Chart{Title: "Landing delays against the settle window", Caption: "From reaching the wallet to taking effect, if over 0.1 s.",
-		Y:      chart.Axis{Label: "Delay (" + name + ")"},
-		Series: []chart.Series{inside, outside, horizontalLine(d.whole, "settle window", float64(window)/float64(unit))}})
+	d.plot(d.whole, page.Chart{Title: "Landing delays against the settle window", Caption: "From reaching the wallet to taking effect, if over 0.1 s.",
+		Y:      page.Axis{Label: "Delay (" + name + ")"},
+		Series: []page.Series{inside, outside, horizontalLine(d.whole, "settle window", float64(window)/float64(unit))}})
 }
 
 func (d describer) addDrift() {
@@ -118,12 +117,12 @@ func (d describer) addDrift() {
 	}
 	d.addFact("Drift", page.Plural(total, "late movement")+" reported")
 	sum := 0
-	found := chart.Series{Name: "reported so far", Style: chart.Steps, Colour: chart.Vermilion}
+	found := page.Series{Name: "reported so far", Style: page.Steps, Colour: page.Vermilion}
 	found.Add(0, 0)
 	for slot, n := range bySlot {
 		sum += n
 		found.Add(d.whole.Edge(float64(slot)+0.5, slots), float64(sum))
 	}
-	d.plot(d.whole, chart.Chart{Title: "Drift", Caption: "Movements that landed after we had closed their payment.",
-		Y: chart.Axis{Label: "Movements", Whole: true}, Series: []chart.Series{found}})
+	d.plot(d.whole, page.Chart{Title: "Drift", Caption: "Movements that landed after we had closed their payment.",
+		Y: page.Axis{Label: "Movements", Whole: true}, Series: []page.Series{found}})
 }

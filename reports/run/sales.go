@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
-	"safeledger/reports/chart"
 	"safeledger/reports/page"
 )
 
@@ -40,7 +39,7 @@ func (d describer) addSales() {
 	seconds := int(d.traffic.To / time.Second)
 	width := (seconds + slots - 1) / slots
 	n := (seconds + width - 1) / width
-	clock := chart.Clock{To: time.Duration(n*width) * time.Second}
+	clock := page.Clock{To: time.Duration(n*width) * time.Second}
 
 	all := make([]time.Duration, total) // each sale's latency
 	bySlot := make([][]time.Duration, n)
@@ -82,16 +81,16 @@ func (d describer) addSales() {
 	d.plotOutcomes(clock, n)
 }
 
-func (d describer) plotLatency(clock chart.Clock, bySlot [][]time.Duration) {
+func (d describer) plotLatency(clock page.Clock, bySlot [][]time.Duration) {
 	// A log axis has no zero, so shorter latencies are drawn at 0.1 ms.
 	milliseconds := func(d time.Duration) float64 { return max(float64(d)/float64(time.Millisecond), 0.1) }
 	shares := []float64{1, 0.99, 0.5}
-	series := []chart.Series{
-		{Name: "slowest", Style: chart.Line, Colour: chart.Sky},
-		{Name: "p99", Style: chart.Line, Colour: chart.Orange},
-		{Name: "median", Style: chart.Line, Colour: chart.Blue},
+	series := []page.Series{
+		{Name: "slowest", Style: page.Curve, Colour: page.Sky},
+		{Name: "p99", Style: page.Curve, Colour: page.Orange},
+		{Name: "median", Style: page.Curve, Colour: page.Blue},
 	}
-	lost := chart.Series{Name: "some got no decision", Style: chart.Crosses, Colour: chart.Vermilion}
+	lost := page.Series{Name: "some got no decision", Style: page.Crosses, Colour: page.Vermilion}
 	for slot, latencies := range bySlot {
 		x := clock.Edge(float64(slot)+0.5, len(bySlot))
 		spread := page.NewSpread(latencies)
@@ -106,18 +105,18 @@ func (d describer) plotLatency(clock chart.Clock, bySlot [][]time.Duration) {
 	if slices.Equal(series[0].Points, series[1].Points) {
 		series = series[1:]
 	}
-	d.plot(clock, chart.Chart{Title: "Latency against the deadline", Caption: "From a sale's planned start to its decision; log scale.",
-		Y:      chart.Axis{Label: "Latency (ms)", Log: true},
+	d.plot(clock, page.Chart{Title: "Latency against the deadline", Caption: "From a sale's planned start to its decision; log scale.",
+		Y:      page.Axis{Label: "Latency (ms)", Log: true},
 		Series: append(series, horizontalLine(clock, "the till's deadline", milliseconds(history.Patience)), lost)})
 }
 
-func (d describer) plotOutcomes(clock chart.Clock, n int) {
-	fixed := map[string]chart.Colour{approved: chart.Blue, stoodIn: chart.Sky, unanswered: chart.Black}
-	spare := []chart.Colour{chart.Orange, chart.Vermilion, chart.Purple, chart.Green, chart.Yellow}
-	var stack []chart.Series
+func (d describer) plotOutcomes(clock page.Clock, n int) {
+	fixed := map[string]page.Colour{approved: page.Blue, stoodIn: page.Sky, unanswered: page.Black}
+	spare := []page.Colour{page.Orange, page.Vermilion, page.Purple, page.Green, page.Yellow}
+	var stack []page.Series
 	var height [slots]int
 	for _, o := range d.Outcomes {
-		layer := chart.Series{Name: o.Name, Style: chart.Area, Colour: chart.Grey}
+		layer := page.Series{Name: o.Name, Style: page.Area, Colour: page.Grey}
 		if colour, ok := fixed[o.Name]; ok {
 			layer.Colour = colour
 		} else if len(spare) > 0 {
@@ -132,5 +131,5 @@ func (d describer) plotOutcomes(clock chart.Clock, n int) {
 		stack = append(stack, layer)
 	}
 	slices.Reverse(stack)
-	d.plot(clock, chart.Chart{Title: "Outcomes by reason", Caption: "What the tills were told, stacked.", Y: chart.Axis{Label: "Sales a second"}, Series: stack})
+	d.plot(clock, page.Chart{Title: "Outcomes by reason", Caption: "What the tills were told, stacked.", Y: page.Axis{Label: "Sales a second"}, Series: stack})
 }

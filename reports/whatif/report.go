@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"safeledger/reports/chart"
 	"safeledger/reports/page"
 	"safeledger/service/money"
 	"safeledger/service/switches"
@@ -91,13 +90,13 @@ func (r *Report) Facts(row *Row) []page.Fact {
 }
 
 // Figure plots what each setting saves against what it loses.
-func (r *Report) Figure() chart.Figure {
+func (r *Report) Figure() page.Figure {
 	major := func(minor int64) float64 { return page.Major(float64(minor), r.Currency) }
-	frontier := chart.Series{Name: "efficient frontier", Style: chart.Line, Colour: chart.Sky}
-	within := chart.Series{Name: "worst loss within the budget", Style: chart.Dots, Colour: chart.Blue}
-	over := chart.Series{Name: "worst loss over the budget", Style: chart.Crosses, Colour: chart.Vermilion}
-	best := chart.Series{Name: "best setting", Style: chart.Highlight, Colour: chart.Black}
-	var intervals []chart.Series
+	frontier := page.Series{Name: "efficient frontier", Style: page.Curve, Colour: page.Sky}
+	within := page.Series{Name: "worst loss within the budget", Style: page.Dots, Colour: page.Blue}
+	over := page.Series{Name: "worst loss over the budget", Style: page.Crosses, Colour: page.Vermilion}
+	best := page.Series{Name: "best setting", Style: page.Highlight, Colour: page.Black}
+	var intervals []page.Series
 	for _, row := range slices.Backward(r.Rows) {
 		x, y := major(row.Lost.Mean), major(row.Saved.Mean)
 		if row.Within {
@@ -110,15 +109,15 @@ func (r *Report) Figure() chart.Figure {
 		}
 		if row.Efficient {
 			frontier.Add(x, y)
-			interval := chart.Series{Style: chart.Line, Colour: chart.Grey}
+			interval := page.Series{Style: page.Curve, Colour: page.Grey}
 			interval.Add(major(row.Lost.Low), y)
 			interval.Add(major(row.Lost.High), y)
 			intervals = append(intervals, interval)
 		}
 	}
 	intervals[0].Name = "95% interval of the mean loss"
-	return chart.Chart{Title: "Sales saved against losses (simulated)", Wide: true,
+	return page.Chart{Title: "Sales saved against losses (simulated)", Wide: true,
 		Caption: "One mark for each setting; up and to the left is better. No setting beats one on the frontier on both counts.",
-		X:       chart.Axis{Label: "Mean loss (" + r.Currency + ")"}, Y: chart.Axis{Label: "Mean sales saved (" + r.Currency + ")"},
+		X:       page.Axis{Label: "Mean loss (" + r.Currency + ")"}, Y: page.Axis{Label: "Mean sales saved (" + r.Currency + ")"},
 		Series: append(intervals, frontier, within, over, best)}.Draw()
 }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"safeledger/scenarios/fault"
-	"safeledger/walletsim/internal/stablehash"
 	"safeledger/walletsim/internal/wire"
 )
 
@@ -38,7 +37,7 @@ func (e *Effects) SpoilsReply() bool { return e.replyFault != replyIntact }
 // add adds the effect of one fault. draw is the random number by which the fault struck.
 func (e *Effects) add(f Fault, t Target, draw uint64) {
 	e.FaultIDs = append(e.FaultIDs, f.ID)
-	variant := stablehash.Texts(draw, f.Kind)
+	variant := wire.Hash(draw, f.Kind)
 	onReply := replyIntact
 	switch f.kind() {
 	case fault.WalletLatency, fault.WalletLateLanding, fault.WalletBottleneck:

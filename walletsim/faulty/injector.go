@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"safeledger/scenarios/fault"
-	"safeledger/walletsim/internal/stablehash"
 	"safeledger/walletsim/internal/wire"
 )
 
@@ -39,14 +38,14 @@ func (in *Injector) Draw(t Target, forced []Fault, now time.Duration) (e Effects
 	if len(in.faults)+len(forced) == 0 {
 		return e
 	}
-	request := stablehash.Texts(stablehash.Mix(in.seed, uint64(t.Route.Op())), t.Reference, t.HoldID)
-	attempt := stablehash.Mix(request, in.repeats[request])
+	request := wire.Hash(wire.Mix(in.seed, uint64(t.Route.Op())), t.Reference, t.HoldID)
+	attempt := wire.Mix(request, in.repeats[request])
 	in.repeats[request]++
 	for _, f := range forced {
-		e.add(f, t, stablehash.Mix(attempt, uint64(f.ID)))
+		e.add(f, t, wire.Mix(attempt, uint64(f.ID)))
 	}
 	for _, f := range in.faults {
-		draw := stablehash.Mix(attempt, uint64(f.ID))
+		draw := wire.Mix(attempt, uint64(f.ID))
 		if !f.appliesTo(t) || unitInterval(draw) >= f.Share {
 			continue
 		}

@@ -1,15 +1,11 @@
-package chart
+package page
 
 import (
 	"math"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 	"golang.org/x/text/number"
 	"gonum.org/v1/plot"
-
-	"safeledger/reports/page"
 )
 
 // Axis is one axis. Unless Max is above Min, it runs from zero to past the data.
@@ -108,8 +104,6 @@ func (a Axis) ticks(from, to float64, most int) (ticks []plot.Tick) {
 	return ticks
 }
 
-var english = message.NewPrinter(language.English)
-
 func grouped(v float64) string { return english.Sprint(number.Decimal(v, number.MaxFractionDigits(6))) }
 
 // Clock maps a period of a run onto the x axis.
@@ -124,13 +118,13 @@ func (c Clock) X(at time.Duration) float64 {
 	if !c.Start.IsZero() {
 		return float64(c.Start.UnixMilli())/1000 + at.Seconds()
 	}
-	unit, _ := page.Unit(c.To - c.From)
+	unit, _ := Unit(c.To - c.From)
 	return float64(at) / float64(unit)
 }
 
 // Axis is the x axis.
 func (c Clock) Axis() Axis {
-	_, unit := page.Unit(c.To - c.From)
+	_, unit := Unit(c.To - c.From)
 	axis := Axis{Label: "Time into the run (" + unit + ")", Min: c.X(c.From), Max: c.X(max(c.To, c.From+time.Second))}
 	if !c.Start.IsZero() {
 		axis.Label, axis.Dates = "Time (UTC)", true

@@ -1,6 +1,4 @@
-// Package chart draws the reports' plots with gonum/plot, as small inline SVG.
-// Callers aggregate first: every point costs bytes.
-package chart
+package page
 
 import (
 	"fmt"
@@ -16,6 +14,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 )
+
+// This file draws the plots with gonum/plot, as small inline SVG. Callers aggregate first: every point costs bytes.
 
 // Colour is 0xRRGGBB.
 type Colour uint32
@@ -57,7 +57,7 @@ type Style string
 
 // The styles. Steps, Limit and Area hold each value until the next point.
 const (
-	Line    Style = "line"
+	Curve   Style = "line"
 	Steps   Style = "steps"
 	Limit   Style = "limit"
 	Area    Style = "area"
@@ -160,9 +160,9 @@ func (s Series) plotters() []plot.Plotter {
 		marks.Shape, marks.Radius = draw.RingGlyph{}, 6
 	case Crosses:
 		marks.Shape = cross{}
-	case Line, Dots:
+	case Curve, Dots:
 	}
-	if len(s.Points) == 1 || !slices.Contains([]Style{Line, Steps, Limit, Area}, s.Style) {
+	if len(s.Points) == 1 || !slices.Contains([]Style{Curve, Steps, Limit, Area}, s.Style) {
 		return []plot.Plotter{marks}
 	}
 	return []plot.Plotter{line}

@@ -1,6 +1,4 @@
-// Package stablehash computes hashes that are the same in every run, so that a seed always
-// gives the same ids and the same faults.
-package stablehash
+package wire
 
 import (
 	"encoding/binary"
@@ -8,8 +6,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Texts hashes texts into the seed n.
-func Texts(n uint64, texts ...string) uint64 {
+// Hash hashes texts into the seed n. It is the same in every run, so that a seed always gives the same ids and faults.
+func Hash(n uint64, texts ...string) uint64 {
 	for _, text := range texts {
 		n = Mix(n, xxhash.Sum64String(text))
 	}
