@@ -6,6 +6,7 @@ import (
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 	"safeledger/service/payment"
 )
 
@@ -32,7 +33,10 @@ func (r *run) restBound() time.Duration {
 	round := s.ClaimLease + s.BackoffMax + s.ReviveEvery + s.BreakerOpenMax + s.SettleWindow + 4*s.WalletAsyncCall + s.SweepEvery + 2*s.PollEvery
 	var longestDelay time.Duration
 	for _, f := range r.scenario.Faults {
-		longestDelay = max(longestDelay, f.Delay)
+		if longestDelay = max(longestDelay, f.Delay); f.Kind == fault.SinkGone {
+			const pauseAfterGone = 5 * time.Minute
+			longestDelay = max(longestDelay, pauseAfterGone)
+		}
 	}
 	const relayAllowance, allowancePerSale = time.Minute, 20 * time.Millisecond
 	return s.ServerTotal + s.StaleAfter + 2*round + longestDelay + relayAllowance + allowancePerSale*time.Duration(len(r.history.Sales))

@@ -121,7 +121,7 @@ func (f *faults) begin(i int, planned scenarios.Fault) (end func()) {
 		f.countStrikes(i, expired)
 	case fault.Switches:
 		f.failOnError("setting switches", f.retryLedger(func() error {
-			return f.world.Ledger().SetSwitches(f.ctx, planned.Set, "ledgerlab", "a step of the scenario")
+			return f.world.Desk().SetSwitches(f.ctx, planned.Set)
 		}))
 		f.countStrikes(i, 1)
 	case fault.Operator:
@@ -130,7 +130,7 @@ func (f *faults) begin(i int, planned scenarios.Fault) (end func()) {
 		return func() {}
 	case fault.Clock: // The world was built with it.
 		f.countStrikes(i, 1)
-	case fault.WalletLink, fault.Ledger, fault.Instance:
+	case fault.WalletLink, fault.NeighbourLink, fault.Ledger, fault.Instance:
 		heal, err := f.world.Inject(f.ctx, i, planned)
 		f.failOnError("injecting "+string(planned.Kind), err)
 		if err == nil {

@@ -68,6 +68,7 @@ var failures = map[fault.Kind][]failure{
 	fault.SinkRefuse: {
 		{http.StatusBadRequest, "no"}, {http.StatusInternalServerError, ""}, {http.StatusFound, ""}, {http.StatusBadGateway, ""},
 	},
+	fault.SinkGone:     {{http.StatusGone, ""}},
 	fault.SinkOutage:   {{http.StatusServiceUnavailable, ""}},
 	fault.SinkThrottle: {{http.StatusTooManyRequests, ""}, {http.StatusServiceUnavailable, ""}},
 }
@@ -100,11 +101,21 @@ func (n *neighbours) fails(w http.ResponseWriter, r *http.Request, call, payment
 	}
 	f := n.scenario.Faults[answerer]
 	if f.Delay > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(f.Delay.Seconds()))))
+		askToWait(w.Header(), int(math.Ceil(f.Delay.Seconds())), draw(n.scenario.Seed, "date", paymentID)%2 == 0)
 	}
 	answers := failures[f.Kind]
 	answer := answers[draw(n.scenario.Seed, "answer", paymentID)%uint64(len(answers))]
 	w.WriteHeader(answer.status)
 	_, _ = io.WriteString(w, answer.body) // This fails only if the caller has gone.
 	return true
+}
+
+// askToWait sets Retry-After, in seconds or as a date by a clock that is an hour behind.
+func askToWait(header http.Header, seconds int, asDate bool) {
+	header.Set("Retry-After", strconv.Itoa(seconds))
+	if asDate {
+		now := time.Now().UTC().Add(-time.Hour)
+		header.Set("Date", now.Format(http.TimeFormat))
+		header.Set("Retry-After", now.Add(time.Duration(seconds)*time.Second).Format(http.TimeFormat))
+	}
 }

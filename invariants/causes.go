@@ -119,7 +119,7 @@ func (e *evidence) fraudFailed(c *caseFile, x *history.Exchange) bool {
 		}
 	}
 	return e.timeout(c, x, x.SentAt+before, e.more.FraudCall) <= slow+e.allowance() || e.overloaded(c, e.Settings.FraudPermits) ||
-		e.brokenWide(x.Instance, c.CreatedAt, c.DecidedAt, fault.CutsOffWallet)
+		e.brokenWide(x.Instance, c.CreatedAt, c.DecidedAt, fault.CutsOffNeighbours)
 }
 
 // leftInDoubt reports whether neither a sale's debit or hold, nor the lookup after it, can have shown that it was paid.

@@ -85,7 +85,7 @@ func (e *evidence) sinkNeverTakes(c *caseFile) bool {
 	return slices.ContainsFunc(c.hits, func(hit *history.Hit) bool {
 		return hit.Call == history.CallSink && hit.Error != "" && e.Faults[hit.Fault].Forever && e.kindOf(hit).Target() == fault.Neighbour
 	}) || slices.ContainsFunc(e.Faults, func(f history.Fault) bool {
-		return f.Forever && (f.Kind == fault.SinkOutage || f.Kind == fault.SinkThrottle)
+		return f.Forever && (f.Kind == fault.SinkOutage || f.Kind == fault.SinkThrottle || f.Kind == fault.SinkGone)
 	})
 }
 
@@ -99,10 +99,17 @@ func (e *evidence) relayObstacles() spans {
 		s.add(w.From, w.To+relayLease+publishWait)
 	}
 	for _, hit := range e.hitsOn[history.CallSink] {
-		if kind := e.kindOf(hit); kind == fault.SinkLatency {
+		switch f := e.Faults[hit.Fault]; {
+		case f.Kind == fault.SinkLatency:
 			slow = append(slow, hit.Window)
-		} else if kind != fault.SinkRefuse {
-			s.add(hit.From, hit.To+hit.Delay+time.Second)
+		case f.Kind == fault.SinkRefuse, f.Forever && f.Instance != 0: // Other payments, or other instances, must get through.
+		default:
+			s.add(hit.From, hit.To+e.sinkPause(hit)+time.Second)
+		}
+	}
+	for hit := range e.wideHits(0, -atRest, atRest, fault.CutsOffNeighbours) {
+		if !e.Faults[hit.Fault].Forever {
+			s.add(hit.From, e.reach(hit).To+longestBackoff)
 		}
 	}
 	const throttledLanes = 8
@@ -122,7 +129,7 @@ func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, f *findi
 		if refusal != nil && hit.From > refusal.To && hit.From < refusal.To+firstBackoff && e.exact() && !e.relayDisturbed().overlap(refusal.From-relayLease, hit.From) {
 			f.blame(c, "an event that the sink had refused was sent again after only %s", hit.From-refusal.To)
 		}
-		if hit.Error == history.Refused {
+		if hit.Error == history.Refused && e.kindOf(hit).Target() == fault.Neighbour {
 			refusal = hit
 		}
 		if tries++; e.relayDisturbed().overlap(0, hit.To+relayLease) { // A failure whose record was not acknowledged counts more than once.
@@ -161,6 +168,18 @@ func (c *caseFile) lastCallAt() history.Time {
 	return c.entries[len(c.entries)-1].At
 }
 
+// sinkPause is how long the sink's answer to a delivery asks the relay to send nothing.
+func (e *evidence) sinkPause(hit *history.Hit) time.Duration {
+	switch kind := e.kindOf(hit); {
+	case hit.Error != history.Refused:
+	case kind == fault.SinkGone:
+		return 5 * time.Minute
+	case kind == fault.SinkThrottle:
+		return hit.Delay
+	}
+	return 0
+}
+
 // checkPauses requires silence toward a sink for as long as it has asked.
 func (e *evidence) checkPauses(f *findings) {
 	var pauses spans
@@ -168,8 +187,8 @@ func (e *evidence) checkPauses(f *findings) {
 	for _, hit := range e.hitsOn[history.CallSink] {
 		sent = append(sent, hit.From)
 		// The answer must first reach the ledger, after the round's other deliveries have given up their lanes.
-		if e.kindOf(hit) == fault.SinkThrottle && hit.Error == history.Refused && !e.relayDisturbed().overlap(hit.From-relayLease, hit.To+hit.Delay) {
-			pauses.add(hit.To+time.Second, hit.To+min(hit.Delay, time.Hour))
+		if pause := e.sinkPause(hit); pause > 0 && !e.relayDisturbed().overlap(hit.From-relayLease, hit.To+pause) {
+			pauses.add(hit.To+time.Second, hit.To+min(pause, time.Hour))
 		}
 	}
 	if pauses = slices.DeleteFunc(pauses, func(w history.Window) bool { return w.From >= w.To }).merged(); len(pauses) == 0 {

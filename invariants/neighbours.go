@@ -75,6 +75,6 @@ func (e *evidence) notifierFailed(c *caseFile, x *history.Exchange) bool {
 		slices.ContainsFunc(c.hits, func(hit *history.Hit) bool {
 			return hit.Call == history.CallNotify && (e.kindOf(hit) != fault.NotifyLatency || hit.Delay >= e.more.NotifyCall)
 		}) ||
-		e.brokenWide(x.Instance, c.DecidedAt, x.DoneAt, fault.CutsOffWallet) ||
+		e.brokenWide(x.Instance, c.DecidedAt, x.DoneAt, fault.CutsOffNeighbours) ||
 		len(e.inHand(e.loadIndex().byInstance[x.Instance], c.DecidedAt, x.DoneAt)) > e.more.NotifyPermits
 }

@@ -22,7 +22,8 @@ live:
   - {scenario: cap-race, deadline-sli: 99%}
   - {scenario: blocked-refund, deadline-sli: 99%}
   - {scenario: sink-outage, deadline-sli: 90%}
-  - {scenario: many-shops}
+  - {scenario: crowded-commits}
+  - {scenario: operator-steps}
   - {scenario: revoked-key}
   - {scenario: silent-database}
   - {scenario: lost-instance}

@@ -23,6 +23,7 @@ type action func(ctx context.Context, w *World, f scenarios.Fault, targets []*in
 // actions has a row for every kind of fault that a world injects.
 var actions = map[fault.Kind]action{
 	fault.WalletOutage:      onLinks(walletLink, link.Harm{Refuse: true}),
+	fault.NeighboursOutage:  onLinks(neighbourLink, link.Harm{Refuse: true}),
 	fault.LedgerLatency:     onLinks(databaseLinks, link.Harm{}),
 	fault.LedgerOutage:      onLinks(databaseLinks, link.Harm{Refuse: true}),
 	fault.LedgerLoseAck:     onLinks(databaseLinks, link.Harm{LoseAcks: true}),
@@ -113,6 +114,7 @@ func onLinks(links func(*instance) []*link.Link, harm link.Harm) action {
 }
 
 func walletLink(in *instance) []*link.Link    { return []*link.Link{in.wallet} }
+func neighbourLink(in *instance) []*link.Link { return []*link.Link{in.neighbours} }
 func databaseLinks(in *instance) []*link.Link { return in.database }
 func outgoingLinks(in *instance) []*link.Link { return append(walletLink(in), in.database...) }
 func everyLink(in *instance) []*link.Link     { return in.links }

@@ -20,6 +20,7 @@ type instance struct {
 	links          []*link.Link // all of them
 	till           *link.Link
 	wallet         *link.Link
+	neighbours     *link.Link
 	database       []*link.Link
 	databaseFaulty func() bool
 

@@ -35,8 +35,7 @@ func (w *World) newInstance(ctx context.Context, n int, s *scenarios.Scenario, p
 	if in.wallet, err = w.openLink(ctx, in, w.site.Host, p.wallet); err != nil {
 		return nil, err
 	}
-	neighbours, err := w.openLink(ctx, in, w.site.Host, p.neighbours)
-	if err != nil {
+	if in.neighbours, err = w.openLink(ctx, in, w.site.Host, p.neighbours); err != nil {
 		return nil, err
 	}
 	for _, addr := range w.ledger.Addrs {
@@ -50,7 +49,7 @@ func (w *World) newInstance(ctx context.Context, n int, s *scenarios.Scenario, p
 
 	flags := map[string]string{"instance": name, "listen": slot.API, "ops-listen": slot.Ops, "wallet-url": "http://" + in.wallet.Addr()}
 	for _, neighbour := range s.With {
-		flags[neighbourFlags[neighbour]] = "http://" + neighbours.Addr() + "/" + neighbour
+		flags[neighbourFlags[neighbour]] = "http://" + in.neighbours.Addr() + "/" + neighbour
 	}
 	if s.Uses("sink") {
 		flags["outbox-secret"] = chaos.SinkSecret

@@ -12,8 +12,16 @@ import (
 	"safeledger/service/tillkey"
 )
 
+// desk is the database as an operator's commands reach it.
+type desk struct{ database }
+
+// SetSwitches implements chaos.Desk.
+func (d desk) SetSwitches(_ context.Context, changes map[string]string) error {
+	return d.do(func(ctx context.Context, l fullStore) error { return deskOf(l).SetSwitches(ctx, changes) })
+}
+
 // Change implements chaos.Desk.
-func (d database) Change(_ context.Context, command fault.Kind, p payment.Payment) (done, audited bool) {
+func (d desk) Change(_ context.Context, command fault.Kind, p payment.Payment) (done, audited bool) {
 	_ = d.do(func(ctx context.Context, l fullStore) error { // If the database fails, the command is not done.
 		done, audited = deskOf(l).Change(ctx, command, p)
 		return nil
@@ -22,13 +30,13 @@ func (d database) Change(_ context.Context, command fault.Kind, p payment.Paymen
 }
 
 // RevokeKey implements chaos.Desk.
-func (d database) RevokeKey(_ context.Context, key string) (audited bool, err error) {
-	return perform(d, func(ctx context.Context, l fullStore) (bool, error) { return deskOf(l).RevokeKey(ctx, key) })
+func (d desk) RevokeKey(_ context.Context, key string) (audited bool, err error) {
+	return perform(d.database, func(ctx context.Context, l fullStore) (bool, error) { return deskOf(l).RevokeKey(ctx, key) })
 }
 
 // Review implements chaos.Desk.
-func (d database) Review(_ context.Context, all []payment.Payment) (flaws []string, err error) {
-	return perform(d, func(ctx context.Context, l fullStore) ([]string, error) { return deskOf(l).Review(ctx, all) })
+func (d desk) Review(_ context.Context, all []payment.Payment) (flaws []string, err error) {
+	return perform(d.database, func(ctx context.Context, l fullStore) ([]string, error) { return deskOf(l).Review(ctx, all) })
 }
 
 func deskOf(l fullStore) chaos.Desk {
@@ -55,6 +63,10 @@ func (d memoryDesk) Change(ctx context.Context, command fault.Kind, p payment.Pa
 	change, err := operatorsRules[command](&p)
 	done = err == nil && d.store.Commit(ctx, change) == nil
 	return done, done
+}
+
+func (d memoryDesk) SetSwitches(ctx context.Context, changes map[string]string) error {
+	return d.store.SetSwitches(ctx, changes, chaos.Signature.Who, chaos.Signature.Why)
 }
 
 // Review finds nothing, since only the PostgreSQL ledger has the operator's lists.

@@ -23,6 +23,7 @@ type action struct {
 // actions has a row for every kind of fault that a world injects.
 var actions = map[fault.Kind]action{
 	fault.WalletOutage:      {toWallet: refusing},
+	fault.NeighboursOutage:  {toNeighbours: refusing},
 	fault.LedgerLatency:     {onQuery: (*queryOutcome).delay},
 	fault.LedgerOutage:      {onQuery: (*queryOutcome).cut},
 	fault.LedgerLoseAck:     {onQuery: (*queryOutcome).loseAck},

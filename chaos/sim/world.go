@@ -66,7 +66,7 @@ func (w *world) URL(instance int) string   { return "http://" + strconv.Itoa(ins
 func (w *world) Wallet() walletsim.Control { return w.wallet }
 func (w *world) Ledger() ledger.Admin      { return w.database }
 
-func (w *world) Desk() chaos.Desk { return w.database }
+func (w *world) Desk() chaos.Desk { return desk{w.database} }
 
 func (w *world) OpenBreakers(context.Context) (open int) {
 	w.checkCancelled() // The runner calls this method regularly, so the check is made here.

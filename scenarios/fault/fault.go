@@ -38,14 +38,17 @@ const (
 
 // Each world carries out the faults on these targets itself.
 const (
-	Clock      Target = Neighbour + 1 + iota // the database's clock, which is set as the world is built
-	WalletLink                               // the network between instances and the wallet
-	Ledger                                   // the database, or the network before it
-	Instance                                 // a running instance of the service
+	Clock         Target = Neighbour + 1 + iota // the database's clock, which is set as the world is built
+	WalletLink                                  // the network between instances and the wallet
+	NeighbourLink                               // the network between instances and their neighbours
+	Ledger                                      // the database, or the network before it
+	Instance                                    // a running instance of the service
 )
 
 // Injected reports whether a world starts and ends such a fault during a run.
-func (t Target) Injected() bool { return t == WalletLink || t == Ledger || t == Instance }
+func (t Target) Injected() bool {
+	return t == WalletLink || t == NeighbourLink || t == Ledger || t == Instance
+}
 
 // Effect is a set of things that a fault can cause. The judge accepts a bad outcome only
 // if a fault that can cause it hit the calls concerned.
@@ -53,14 +56,15 @@ type Effect uint
 
 // The effects.
 const (
-	Hinders          Effect = 1 << iota // The service or its database may stop or slow down.
-	FailsWalletCalls                    // The wallet may be unable to decide a sale.
-	SpoilsReplies                       // The caller of the wallet may get no reply that it can read, however long it waits.
-	CutsOffWallet                       // Calls may never reach the wallet, so its journal does not show them.
-	DelaysSales                         // A sale may use up its time before it gets to the wallet.
-	EndsHolds                           // A hold may end before its time.
-	FreezesSender                       // A request may leave long after the service decided to send it.
-	HoldsBytesBack                      // On a real network, a request may arrive only once the fault is over.
+	Hinders           Effect = 1 << iota // The service or its database may stop or slow down.
+	FailsWalletCalls                     // The wallet may be unable to decide a sale.
+	SpoilsReplies                        // The caller of the wallet may get no reply that it can read, however long it waits.
+	CutsOffWallet                        // Calls may never reach the wallet, so its journal does not show them.
+	CutsOffNeighbours                    // Calls may never reach the fraud service, the notifier or the sink.
+	DelaysSales                          // A sale may use up its time before it gets to the wallet.
+	EndsHolds                            // A hold may end before its time.
+	FreezesSender                        // A request may leave long after the service decided to send it.
+	HoldsBytesBack                       // On a real network, a request may arrive only once the fault is over.
 )
 
 // The worlds.

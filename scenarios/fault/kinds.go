@@ -41,6 +41,8 @@ const (
 	OperatorWriteOff     Kind = "operator.write-off"
 	OperatorLiftBar      Kind = "operator.lift-bar"
 	OperatorRevokeKey    Kind = "operator.revoke-key"
+	NeighboursOutage     Kind = "neighbours.outage"
+	SinkGone             Kind = "sink.gone"
 	FraudError           Kind = "fraud.error"
 	NotifyError          Kind = "notify.error"
 	FraudLatency         Kind = "fraud.latency"
@@ -81,9 +83,9 @@ var definitions = []Definition{
 	instant(LedgerClockOffset, Clock, "The database's clock is delay ahead (or, if negative, behind) for the whole run.").needing("delay"),
 
 	onInstance(ServiceKill, "An instance is killed, and started again when the fault ends.").on(AllCalls),
-	onInstance(ServicePause, "An instance is frozen, and carries on where it stood.").on(AllCalls).causing(CutsOffWallet | FreezesSender),
+	onInstance(ServicePause, "An instance is frozen, and carries on where it stood.").on(AllCalls).causing(CutsOffWallet | CutsOffNeighbours | FreezesSender),
 	onInstance(ServiceRestart, "An instance is asked to stop, as in a deploy, and started again.").on(AllCalls),
-	onInstance(ServicePartition, "An instance is cut off from the network.").causing(FailsWalletCalls | CutsOffWallet | HoldsBytesBack),
+	onInstance(ServicePartition, "An instance is cut off from the network.").causing(FailsWalletCalls | CutsOffWallet | CutsOffNeighbours | HoldsBytesBack),
 	instant(ServiceDisconnect, Instance, "An instance's connections to the wallet and the database are closed, idle or not.").
 		taking("at", "instance").causing(Hinders | CutsOffWallet),
 
@@ -100,6 +102,8 @@ var definitions = []Definition{
 	byOperator(OperatorLiftBar, "An operator lets the accounts of the latest payments stand in again, if unpaid stand-ins bar them."),
 	instant(OperatorRevokeKey, Operator, "An operator revokes the first scope's key. Its tills change to a spare, and somebody keeps trying the old one.").taking("at"),
 
+	lasting(NeighboursOutage, NeighbourLink, "The fraud check, the notifier and the sink refuse connections.").
+		taking("instance", "forever").causing(CutsOffNeighbours),
 	onNeighbour(FraudLatency, "fraud", "The fraud check takes delay longer.").needing("delay").causing(DelaysSales),
 	onNeighbour(NotifyLatency, "notify", "The notification takes delay longer.").needing("delay"),
 	onNeighbour(FraudError, "fraud", "The fraud check answers with an error, or with no verdict.").taking("share"),
@@ -108,4 +112,5 @@ var definitions = []Definition{
 	onNeighbour(SinkRefuse, "sink", "The sink answers with an error to the events of a share of the payments.").taking("share"),
 	onNeighbour(SinkLatency, "sink", "The sink takes delay longer over the events of a share of the payments.").taking("share").needing("delay"),
 	onNeighbour(SinkThrottle, "sink", "The sink answers 429, with delay as its Retry-After.").needing("delay"),
+	onNeighbour(SinkGone, "sink", "The sink answers 410, which asks for no more events.").in(Sim),
 }

@@ -162,7 +162,7 @@ func (d *draft) drawMode() {
 
 func (d *draft) drawSales() {
 	d.Duration = pick(d, 5*sec, 10*sec, 20*sec)
-	d.Accounts = scenarios.Accounts{Count: pick(d, 1, 1, 2, 2, 3, 3, 6), Balance: pick[int64](d, 1500, 4000, 10_000, 100_000), Currency: "EUR"}
+	d.Accounts = scenarios.Accounts{Count: pick(d, 1, 1, 2, 2, 3, 3, 6), Balance: pick[int64](d, 1500, 4000, 10_000, 100_000, scenarios.MaxAmount), Currency: "EUR"}
 	d.Traffic.Amount = scenarios.Range{Min: 100, Max: 2000}
 	if d.chance(25) {
 		d.Legacy = scenarios.Legacy{Rate: pick(d, 0.2, 1), TopUps: pick(d, 0, 0.3)}
@@ -175,6 +175,9 @@ func (d *draft) drawSales() {
 		sale := scenarios.Sale{
 			At: d.moment(), Account: 1 + d.intN(d.Accounts.Count), Amount: pick[int64](d, 100, 500, 513, 1000, 1000, 2000),
 			Instance: 1 + d.intN(d.Instances), Double: d.chance(12), Scope: 1 + d.intN(d.Tills.Scopes), UnknownAccount: d.chance(3),
+		}
+		if d.Accounts.Balance == scenarios.MaxAmount && d.chance(50) {
+			sale.Amount = pick[int64](d, 1<<31, 1<<32+100, scenarios.MaxAmount)
 		}
 		if d.chance(3) {
 			sale.Currency = pick(d, "EUR", "GBP")

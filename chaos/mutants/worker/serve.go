@@ -86,6 +86,8 @@ func run(ctx context.Context, text Scenario) Reply {
 	switch {
 	case err == nil:
 		return judge(h)
+	case errors.Is(err, sim.ErrStuck):
+		return Reply{Ending: Stuck, Detail: firstLine(err.Error())}
 	case strings.Contains(err.Error(), buildFailure):
 		return Reply{Ending: RefusedToStart, Detail: firstLine(err.Error())}
 	default:
