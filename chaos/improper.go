@@ -64,6 +64,10 @@ var improper = map[string]spoiler{
 	"stranger-reverses": asStranger(badReversal("improper", `{"paymentId":"ID"}`)),
 	strangersReversal:   asStranger(func(d *draft, _ *till, id string) { d.path = "/v1/reversals/" + id }),
 	reusedReversalKey: func(d *draft, t *till, _ string) {
+		if id := t.lastPaymentOfScope(); id != "" {
+			d.post("/v1/reversals", t.record.Key, `{"paymentId":"`+id+`"}`)
+			return
+		}
 		d.post("/v1/reversals", t.record.Key, `{"originalIdempotencyKey":`+strconv.Quote("other-"+strconv.Itoa(t.plan.number))+`}`)
 	},
 	revokedKey: func(d *draft, _ *till, _ string) {

@@ -127,7 +127,7 @@ func (r *run) eachPayment(visit func(*payment.Payment)) {
 }
 
 func standingOf(p *payment.Payment) history.Standing {
-	return history.Standing{State: string(p.State), Queue: string(p.Queue), Exposure: string(p.Exposure)}
+	return history.Standing{State: string(p.State), Queue: string(p.Queue), Exposure: string(p.Exposure), Work: p.Work()}
 }
 
 func (r *run) noteCommand(command history.Command) {

@@ -30,6 +30,7 @@ func (t *till) probe() {
 	for _, r := range reversals {
 		send(ask{kind: history.ReverseStatus, id: r.ID, reversalKey: r.ReversalKey})
 		if r.ReversalKey != "" {
+			send(ask{kind: history.Improper, form: reusedReversalKey, reversalKey: r.ReversalKey})
 			continue
 		}
 		send(ask{kind: history.Reverse})
@@ -89,4 +90,15 @@ func (t *tills) probeAtRest() {
 			return cmp.Or(cmp.Compare(a.SentAt, b.SentAt), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.DoneAt, b.DoneAt))
 		})
 	}
+}
+
+// lastPaymentOfScope is the id of a payment that one of the last few tills before this one made in the same scope, or "".
+func (t *till) lastPaymentOfScope() string {
+	const searched = 3
+	for at := max(0, t.index-searched); at < t.index; at++ {
+		if id, _, _ := t.all[at].known(); t.all[at].plan.Scope == t.plan.Scope {
+			return id
+		}
+	}
+	return ""
 }

@@ -85,6 +85,9 @@ func (t *till) write(a ask) draft {
 		d.path = "/v1/reversals/" + a.id
 	case history.Improper:
 		improper[a.form](&d, t, a.id)
+		if a.reversalKey != "" {
+			d.header.Set("Idempotency-Key", a.reversalKey)
+		}
 	}
 	return d
 }

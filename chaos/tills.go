@@ -35,6 +35,7 @@ type tills struct {
 // till follows the till contract for one sale.
 type till struct {
 	*tills
+	index  int // in all
 	plan   *sale
 	mu     sync.Mutex // a sale can have several requests in flight
 	record *history.Sale
@@ -81,7 +82,7 @@ func (t *tills) prepareRecords(sales []sale) {
 		if planned.UnknownAccount {
 			record.Account = accounts[0]
 		}
-		t.all[i].tills, t.all[i].plan, t.all[i].record = t, planned, record
+		t.all[i].tills, t.all[i].index, t.all[i].plan, t.all[i].record = t, i, planned, record
 	}
 }
 

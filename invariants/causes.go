@@ -187,11 +187,22 @@ func (e *evidence) abandoned(c *caseFile, x *history.Exchange) bool {
 
 // ledgerFailed reports whether hits failed a request's calls to the database, or held the request up for as long as the service waits.
 func (e *evidence) ledgerFailed(c *caseFile, x *history.Exchange, until history.Time) bool {
-	// A key is checked within a second, and a decision has at least this long to commit.
-	const shortestWait = 400 * time.Millisecond
-	return c.failedCall(x, until, ledgerCalls...) || e.brokenWide(x.Instance, x.SentAt, until, fault.Hinders) ||
-		e.timeLost(c, x, until, ledgerCalls...) >= shortestWait-e.allowance()
+	if c.failedCall(x, until, ledgerCalls...) || e.brokenWide(x.Instance, x.SentAt, until, fault.Hinders) {
+		return true
+	}
+	slow := e.timeLost(c, x, until, ledgerCalls...) >= commitGrace-e.allowance()
+	if !e.exact() { // A real store also gives up when it has waited too long for a connection.
+		return slow
+	}
+	return e.timeLost(c, x, until, history.CallScope) >= keyCheckLimit-e.allowance() ||
+		slow && until-x.SentAt >= e.Settings.ServerTotal+commitGrace-e.allowance()
 }
+
+const (
+	keyCheckLimit = time.Second
+	// commitGrace is how long past its own limit the service waits for the database.
+	commitGrace = 400 * time.Millisecond
+)
 
 // walletDown reports whether the wallet was certainly unavailable to a sale, or its breaker had the right to say so.
 func (e *evidence) walletDown(c *caseFile, x *history.Exchange) bool {
@@ -200,7 +211,13 @@ func (e *evidence) walletDown(c *caseFile, x *history.Exchange) bool {
 	}
 	return c.failedCall(x, c.DecidedAt, history.OpDebit, history.OpHold) ||
 		!e.exact() && e.brokenWide(x.Instance, c.CreatedAt, c.DecidedAt, fault.CutsOffWallet) ||
-		slices.ContainsFunc(e.gatesOf(c, x), func(g *gate) bool { return e.mayTurnAway(g, c.Account, c.CreatedAt, c.DecidedAt) })
+		slices.ContainsFunc(e.gatesOf(c, x), func(g *gate) bool {
+			// A sale is not routed to holds while their breaker rests, so that can refuse it only by opening meanwhile.
+			if c.Mode == "HOLD_CAPTURE" && e.exact() && !g.inFlight.overlap(x.SentAt, c.DecidedAt) && len(e.inHand(g.asking, x.SentAt-e.more.BreakerOpen, c.DecidedAt)) <= 1 {
+				return false
+			}
+			return e.mayTurnAway(g, c.Account, c.CreatedAt, c.DecidedAt)
+		})
 }
 
 // rateLimited reports whether a sale got a 429, or came while the wallet had asked for a pause.

@@ -55,8 +55,7 @@ func (e *evidence) tooSlow(c *caseFile, x *history.Exchange) string {
 	if took <= e.allowance() || !e.Detailed {
 		return ""
 	}
-	// The service gives a decision 400 ms past its own limit to commit.
-	longest := e.Settings.ServerTotal + 400*time.Millisecond + max(e.allowance(), 150*time.Millisecond)
+	longest := e.Settings.ServerTotal + commitGrace + max(e.allowance(), 150*time.Millisecond)
 	if took > longest && !e.instanceAway(x) {
 		return fmt.Sprintf("a live and reachable instance left a %s request unanswered for %s", x.Kind, took.Round(time.Millisecond))
 	}

@@ -24,7 +24,9 @@ func operatorsObeyed(e *evidence, f *findings) {
 		case command.PaymentID == "" || kind == fault.OperatorLiftBar:
 		case command.Done != applies:
 			f.blame(c, "%s of a payment that stood at %v: done is %t", kind, command.Before, command.Done)
-		case command.After != after:
+		case c != nil && command.Before.Work != workName(command.Before, c.Reason):
+			f.blame(c, "the work of a payment that stood at %v should be called %s", command.Before, workName(command.Before, c.Reason))
+		case command.After.State != after.State || command.After.Queue != after.Queue || command.After.Exposure != after.Exposure:
 			f.blame(c, "%s took a payment from %v to %v, not to %v", kind, command.Before, command.After, after)
 		}
 	}
@@ -79,6 +81,18 @@ func (e *evidence) commandKind(command history.Command) fault.Kind {
 		return ""
 	}
 	return e.Faults[command.Fault].Kind
+}
+
+// workName is what the manual calls the open work of a payment.
+func workName(s history.Standing, reason string) string {
+	byQueue := map[string]string{"": "", "pending": "DECIDE", "audit": "AUDIT"}
+	byState := map[string]string{"HELD": "CAPTURE", "CAPTURING": "CAPTURE", "STANDIN_APPROVED": "POST_STANDIN", "REVERSAL_PENDING": "REVERSE"}
+	if name, found := byQueue[s.Queue]; found {
+		return name
+	} else if reason == "WALLET_TIMEOUT" {
+		return "RESOLVE_UNKNOWN"
+	}
+	return byState[s.State]
 }
 
 // effectOf is what a command must make of a payment, and whether it applies to it at all.

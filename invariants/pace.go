@@ -31,6 +31,7 @@ func workIsPaced(e *evidence, f *findings) {
 		}
 		if e.exact() {
 			e.checkRests(c, f)
+			e.checkWakeUp(c, f)
 		}
 	})
 }
@@ -39,12 +40,26 @@ func (e *evidence) requireProgress(c *caseFile, state string, from, to history.T
 	if to-from < time.Second {
 		return
 	}
-	var grace time.Duration
+	waits, grace := e.waitsForPermit(c, state, from, to)
 	if !e.exact() {
 		grace = reconnecting
 	}
-	if since, idle := e.idleSince(c, state, from, to, grace, e.obstacleIndex().busy); idle {
+	if since, idle := e.idleSince(c, state, from, to, grace, waits...); idle {
 		e.blameUnlessStarved(f, c, since-e.lease(), to, "it was %s, and from %s its work waited with nothing in its way", state, since.Round(time.Millisecond))
+	}
+}
+
+// checkWakeUp requires a capture or a refund to start at once, and not at the next poll, until the first fault begins.
+func (e *evidence) checkWakeUp(c *caseFile, f *findings) {
+	for i, event := range c.events {
+		due := event.To == "HELD" || event.Type == "PaymentReversalRequested"
+		by := event.At + 8*e.allowance()
+		if !due || i+1 == len(c.events) || c.events[i+1].At <= by {
+			continue
+		}
+		if !slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.From <= by }) && !e.obstacleIndex().busy.overlap(event.At, by) {
+			f.blame(c, "it became %s at %s, and no worker was woken", event.To, event.At.Round(time.Millisecond))
+		}
 	}
 }
 
@@ -62,7 +77,7 @@ func (e *evidence) checkSweep(c *caseFile, f *findings) {
 		own = append(own, hit.Window)
 	}
 	patience := func(history.Time) time.Duration { return e.more.SweepEvery + e.allowance() + time.Second }
-	if since, idle := firstGap(stale, decided, patience, own.merged(), e.obstacleIndex().ledger); idle {
+	if since, idle := firstGap(stale, decided, patience, own.merged(), e.obstacleIndex().ledger, e.disturbed(0, history.CallCommit)); idle {
 		e.blameUnlessStarved(f, c, since, decided, "it was left PENDING until %s, long after its request had died", decided.Round(time.Millisecond))
 	}
 }

@@ -17,6 +17,7 @@ func killSwitch(e *evidence, f *findings) {
 		!slices.ContainsFunc(e.cases, func(c caseFile) bool { return c.Mode == "HOLD_CAPTURE" }) {
 		return
 	}
+	stuck := e.surelyStuck()
 	e.each(f, (*caseFile).stored, func(c *caseFile) {
 		onHolds := func(s history.SwitchChange) bool { return !s.KillSwitch && c.cohort() < s.HoldPercent }
 		if c.Mode == "DIRECT_DEBIT" && !c.tombstone() && e.exact() && !c.anyDecider(func(c *caseFile, x *history.Exchange) bool {
@@ -31,10 +32,42 @@ func killSwitch(e *evidence, f *findings) {
 		if (c.State == "HELD" || c.State == "CAPTURING") && !e.unfinished(c) {
 			f.blame(c, "its hold never ended")
 		}
+		if stuck[c.Account].overlap(c.sale.PlannedAt, c.sale.PlannedAt) && stuck[c.Account].overlap(c.CreatedAt, c.CreatedAt) {
+			f.blame(c, "routed to holds, though a capture on its account had kept failing for over 5 s")
+		}
 		if !slices.ContainsFunc(e.switchesDuring(c.sale.PlannedAt-switchLag, c.CreatedAt), onHolds) {
 			f.blame(c, "routed to holds, though for over 5 s the switches had sent account %s to direct debit", c.Account)
 		}
 	})
+}
+
+// surelyStuck is, by account, when every instance must have known of a capture that had failed three times.
+func (e *evidence) surelyStuck() map[string]spans {
+	const stuckAttempts = 3
+	stuck := map[string]spans{}
+	for i := 0; i < len(e.cases) && e.exact() && len(e.Faults) > 0; i++ {
+		c := &e.cases[i]
+		if c.entered("HELD") == nil || len(c.entries) <= stuckAttempts {
+			continue
+		}
+		failures, until := 0, c.lastCallAt()
+		if len(c.events) > 1 {
+			until = c.events[1].At
+		}
+		for call := range c.workersCalls {
+			if call.Op != history.OpCapture || !unanswered(call) || call.Result == "RATE_LIMITED" {
+				continue
+			}
+			known := call.ReceivedAt + e.more.AsyncCall + switchLag
+			if failures++; failures == stuckAttempts && known < until && e.undisturbed(c, c.CreatedAt, until) {
+				stuck[c.Account] = append(stuck[c.Account], history.Window{From: known, To: until})
+			}
+		}
+	}
+	for account, s := range stuck {
+		stuck[account] = s.merged()
+	}
+	return stuck
 }
 
 // cohort is the percentage above which the payment's account is on holds.
@@ -48,7 +81,7 @@ func (e *evidence) switchesKnown(instance int, from, to history.Time) []history.
 	}
 	from -= e.more.SwitchesEvery + 2*e.allowance()
 	known := e.switchesDuring(from, to)
-	if len(known) == 0 || known[0].At > max(from, 0) {
+	if len(known) == 0 || known[0].At > max(from, -slack) {
 		return append(slices.Clip(known), history.SwitchChange{})
 	}
 	return known

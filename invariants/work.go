@@ -17,6 +17,10 @@ const armedFor = 1100 * time.Millisecond
 type obstacles struct {
 	ledger spans // Claims fail or are slow, or an item may be leased to a worker that is gone.
 	busy   spans // Every permit of an instance may be in use.
+	// queues are by operation: calls of it were under way, so work that needs it may wait its turn.
+	// The first is over all accounts, and the second leaves out the account with most calls while that had most permits.
+	queues  map[string]*[2]spans
+	hottest string
 	// These are by operation: its breaker may be open; a 429 may have paused it.
 	breakers, pauses map[string]bans
 }
@@ -80,8 +84,67 @@ func (e *evidence) obstacleIndex() *obstacles {
 		o.breakers[op], o.pauses[op] = newBans(failures[op], atRest).sharedOnceBanned(), newBans(pauses[op], 0)
 	}
 	o.busy = inFlight.crowded(e.more.AsyncPermits)
+	e.findQueues(o)
 	e.obstacles = o
 	return o
+}
+
+func (e *evidence) findQueues(o *obstacles) {
+	o.queues = map[string]*[2]spans{}
+	byAccount := map[string]spans{}
+	span := func(call *history.Entry) history.Window {
+		return history.Window{From: call.ReceivedAt - e.allowance(), To: e.gaveUpAt(call, e.more.AsyncCall) + e.allowance()}
+	}
+	for i := 0; i < len(e.cases) && len(o.busy) > 0; i++ {
+		c := &e.cases[i]
+		for call := range c.workersCalls {
+			if !call.Unclear {
+				byAccount[c.Account] = append(byAccount[c.Account], history.Window{From: call.ReceivedAt, To: call.At})
+			}
+			if len(byAccount[c.Account]) > len(byAccount[o.hottest]) {
+				o.hottest = c.Account
+			}
+		}
+	}
+	crowding := byAccount[o.hottest].crowded(e.more.AsyncPermits/2 + 1)
+	for _, op := range fault.WalletCalls {
+		o.queues[op] = new([2]spans)
+	}
+	for i := 0; i < len(e.cases) && len(o.busy) > 0; i++ {
+		c := &e.cases[i]
+		for call := range c.workersCalls {
+			// An item keeps its place in its lane through all its calls.
+			for _, op := range append(c.needs("REVERSAL_PENDING"), call.Op) {
+				if op == history.OpCapture || op == history.OpDebit || call.Op != history.OpCapture && call.Op != history.OpDebit {
+					queue := o.queues[op]
+					if queue[0] = append(queue[0], span(call)); c.Account != o.hottest || !crowding.overlap(call.ReceivedAt, call.ReceivedAt) {
+						queue[1] = append(queue[1], span(call))
+					}
+				}
+			}
+		}
+	}
+	for _, queue := range o.queues {
+		queue[0], queue[1] = queue[0].merged(), queue[1].merged()
+	}
+}
+
+// waitsForPermit is when a payment's work in a state may have waited for a permit, and how much longer it then may.
+// With one instance and no other trouble, work of another kind or of one busy account delays it only by a few items.
+func (e *evidence) waitsForPermit(c *caseFile, state string, from, to history.Time) (waits []spans, grace time.Duration) {
+	o := e.obstacleIndex()
+	if !o.busy.overlap(from, to) || !e.exact() || e.Instances > 1 || len(e.Hits) > 0 {
+		return []spans{o.busy}, 0
+	}
+	view := 1
+	if c.Account == o.hottest {
+		view = 0
+	}
+	for _, op := range c.needs(state) {
+		waits = append(waits, o.queues[op][view])
+	}
+	const callsPerItem, lanes = 3, 6
+	return waits, time.Duration(callsPerItem*(1+lanes/e.more.AsyncPermits)) * e.more.AsyncCall
 }
 
 func (e *evidence) ledgerObstacles() (s spans) {
@@ -170,7 +233,7 @@ func (e *evidence) ownObstacles(c *caseFile) (own spans, setbacks []history.Time
 
 // idleSince finds a stretch of a payment's time in a state that nothing explains, and returns its start.
 // grace is added to the service's own waits, and extra are further obstacles.
-func (e *evidence) idleSince(c *caseFile, state string, from, to history.Time, grace time.Duration, extra spans) (history.Time, bool) {
+func (e *evidence) idleSince(c *caseFile, state string, from, to history.Time, grace time.Duration, extra ...spans) (history.Time, bool) {
 	base := grace + 2*e.more.PollEvery + e.more.BackoffBase + e.allowance() + 500*time.Millisecond
 	if to-from <= base {
 		return 0, false
@@ -189,7 +252,7 @@ func (e *evidence) idleSince(c *caseFile, state string, from, to history.Time, g
 		return base + wait
 	}
 	o := e.obstacleIndex()
-	all := []spans{own, o.ledger, extra}
+	all := append([]spans{own, o.ledger}, extra...)
 	for _, op := range c.needs(state) {
 		all = append(all, o.breakers[op].all, o.breakers[op].byAccount[c.Account], o.pauses[op].all, o.pauses[op].byAccount[c.Account])
 	}

@@ -88,7 +88,7 @@ func (s *Scenario) completeFault(f yamlfile.Field, planned *Fault, definition fa
 	yamlfile.Between(f.Key("account"), planned.Account, 0, max(s.Accounts.Count, 1))
 	yamlfile.Between(f.Key("rate"), planned.Rate, 0, MaxRate)
 	if planned.Operation != "" {
-		yamlfile.OneOf(f.Key("operation"), &planned.Operation, fault.WalletCalls...)
+		yamlfile.OneOf(f.Key("operation"), &planned.Operation, planned.Kind.Operations()...)
 	}
 	share := f.Key("share")
 	switch {
@@ -120,6 +120,9 @@ func (s *Scenario) checkForever(f yamlfile.Field, planned *Fault) {
 		if other.Forever && other.Instance != 0 {
 			lost[other.Instance] = true
 		}
+	}
+	if planned.Operation != "" {
+		f.Errorf("cannot stand beside operation in a fault on the database")
 	}
 	if planned.Instance == 0 || len(lost) >= s.Instances {
 		f.Errorf("needs an instance, and another instance that stays well")

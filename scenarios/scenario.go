@@ -175,6 +175,8 @@ func (s *Scenario) whyNotIn(world string) string {
 			return fmt.Sprintf("fault %d, %s, works only in %s", i+1, f.Kind, strings.Join(definition.Worlds, " and "))
 		case world != fault.Sim && f.On != nil:
 			return fmt.Sprintf("fault %d, %s, strikes `on` a call, which only sim can do", i+1, f.Kind)
+		case world != fault.Sim && f.Kind.Target() == fault.Ledger && f.Operation != "":
+			return fmt.Sprintf("fault %d, %s, names an operation, which only sim can do", i+1, f.Kind)
 		case world != fault.Sim && f.Kind.Target() == fault.Ledger && f.Share > 0 && f.Share < 1:
 			return fmt.Sprintf("fault %d, %s, has a share below 100%%, which only sim can do", i+1, f.Kind)
 		}

@@ -25,7 +25,7 @@ type object = map[string]any
 
 func schemaOf(t reflect.Type, name string) object {
 	enums := map[string][]string{
-		"worlds": fault.AllWorlds, "with": neighbours, "disconnect": {"abandon", "complete"}, "operation": fault.WalletCalls,
+		"worlds": fault.AllWorlds, "with": neighbours, "disconnect": {"abandon", "complete"}, "operation": slices.Concat(fault.WalletCalls, fault.LedgerOperations),
 		"call": fault.AllCalls, "when": {"before", "after"}, "drift": {"none", "some"},
 	}
 	switch {

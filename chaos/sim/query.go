@@ -59,7 +59,9 @@ func sendQuery[T any](ctx context.Context, p *process, q query, effect func(cont
 	p.travel(call)
 	sent = time.Now()
 	for i, f := range p.faultsOn(p.instance) {
-		outcome.add(hit{f, q.readOnly, "", mix(call, uint64(i))})
+		if f.Operation == "" || f.Operation == q.name {
+			outcome.add(hit{f, q.readOnly, "", mix(call, uint64(i))})
+		}
 	}
 	if outcome.refused {
 		return none, p.failCall(ctx, call, outcome.silent)

@@ -65,4 +65,5 @@ type Standing struct {
 	State    string `json:"state"`
 	Queue    string `json:"queue,omitempty"`
 	Exposure string `json:"exposure,omitempty"`
+	Work     string `json:"work,omitempty"` // as the operator's lists name it
 }

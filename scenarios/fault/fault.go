@@ -81,7 +81,9 @@ var AllWorlds = []string{Sim, Live, Docker}
 var (
 	WalletCalls = []string{"debit", "lookup", "credit", "hold", "capture", "release"}
 	LedgerCalls = []string{"begin", "load", "commit", "claim"}
-	AllCalls    = slices.Concat(WalletCalls, LedgerCalls)
+	// LedgerOperations are the calls to which `operation` can narrow a fault on the database, in the simulated world.
+	LedgerOperations = slices.Concat(LedgerCalls, []string{"scope", "save-reversal", "reversal", "overdue", "sync", "undelivered", "delivered", "prune"})
+	AllCalls         = slices.Concat(WalletCalls, LedgerCalls)
 )
 
 // Definitions lists every kind of fault.
@@ -99,6 +101,14 @@ var byKind = func() map[Kind]Definition {
 func (k Kind) Definition() (_ Definition, known bool) {
 	d, known := byKind[k]
 	return d, known
+}
+
+// Operations lists what the kind's `operation` may name.
+func (k Kind) Operations() []string {
+	if k.Target() == Ledger {
+		return LedgerOperations
+	}
+	return WalletCalls
 }
 
 // Target is what the kind acts on.

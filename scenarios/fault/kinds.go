@@ -73,9 +73,9 @@ var definitions = []Definition{
 	lasting(WalletBlockAccount, Accounts, "The wallet blocks one account, or a share of them all.").taking("account", "share", "forever").on(AllCalls),
 	instant(WalletExpireHolds, Holds, "Every live hold expires at once.").taking("at").on(AllCalls).causing(EndsHolds),
 
-	onLedger(LedgerLatency, "The database is delay slower.").taking("instance").needing("delay").on(LedgerCalls),
-	onLedger(LedgerOutage, "The database cannot be reached.").taking("instance", "forever").on(LedgerCalls),
-	onLedger(LedgerLoseAck, "The database commits, and its acknowledgement is lost.").taking("instance", "share").on(LedgerCalls),
+	onLedger(LedgerLatency, "The database is delay slower.").taking("instance", "operation").needing("delay").on(LedgerCalls),
+	onLedger(LedgerOutage, "The database cannot be reached.").taking("instance", "operation", "forever").on(LedgerCalls),
+	onLedger(LedgerLoseAck, "The database commits, and its acknowledgement is lost.").taking("instance", "share", "operation").on(LedgerCalls),
 	onLedger(LedgerSilence, "Calls to the database get no answer, and their connections stay open.").taking("instance", "share"),
 	onLedger(LedgerReadOnly, "The database refuses writes."),
 	onLedger(LedgerRestart, "The database stops, and starts again."),

@@ -91,7 +91,7 @@ func (d *draft) drawFault(kind fault.Definition) scenarios.Fault {
 		f.Share = pick[scenarios.Share](d, 0.3, 0.6, 1, 1)
 	}
 	if takes("operation") && d.chance(50) {
-		f.Operation = pick(d, d.weightedCalls(fault.WalletCalls)...)
+		f.Operation = pick(d, d.weightedCalls(kind.Kind.Operations())...)
 	}
 	if takes("instance") {
 		f.Instance = d.intN(d.Instances + 1)

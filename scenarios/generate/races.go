@@ -67,7 +67,7 @@ func (r race) latePosting() {
 		refusal.For = d.settle + pick(d, 8*sec, 12*sec)
 		landing.For = 2 * sec
 		landing.Delay = refusal.For + 2*sec
-		sale.Reverse = pick(d, 0, 0, refusal.For+outageLeft)
+		sale.Reverse = pick(d, 0, 0, refusal.For+outageLeft, refusal.For+outageLeft+3*sec, refusal.For+outageLeft+5*sec)
 		d.Faults = append(d.Faults, landing, refusal)
 		return
 	}

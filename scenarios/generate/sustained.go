@@ -73,7 +73,7 @@ func (d *draft) drawLastingFault() {
 		f.Share = pick[scenarios.Share](d, 0.05, 0.3, 0.6, 1, 1)
 	}
 	if takes("operation") && d.chance(60) {
-		f.Operation = pick(d, d.weightedCalls(fault.WalletCalls)...)
+		f.Operation = pick(d, d.weightedCalls(kind.Kind.Operations())...)
 	}
 	if takes("instance") {
 		f.Instance = d.intN(d.Instances + 1)
@@ -87,7 +87,7 @@ func (d *draft) drawLastingFault() {
 // makeForever keeps a fault from healing, if an instance would be left to do the rest of the work.
 func (d *draft) makeForever(f *scenarios.Fault) {
 	if f.Kind.Target().Injected() {
-		if d.Instances == 1 {
+		if d.Instances == 1 || f.Operation != "" {
 			return
 		}
 		f.Instance = d.Instances
