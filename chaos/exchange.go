@@ -6,10 +6,12 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"testing/iotest"
 
 	"github.com/go-faster/jx"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios/fault"
 )
 
 // send makes one request, waits for its reply, and records both.
@@ -28,6 +30,9 @@ func (t *till) send(a ask) history.Exchange {
 	request := http.Request{Method: d.method, URL: &target, Header: d.header}
 	if d.body != "" {
 		request.Body, request.ContentLength = io.NopCloser(strings.NewReader(d.body)), int64(len(d.body))
+	}
+	if d.broken && t.history.World == fault.Sim { // Over a real connection, the till would get no reply.
+		request.Body = io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
 	}
 	if reply, err := t.world.Tills().RoundTrip(request.WithContext(ctx)); err == nil {
 		if body, err := io.ReadAll(io.LimitReader(reply.Body, MaxBody)); err == nil { // A reply that was cut short counts as no reply.

@@ -35,6 +35,7 @@ var improper = map[string]spoiler{
 	"not-json":          badSale(func(d *draft) { d.header.Set("Content-Type", "text/plain") }),
 	"no-content-type":   badSale(func(d *draft) { d.header.Del("Content-Type") }),
 	"cut-short":         badBody(`"}`, ""),
+	"broken-body":       badSale(func(d *draft) { d.body, d.broken = "{", true }),
 	"zero-amount":       badBody("100", "0"),
 	"negative-amount":   badBody("100", "-100"),
 	"fractional-amount": badBody("100", "100.0"),

@@ -29,7 +29,7 @@ func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	call := r.URL.Path[1:]
-	got, flaw := readPosted(r, body, n.start)
+	got, flaw := readPosted(r, body, n.start, SecretOf(n.scenario) != "")
 	if flaw != "" {
 		n.witness.Flaw(fmt.Sprintf("a request to /%s %s: %.300s", call, flaw, body))
 	}

@@ -11,12 +11,21 @@ import (
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"safeledger/invariants/history"
+	"safeledger/scenarios"
 )
 
-// SinkSecret signs the events of every run. It is no secret, since only the harness's own sink trusts it.
-const SinkSecret = "whsec_dGhlIGhhcm5lc3MncyBzaW5rIHRydXN0cyB0aGlzIGtleQ=="
+// sinkSecret is no secret, since only the harness's own sink trusts it.
+const sinkSecret = "whsec_dGhlIGhhcm5lc3MncyBzaW5rIHRydXN0cyB0aGlzIGtleQ=="
 
-var sinkVerifier, _ = webhooks.NewWebhook(SinkSecret) // The constant is valid base64.
+var sinkVerifier, _ = webhooks.NewWebhook(sinkSecret) // The constant is valid base64.
+
+// SecretOf is the value of --outbox-secret in a scenario. Events are signed in those whose tills have quirks.
+func SecretOf(s *scenarios.Scenario) string {
+	if s.Uses("sink") && s.Tills.Quirks {
+		return sinkSecret
+	}
+	return ""
+}
 
 // posted is the fields of a sale or of a CloudEvent, as a neighbour receives them.
 type posted struct {
@@ -25,14 +34,14 @@ type posted struct {
 }
 
 // readPosted reads a request to a neighbour as a strict receiver would, and says what is wrong with it, if anything.
-func readPosted(r *http.Request, body []byte, start time.Time) (_ history.Delivery, flaw string) {
+func readPosted(r *http.Request, body []byte, start time.Time, signed bool) (_ history.Delivery, flaw string) {
 	var p posted
 	if err := p.read(jx.DecodeBytes(body)); err != nil {
 		return p.Delivery, "cannot be read (" + err.Error() + ")"
 	}
 	contentType := "application/json"
 	if r.URL.Path == "/sink" {
-		contentType, flaw = "application/cloudevents+json; charset=utf-8", p.checkEnvelope(r.Header, body, start)
+		contentType, flaw = "application/cloudevents+json; charset=utf-8", p.checkEnvelope(r.Header, body, start, signed)
 	}
 	if r.Method != http.MethodPost || r.Header.Get("Content-Type") != contentType {
 		flaw = "is no POST of " + contentType
@@ -40,7 +49,7 @@ func readPosted(r *http.Request, body []byte, start time.Time) (_ history.Delive
 	return p.Delivery, flaw
 }
 
-func (p *posted) checkEnvelope(header http.Header, body []byte, start time.Time) (flaw string) {
+func (p *posted) checkEnvelope(header http.Header, body []byte, start time.Time, signed bool) (flaw string) {
 	at, err := time.Parse(time.RFC3339Nano, p.time)
 	p.Body.Time = at.Sub(start.Round(0))
 	switch {
@@ -48,9 +57,9 @@ func (p *posted) checkEnvelope(header http.Header, body []byte, start time.Time)
 		return "has no time in UTC"
 	case p.specVersion != "1.0" || p.source != "/safeledger" || p.dataType != "application/json" || p.subject != p.PaymentID:
 		return "has the wrong specversion, source, datacontenttype or subject"
-	case p.id != p.PaymentID+"_"+strconv.Itoa(p.Seq) || header.Get("Webhook-Id") != p.id:
+	case p.id != p.PaymentID+"_"+strconv.Itoa(p.Seq) || signed && header.Get("Webhook-Id") != p.id:
 		return "has the wrong id"
-	case sinkVerifier.Verify(body, header) != nil:
+	case signed && sinkVerifier.Verify(body, header) != nil:
 		return "has a bad signature"
 	}
 	return ""

@@ -23,7 +23,7 @@ type Setup struct {
 	Settings settings.Settings // Scenario.Service, parsed
 	Wallet   walletsim.Config
 	// Neighbours serves the optional services that the service calls besides the wallet: /fraud, /notify
-	// and /sink. The world gives the service the URL of each one that Scenario.With names, and SinkSecret.
+	// and /sink. The world gives the service the URL of each one that Scenario.With names, and the secret of SecretOf.
 	Neighbours http.Handler
 	// Prepare must be called on the migrated ledger before any instance
 	// starts. It stores the tills' key and the opening switches.

@@ -27,7 +27,7 @@ func TestEachFaultShowsAllItsFormsAndNoOther(t *testing.T) {
 		walletsim.LoseReply:   {"APPLIED: reset", "APPLIED: silence"},
 		walletsim.GarbledReply: {
 			"APPLIED: 201 mismatch", "APPLIED: 201 unreadable", "APPLIED: 409 DUPLICATE_REFERENCE", "APPLIED: 409 LEDGER_BUSY", "APPLIED: 418",
-			"APPLIED: 500 INSUFFICIENT_FUNDS", "APPLIED: 502 UNAVAILABLE",
+			"APPLIED: 422 REFERENCE_REUSED", "APPLIED: 500 INSUFFICIENT_FUNDS", "APPLIED: 502 UNAVAILABLE",
 		},
 		walletsim.GatewayError: {
 			"APPLIED: 302 unreadable", "APPLIED: 500 unreadable", "APPLIED: 502 unreadable", "APPLIED: 503 unreadable", "APPLIED: 504 unreadable",
@@ -75,7 +75,7 @@ func TestAGarbledLookupIsNeverACredibleAnswer(t *testing.T) {
 		reference := []string{"known", "unknown"}[i%2]
 		a := c.get("/v1/accounts/A/debits?reference=" + reference)
 		if a.HTTP == 200 && !a.Unreadable && a.Items != nil &&
-			(len(a.Items) == 0 || a.Items[0].Reference == reference && a.Items[0].DebitID != "" && a.Items[0].Amount == 1) {
+			(len(a.Items) == 0 || a.Items[0].Reference == reference && a.Items[0].DebitID != "" && a.Items[0].Amount == 1 && a.Items[0].Currency == "EUR") {
 			t.Fatalf("credible: %#v", a)
 		}
 	}

@@ -51,8 +51,8 @@ func (w *World) newInstance(ctx context.Context, n int, s *scenarios.Scenario, p
 	for _, neighbour := range s.With {
 		flags[neighbourFlags[neighbour]] = "http://" + in.neighbours.Addr() + "/" + neighbour
 	}
-	if s.Uses("sink") {
-		flags["outbox-secret"] = chaos.SinkSecret
+	if secret := chaos.SecretOf(s); secret != "" {
+		flags["outbox-secret"] = secret
 	}
 	if w.ledger.Pooled {
 		flags["pgbouncer"] = "true"

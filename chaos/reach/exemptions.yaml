@@ -15,13 +15,7 @@ exempt:
   - {file: service/outbox/sink.go, function: NewSink, code: names no webhook, why: &refused "The service refuses to start, so no scenario can run."}
   - {file: service/outbox/webhook.go, function: newWebhook, code: must be whsec_, why: *refused}
 
-  # What only the metrics' server or an operator's listing calls.
-  - {file: service/api/problem.go, function: ProblemCodes, why: &metrics "Only the metrics use it, and the simulator does not serve them."}
-  - {file: service/authorize/router.go, function: Router.Diversion, why: *metrics}
-  - {file: service/resilience/bulkhead.go, function: Bulkhead.Usage, why: *metrics}
-  - {file: service/payment/work.go, function: Payment.Work, code: NoQueue, why: &listing "The service names only DEAD work. The other names are for an operator's listings."}
-  - {file: service/payment/work.go, function: Payment.Work, code: QueuePending, why: *listing}
-  - {file: service/payment/work.go, function: Payment.Work, code: QueueAudit, why: *listing}
+  - {file: service/api/problem.go, function: ProblemCodes, why: "Only the real server calls it, to start its metrics at zero."}
 
   # Defensive branches.
   - {file: service/payment/machine.go, function: Change.Check, code: ErrIllegalChange, why: &bug "Only a bug asks for an edge that the state machine lacks."}
@@ -30,3 +24,7 @@ exempt:
   - {file: service/outbox/webhook.go, function: webhook.Publish, code: "if err != nil { return err }", why: Signing never fails.}
   - {file: service/resilience/endpoint.go, function: Endpoint.Request, code: r.Header == nil, why: ParseEndpoint gives every endpoint a header.}
   - {file: service/resilience/bulkhead.go, function: Bulkhead.Acquire, code: at < 0, why: "The permit must come at the very instant of the timeout, and the simulator gives each call an instant of its own."}
+  - {file: service/resilience/dependency.go, function: Dependency.attempt, code: timeout == 0, why: "The process must freeze while it waits for a permit, and the simulator freezes it only at a call."}
+  - {file: service/api/problem.go, function: refusal.Error, why: "It makes a refusal an error, and the till is shown its fields instead."}
+  - {file: service/authorize/pay.go, function: Authorizer.Pay, code: free again, why: "The database must lose a commit that it has shown, and no world does that."}
+  - {file: service/outbox/round.go, function: printable, code: "return ' '", why: Only a real server's own words can hold a control character.}

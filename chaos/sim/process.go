@@ -40,12 +40,9 @@ type process struct {
 
 func (w *world) boot(instance int) error {
 	p := &process{world: w, instance: instance, died: make(chan struct{})}
-	wiring := settings.Wiring{WalletURL: "http://wallet", Instance: strconv.Itoa(instance)}
+	wiring := settings.Wiring{WalletURL: "http://wallet", Instance: strconv.Itoa(instance), OutboxSecret: chaos.SecretOf(w.Scenario)}
 	if w.Scenario.Tills.Quirks {
 		wiring.WalletURL, wiring.WalletHeader = fussyWalletURL, []string{fussyWalletHeader + ": 1"}
-	}
-	if w.Scenario.Uses("sink") {
-		wiring.OutboxSecret = chaos.SinkSecret
 	}
 	for name, url := range map[string]*string{"fraud": &wiring.FraudURL, "notify": &wiring.NotifyURL, "sink": &wiring.OutboxURL} {
 		if w.Scenario.Uses(name) {

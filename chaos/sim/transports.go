@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"testing/iotest"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -131,13 +132,19 @@ func (p *process) exchange(r *http.Request, call uint64, link linkSelector, serv
 	}
 	arrived := time.Now()
 	reply := serve(server, r)
-	callerGaveUp := expired(ctx) != nil || errors.Is(ctx.Err(), context.Canceled)
+	callerGaveUp := expired(ctx) != nil
 	// A server that slept may have woken at the same instant as another goroutine.
 	if time.Now().After(arrived) {
 		p.step(call)
 	}
 	aimed.fire("after")
-	if reply == nil || callerGaveUp {
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		p.waitUntilRunning(call)
+		return nil, context.Canceled
+	case reply == nil && !callerGaveUp && call%2 == 0: // The connection breaks only after the reply's first line.
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(iotest.ErrReader(p.failCall(ctx, call, false)))}, nil
+	case reply == nil || callerGaveUp:
 		return nil, p.failCall(ctx, call, false)
 	}
 	if !p.waitUntilRunning(call) {

@@ -37,7 +37,8 @@ func TestEachFaultShowsAllItsFormsAndNoOther(t *testing.T) {
 		fault.WalletBottleneck:     {"APPLIED, clear: 201", "APPLIED, unclear: silence", "UNAVAILABLE, clear: 503 UNAVAILABLE"},
 		fault.WalletGarbledReply: {
 			"APPLIED, unclear: 201 mismatch", "APPLIED, unclear: 201 unreadable", "APPLIED, unclear: 409 DUPLICATE_REFERENCE",
-			"APPLIED, unclear: 409 LEDGER_BUSY", "APPLIED, unclear: 418", "APPLIED, unclear: 500 INSUFFICIENT_FUNDS", "APPLIED, unclear: 502 UNAVAILABLE",
+			"APPLIED, unclear: 409 LEDGER_BUSY", "APPLIED, unclear: 418", "APPLIED, unclear: 422 REFERENCE_REUSED",
+			"APPLIED, unclear: 500 INSUFFICIENT_FUNDS", "APPLIED, unclear: 502 UNAVAILABLE",
 		},
 	}
 	for _, name := range faulty.Kinds() {

@@ -72,6 +72,7 @@ var garblings = []garbling{
 	{status: http.StatusTeapot, body: "{}"},
 	{status: http.StatusConflict, body: `{"code":"LEDGER_BUSY"}`},
 	{status: http.StatusConflict, body: `{"code":"DUPLICATE_REFERENCE"}`},
+	{status: http.StatusUnprocessableEntity, body: `{"code":"REFERENCE_REUSED"}`},
 	{status: http.StatusInternalServerError, body: `{"code":"INSUFFICIENT_FUNDS"}`},
 	{status: http.StatusBadGateway, body: `{"code":"UNAVAILABLE"}`},
 }
@@ -80,23 +81,12 @@ var garblings = []garbling{
 var movementGarblings = append(slices.Clone(garblings),
 	garbling{alter: func(r *wire.Reply) { r.Reference += "~" }},
 	garbling{alter: func(r *wire.Reply) { r.ID = "" }},
-	garbling{alter: unlessLookup(func(r *wire.Reply) { r.Amount++ })},
-	garbling{alter: unlessLookup(func(r *wire.Reply) { r.Currency = "XTS" })},
+	garbling{alter: func(r *wire.Reply) { r.Amount++ }},
+	garbling{alter: func(r *wire.Reply) { r.Currency = "XTS" }},
 	garbling{alter: ifHold(func(r *wire.Reply) { r.Status = "PENDING" })},
 	garbling{alter: ifHold(func(r *wire.Reply) { r.ExpiresAt = "tomorrow" })},
 	garbling{damage: func(body []byte) []byte { return bytes.Replace(body, []byte(`"amount"`), []byte(`"value"`), 1) }},
 )
-
-// unlessLookup gives a lookup another reference instead, because another amount there would be a credible report of a reused reference.
-func unlessLookup(alter func(*wire.Reply)) func(*wire.Reply) {
-	return func(r *wire.Reply) {
-		if r.Route.Op() == wire.OpLookup {
-			r.Reference += "~"
-		} else {
-			alter(r)
-		}
-	}
-}
 
 // ifHold leaves a debit or a credit without its id instead.
 func ifHold(alter func(*wire.Reply)) func(*wire.Reply) {
