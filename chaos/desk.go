@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/google/uuid"
 
@@ -21,6 +20,12 @@ type Desk interface {
 	Review(ctx context.Context, all []payment.Payment) (flaws []string, err error)
 }
 
+// EventDesk is a Desk that also has the commands for events.
+type EventDesk interface {
+	// ParkEvents parks the events that were refused with one error, redrives them, and says what went wrong, if anything.
+	ParkEvents(ctx context.Context) (parked int, flaw string, err error)
+}
+
 // ServiceDesk is the Desk of a PostgreSQL ledger: the code behind the service's own commands.
 type ServiceDesk struct{ operate.Desk }
 
@@ -29,21 +34,20 @@ var Signature = operate.Signature{Who: "ledgerlab", Why: "a step of the scenario
 
 // Change implements Desk.
 func (d ServiceDesk) Change(ctx context.Context, command fault.Kind, p payment.Payment) (done, audited bool) {
-	before := d.auditLines(ctx, p.ID.String())
-	var err error
-	switch command {
-	case fault.OperatorClose:
-		_, err = d.Close(ctx, p.ID, Signature)
-	case fault.OperatorWriteOff:
-		_, err = d.WriteOff(ctx, p.ID, Signature)
-	case fault.OperatorLiftBar: // It is recorded under the debts that it forgives, and not under this payment.
-		before = d.auditLines(ctx, "")
-		_, err = d.LiftBar(ctx, p.Account, Signature)
-		return err == nil, d.auditLines(ctx, "") > before
-	default:
-		return d.redrive(ctx, p.ID), d.auditLines(ctx, p.ID.String()) > before
-	}
-	return err == nil, d.auditLines(ctx, p.ID.String()) > before
+	return d.Audited(ctx, func() bool {
+		var err error
+		switch command {
+		case fault.OperatorClose:
+			_, err = d.Close(ctx, p.ID, Signature)
+		case fault.OperatorWriteOff:
+			_, err = d.WriteOff(ctx, p.ID, Signature)
+		case fault.OperatorLiftBar:
+			_, err = d.LiftBar(ctx, p.Account, Signature)
+		default:
+			return d.redrive(ctx, p.ID)
+		}
+		return err == nil
+	})
 }
 
 // redrive makes a dry run first, as a careful operator does. If that changed anything, the real one finds nothing to do.
@@ -58,24 +62,32 @@ func (d ServiceDesk) redrive(ctx context.Context, id uuid.UUID) (done bool) {
 
 // RevokeKey implements Desk.
 func (d ServiceDesk) RevokeKey(ctx context.Context, key string) (audited bool, err error) {
-	revoked, err := d.Desk.RevokeKey(ctx, key, Signature)
-	const issuedAndRevoked = 2
-	return d.auditLines(ctx, strconv.FormatInt(revoked.ID, 10)) == issuedAndRevoked, err
+	_, audited = d.Audited(ctx, func() bool {
+		_, err = d.Desk.RevokeKey(ctx, key, Signature)
+		return err == nil
+	})
+	return audited, err
 }
 
 // SetSwitches implements Desk.
 func (d ServiceDesk) SetSwitches(ctx context.Context, changes map[string]string) error {
-	var pairs []string
-	for name, value := range changes {
-		pairs = append(pairs, name+"="+value)
-	}
-	_, err := d.Desk.SetSwitches(ctx, pairs, Signature)
+	_, err := d.Desk.SetSwitches(ctx, Pairs(changes), Signature)
 	return err
 }
 
-// auditLines counts the lines about a subject. It is 0 while the database is down.
-func (d ServiceDesk) auditLines(ctx context.Context, subject string) int {
-	const most = 1000
-	actions, _ := d.Store.Actions(ctx, subject, most)
-	return len(actions)
+// Pairs is changes of switches as an operator gives them.
+func Pairs(changes map[string]string) (pairs []string) {
+	for name, value := range changes {
+		pairs = append(pairs, name+"="+value)
+	}
+	return pairs
+}
+
+// Audited gives a command, and reports whether it was done and whether the audit trail gained a line with the right signature.
+func (d ServiceDesk) Audited(ctx context.Context, command func() (done bool)) (done, audited bool) {
+	const most = 10_000
+	before, _ := d.Store.Actions(ctx, "", most) // While the database is down, nothing is listed.
+	done = command()
+	after, _ := d.Store.Actions(ctx, "", most)
+	return done, len(after) > len(before) && after[0].Who == Signature.Who && after[0].Why == Signature.Why
 }

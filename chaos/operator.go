@@ -30,6 +30,12 @@ func (r *run) operate(i int, planned scenarios.Fault) {
 		r.reverseByID(i, planned)
 	case fault.OperatorRevokeKey:
 		r.revokeKey(i)
+	case fault.OperatorParkEvents:
+		parked, flaw, err := r.world.Desk().(EventDesk).ParkEvents(r.ctx)
+		r.failOnError("parking events", err)
+		if r.faults.countStrikes(i, parked); flaw != "" {
+			r.witness.Flaw(flaw)
+		}
 	default:
 		r.changePayments(i, planned)
 	}

@@ -128,7 +128,9 @@ func (e *evidence) leftInDoubt(c *caseFile, x *history.Exchange) bool {
 		return true
 	}
 	take := c.tillsCall(history.OpDebit, history.OpHold)
-	if take == nil || !e.unheard(c, x, take, e.more.DecisionCall) {
+	if take == nil { // On a real network, a call with almost no time left may be given up before it arrives.
+		return e.World != fault.Sim && e.timeout(c, x, c.CreatedAt, e.more.DecisionCall) <= e.allowance()
+	} else if !e.unheard(c, x, take, e.more.DecisionCall) {
 		return false
 	}
 	lookup := c.tillsCall(history.OpLookup)

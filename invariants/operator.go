@@ -15,19 +15,8 @@ func operatorsObeyed(e *evidence, f *findings) {
 	for _, command := range e.Commands {
 		f.Examined++
 		c, kind := e.byID[command.PaymentID], e.commandKind(command)
-		after, applies := effectOf(kind, command.Before)
-		switch {
-		// In a real world the payment can move on, or the database fail, between the command and the looks before and after it.
-		case !e.exact():
-		case command.Audited != command.Done:
-			f.blame(c, "%s: done is %t, but in the audit trail is %t", kind, command.Done, command.Audited)
-		case command.PaymentID == "" || kind == fault.OperatorLiftBar:
-		case command.Done != applies:
-			f.blame(c, "%s of a payment that stood at %v: done is %t", kind, command.Before, command.Done)
-		case c != nil && command.Before.Work != workName(command.Before, c.Reason):
-			f.blame(c, "the work of a payment that stood at %v should be called %s", command.Before, workName(command.Before, c.Reason))
-		case command.After.State != after.State || command.After.Queue != after.Queue || command.After.Exposure != after.Exposure:
-			f.blame(c, "%s took a payment from %v to %v, not to %v", kind, command.Before, command.After, after)
+		if problem := e.disobeyed(c, kind, command); problem != "" {
+			e.blameUnlessStarved(f, c, command.From, command.To, "%s of a payment that stood at %v %s", kind, command.Before, problem)
 		}
 	}
 	for i := range e.cases {
@@ -40,6 +29,27 @@ func operatorsObeyed(e *evidence, f *findings) {
 		checkSwitchChange(before, after, f)
 		before = after
 	}
+}
+
+// disobeyed says what went wrong with a command, if anything.
+func (e *evidence) disobeyed(c *caseFile, kind fault.Kind, command history.Command) string {
+	want, applies := effectOf(kind, command.Before)
+	got := command.After
+	// In a real world the database can fail, or a worker move the payment on, between the command and the looks before and after it.
+	reliable := e.exact() || len(e.Hits) == 0
+	steady := e.exact() || reliable && kind != fault.OperatorRedrive && got == command.Before
+	switch {
+	case reliable && command.Done && !command.Audited, e.exact() && command.Audited && !command.Done:
+		return fmt.Sprintf("was done: %t, but is in the audit trail: %t", command.Done, command.Audited)
+	case !steady || c == nil || kind == fault.OperatorLiftBar:
+	case command.Done != applies:
+		return fmt.Sprintf("was done: %t", command.Done)
+	case command.Before.Work != workName(command.Before, c.Reason):
+		return "should have called its work " + workName(command.Before, c.Reason)
+	case got.State != want.State || got.Queue != want.Queue || got.Exposure != want.Exposure:
+		return fmt.Sprintf("left it at %v, not at %v", got, want)
+	}
+	return ""
 }
 
 func switchValues(s history.SwitchChange) map[string]any {

@@ -246,8 +246,8 @@ func (e *evidence) idleSince(c *caseFile, state string, from, to history.Time, g
 			wait = max(wait, e.more.ReviveEvery) + min(e.more.ReviveEvery, e.more.SweepEvery)
 		}
 		// A capture is tried ever more often as its hold runs out.
-		if expiry := c.moved(history.OpExpire); state == "HELD" && expiry != nil && !e.endedEarly(expiry) && expiry.At > since {
-			wait = min(wait, (expiry.At-since)/2+e.more.AsyncCall+e.more.SweepEvery)
+		if state == "HELD" && e.Detailed && e.promisedExpiry(c) > since {
+			wait = min(wait, (e.promisedExpiry(c)-since)/4+e.more.AsyncCall+e.more.SweepEvery)
 		}
 		return base + wait
 	}
@@ -257,6 +257,14 @@ func (e *evidence) idleSince(c *caseFile, state string, from, to history.Time, g
 		all = append(all, o.breakers[op].all, o.breakers[op].byAccount[c.Account], o.pauses[op].all, o.pauses[op].byAccount[c.Account])
 	}
 	return firstGap(from, to, patience, all...)
+}
+
+// promisedExpiry is the latest that the wallet can have said a payment's hold would last.
+func (e *evidence) promisedExpiry(c *caseFile) history.Time {
+	if expiry := c.moved(history.OpExpire); expiry != nil && !e.endedEarly(expiry) {
+		return expiry.At
+	}
+	return c.DecidedAt + e.Settings.HoldTTL
 }
 
 // endedEarly reports whether a fault made a hold expire before the time that the wallet had given.

@@ -20,11 +20,13 @@ live:
   - {scenario: capture-races-reversal, deadline-sli: 99%}
   - {scenario: kill-switch, deadline-sli: 99.9%}
   - {scenario: cap-race, deadline-sli: 99%}
+  - {scenario: count-race}
   - {scenario: blocked-refund, deadline-sli: 99%}
   - {scenario: sink-outage, deadline-sli: 90%}
   - {scenario: crowded-commits}
   - {scenario: operator-steps}
   - {scenario: revoked-key}
+  - {scenario: parked-events}
   - {scenario: silent-database}
   - {scenario: lost-instance}
 docker:

@@ -17,7 +17,6 @@ import (
 	"safeledger/internal/process"
 	"safeledger/invariants/history"
 	"safeledger/service/ledger"
-	"safeledger/service/operate"
 	"safeledger/walletsim"
 )
 
@@ -119,11 +118,6 @@ func (w *World) Inspect() []history.Reading {
 		}
 	}
 	return nil
-}
-
-// Desk implements chaos.World.
-func (w *World) Desk() chaos.Desk {
-	return chaos.ServiceDesk{Desk: operate.Desk{Store: w.ledger.store}}
 }
 
 var breakerNotClosed = regexp.MustCompile(`(?m)^safeledger_breaker_state(\{.*\})? [1-9]`)

@@ -18,7 +18,8 @@ type Definition struct {
 	Needs   []string // those of Fields that must be given
 	Calls   []string // what its `on` may name
 	With    string   // the neighbour that it acts on, if any
-	// Unsearched is set for a fault under which no service can always keep the money right, so the search leaves it out.
+	// Unsearched is set for a fault under which no service can always keep the money right, or that
+	// cannot be simulated. The search does not draw it at random.
 	Unsearched bool
 }
 

@@ -40,6 +40,7 @@ const (
 	OperatorClose        Kind = "operator.close"
 	OperatorWriteOff     Kind = "operator.write-off"
 	OperatorLiftBar      Kind = "operator.lift-bar"
+	OperatorParkEvents   Kind = "operator.park-events"
 	OperatorRevokeKey    Kind = "operator.revoke-key"
 	NeighboursOutage     Kind = "neighbours.outage"
 	SinkGone             Kind = "sink.gone"
@@ -100,6 +101,8 @@ var definitions = []Definition{
 	byOperator(OperatorClose, "An operator tries to close the latest payments; only DEAD work may end."),
 	byOperator(OperatorWriteOff, "An operator tries to write off the latest payments; only unrecovered stand-ins may be."),
 	byOperator(OperatorLiftBar, "An operator lets the accounts of the latest payments stand in again, if unpaid stand-ins bar them."),
+	instant(OperatorParkEvents, Operator, "An operator parks the events that were refused with one error, and redrives them.").
+		taking("at").in(Live, Docker).unsearched(),
 	instant(OperatorRevokeKey, Operator, "An operator revokes the first scope's key. Its tills change to a spare, and somebody keeps trying the old one.").taking("at"),
 
 	lasting(NeighboursOutage, NeighbourLink, "The fraud check, the notifier and the sink refuse connections.").

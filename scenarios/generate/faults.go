@@ -10,6 +10,9 @@ import (
 
 var kinds = slices.DeleteFunc(fault.Definitions(), func(k fault.Definition) bool { return k.Unsearched })
 
+// walletKinds are the faults on single requests to the wallet.
+var walletKinds = slices.DeleteFunc(slices.Clone(kinds), func(k fault.Definition) bool { return k.Target != fault.WalletRequests })
+
 // drawFaults first chooses a few kinds, and then draws faults of those only. A few kinds that strike
 // often find more bugs than many that get in each other's way.
 func (d *draft) drawFaults() {
@@ -37,6 +40,12 @@ func (d *draft) drawFaults() {
 	}
 	if d.chance(12) {
 		d.drawDeadWork()
+	}
+	if d.chance(10) {
+		d.drawCrowd()
+	}
+	if d.chance(8) {
+		d.drawTroubledRecovery()
 	}
 	for range d.intN(7) {
 		kind := pick(d, allowed...)
@@ -102,16 +111,6 @@ func (d *draft) drawFault(kind fault.Definition) scenarios.Fault {
 	return f
 }
 
-// drawForgetfulWallet makes lookups show nothing. No service survives that for a debit whose reply it
-// never had, so there is no other fault, and every sale is decided before it is reversed.
-func (d *draft) drawForgetfulWallet() {
-	for i := range d.Sales {
-		d.Sales[i].Deadline, d.Sales[i].Reverse = 0, pick(d, 0, sec, 3*sec)
-	}
-	delete(d.Service, "max-in-flight")
-	d.Faults = []scenarios.Fault{{Kind: fault.WalletForget, At: d.millis(d.Duration / 2), For: d.Duration, Share: pick[scenarios.Share](d, 0.5, 1)}}
-}
-
 // shortenAudits sometimes gives the audits a schedule that faults outlast. It does so only if
 // nothing can land late, since no service finds what lands after its last audit.
 func (d *draft) shortenAudits() {
@@ -121,43 +120,6 @@ func (d *draft) shortenAudits() {
 	if !landsLate && d.chance(30) {
 		d.Service["audit-after"] = pick(d, "1s", "1s,2s,5s")
 	}
-}
-
-// drawDeadWork keeps one kind of work failing until it is DEAD, and then sends an operator.
-func (d *draft) drawDeadWork() {
-	at, length := pick(d, d.bursts...), pick(d, 12*sec, 25*sec)
-	d.Duration = max(d.Duration, at+length)
-	switch {
-	case d.standIn && d.chance(50): // Stand-ins are refused, and then perhaps written off before the next outage.
-		outage := d.Faults[0]
-		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletBlockAccount, Account: 1, At: outage.At + outage.For/2, For: length})
-		d.Duration = max(d.Duration, outage.At+outage.For+length+10*sec)
-		at = outage.At
-		d.Sales = append(d.Sales, scenarios.Sale{At: outage.At + 100*ms, Amount: 100, Reverse: pick(d, 0, 0, length)})
-		if d.chance(50) { // The posting fails until it is DEAD, and may have landed.
-			d.Faults[len(d.Faults)-1].Kind, d.Faults[len(d.Faults)-1].Operation = fault.WalletGatewayError, "debit"
-		}
-		d.drawLaterOutage(outage.At + outage.For + length + 2*sec)
-	default:
-		kind := pick(d, fault.WalletGatewayError, fault.WalletUnavailable, fault.WalletInvalidRequest, fault.WalletLoseReply)
-		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, Operation: pick(d, d.weightedCalls([]string{"credit", "capture", "debit", "lookup"})...), At: at, For: length})
-	}
-	for range 1 + d.intN(3) {
-		kind := pick(d, fault.OperatorRedrive, fault.OperatorClose, fault.OperatorClose, fault.OperatorWriteOff, fault.OperatorWriteOff, fault.OperatorReverse, fault.OperatorLiftBar)
-		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, At: at + length/2 + d.millis(length/2)})
-	}
-}
-
-// drawLaterOutage adds a sale that the wallet can approve, then an outage, and a sale in that.
-func (d *draft) drawLaterOutage(at time.Duration) {
-	if d.chance(30) {
-		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.OperatorLiftBar, At: at})
-	}
-	if d.chance(70) {
-		d.Sales = append(d.Sales, scenarios.Sale{At: at, Amount: 100})
-	}
-	d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletUnavailable, At: at + sec, For: 2 * sec})
-	d.Sales = append(d.Sales, scenarios.Sale{At: at + 2*sec, Amount: 100})
 }
 
 // faultLength draws how long a fault lasts. Sometimes that is longer than a hold's lifetime.

@@ -136,7 +136,7 @@ func (d *draft) drawSettings() {
 	}
 	d.Instances = pick(d, 1, 2, 2, 3)
 	if d.chance(10) {
-		set(pick(d, "max-in-flight", "fraud-permits", "notify-permits", "claim-batch"), pick(d, 1, 2))
+		set(pick(d, "max-in-flight", "claim-batch"), pick(d, 1, 2))
 	}
 	if d.chance(10) {
 		set("retry-after", "2s")

@@ -42,7 +42,7 @@ var lastingKinds = slices.DeleteFunc(slices.Clone(kinds), func(k fault.Definitio
 func (d *draft) drawLastingFault() {
 	kind := pick(d, lastingKinds...)
 	if d.chance(50) { // The wallet's troubles are the most varied.
-		kind = pick(d, lastingKinds[:slices.IndexFunc(lastingKinds, func(k fault.Definition) bool { return k.Kind == fault.WalletBlockAccount })]...)
+		kind = pick(d, walletKinds...)
 	}
 	takes := func(field string) bool { return slices.Contains(kind.Fields, field) }
 	f := scenarios.Fault{Kind: kind.Kind, At: d.millis(d.Duration / 2), For: pick(d, ms, sec, 7*sec, d.Duration/3, d.Duration, d.Duration+5*time.Minute)}

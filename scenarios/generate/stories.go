@@ -1,0 +1,89 @@
+package generate
+
+import (
+	"strconv"
+	"time"
+
+	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
+)
+
+// A story is several faults, and sometimes settings and sales, that belong together. Drawn one by one, they would almost never meet.
+
+// drawCrowd makes one kind of permit scarce, slows down what holds it, and sends a burst of sales.
+func (d *draft) drawCrowd() {
+	type scarcity struct {
+		setting string
+		slow    fault.Kind
+	}
+	scarce := pick(d, scarcity{"fraud-permits", fault.FraudLatency}, scarcity{"notify-permits", fault.NotifyLatency},
+		scarcity{"decision-permits", fault.WalletLatency}, scarcity{"async-permits", fault.WalletLatency}, scarcity{"max-in-flight", fault.WalletLatency})
+	d.Service[scarce.setting] = strconv.Itoa(pick(d, 1, 2, 4))
+	at := pick(d, d.bursts...)
+	d.Faults = append(d.Faults,
+		scenarios.Fault{Kind: scarce.slow, At: at, For: 3 * sec, Delay: pick(d, 100*ms, 250*ms, 450*ms)},
+		scenarios.Fault{Kind: fault.TillSurge, At: at, For: 500 * ms, Rate: 24, Account: d.intN(2)})
+}
+
+// drawTroubledRecovery opens a breaker, gives its probes another of the wallet's faults, and keeps selling until long after both.
+func (d *draft) drawTroubledRecovery() {
+	at, outage, trouble := pick(d, d.bursts...), pick(d, 2*sec, 4*sec), pick(d, 2*sec, 6*sec)
+	second := d.drawFault(pick(d, walletKinds...))
+	second.On, second.Forever, second.Operation, second.At, second.For = nil, false, "", at+outage, trouble
+	if second.Kind == fault.WalletRateLimit {
+		second.Rate = 0.1
+	}
+	selling := outage + trouble + 10*sec
+	d.Duration = max(d.Duration, at+selling)
+	d.Service["breaker-min-calls"] = pick(d, "2", "4")
+	d.Faults = append(d.Faults, second,
+		scenarios.Fault{Kind: pick(d, fault.WalletUnavailable, fault.WalletOutage, fault.WalletGatewayError), At: at, For: outage},
+		scenarios.Fault{Kind: fault.TillSurge, At: at, For: selling, Rate: 1.5})
+}
+
+// drawForgetfulWallet makes lookups show nothing. No service survives that for a debit whose reply it
+// never had, so there is no other fault, and every sale is decided before it is reversed.
+func (d *draft) drawForgetfulWallet() {
+	for i := range d.Sales {
+		d.Sales[i].Deadline, d.Sales[i].Reverse = 0, pick(d, 0, sec, 3*sec)
+	}
+	delete(d.Service, "max-in-flight")
+	d.Faults = []scenarios.Fault{{Kind: fault.WalletForget, At: d.millis(d.Duration / 2), For: d.Duration, Share: pick[scenarios.Share](d, 0.5, 1)}}
+}
+
+// drawDeadWork keeps one kind of work failing until it is DEAD, and then sends an operator.
+func (d *draft) drawDeadWork() {
+	at, length := pick(d, d.bursts...), pick(d, 12*sec, 25*sec)
+	d.Duration = max(d.Duration, at+length)
+	switch {
+	case d.standIn && d.chance(50): // Stand-ins are refused, and then perhaps written off before the next outage.
+		outage := d.Faults[0]
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletBlockAccount, Account: 1, At: outage.At + outage.For/2, For: length})
+		d.Duration = max(d.Duration, outage.At+outage.For+length+10*sec)
+		at = outage.At
+		d.Sales = append(d.Sales, scenarios.Sale{At: outage.At + 100*ms, Amount: 100, Reverse: pick(d, 0, 0, length)})
+		if d.chance(50) { // The posting fails until it is DEAD, and may have landed.
+			d.Faults[len(d.Faults)-1].Kind, d.Faults[len(d.Faults)-1].Operation = fault.WalletGatewayError, "debit"
+		}
+		d.drawLaterOutage(outage.At + outage.For + length + 2*sec)
+	default:
+		kind := pick(d, fault.WalletGatewayError, fault.WalletUnavailable, fault.WalletInvalidRequest, fault.WalletLoseReply)
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, Operation: pick(d, d.weightedCalls([]string{"credit", "capture", "debit", "lookup"})...), At: at, For: length})
+	}
+	for range 1 + d.intN(3) {
+		kind := pick(d, fault.OperatorRedrive, fault.OperatorClose, fault.OperatorClose, fault.OperatorWriteOff, fault.OperatorWriteOff, fault.OperatorReverse, fault.OperatorLiftBar)
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, At: at + length/2 + d.millis(length/2)})
+	}
+}
+
+// drawLaterOutage adds a sale that the wallet can approve, then an outage, and a sale in that.
+func (d *draft) drawLaterOutage(at time.Duration) {
+	if d.chance(30) {
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.OperatorLiftBar, At: at})
+	}
+	if d.chance(70) {
+		d.Sales = append(d.Sales, scenarios.Sale{At: at, Amount: 100})
+	}
+	d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletUnavailable, At: at + sec, For: 2 * sec})
+	d.Sales = append(d.Sales, scenarios.Sale{At: at + 2*sec, Amount: 100})
+}
