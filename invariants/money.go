@@ -56,7 +56,7 @@ func approvedIsPaid(e *evidence, f *findings) {
 		if c.lost() {
 			owed = 0
 		}
-		if net, _ := c.cost(atRest); net != owed && !(e.unfinished(c) && (net == 0 || net == c.sale.Amount)) {
+		if net, _ := c.cost(atRest); net != owed && (!e.unfinished(c) || net != 0 && net != c.sale.Amount) {
 			f.blame(c, "approved for %d and never reversed, it ended %s having cost %d", c.sale.Amount, c.State, net)
 		}
 	})

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
-	"safeledger/scenarios/fault"
 )
 
 // switchLag is how long an instance may act on switches that have changed.
@@ -41,35 +40,6 @@ func killSwitch(e *evidence, f *findings) {
 	})
 }
 
-// surelyStuck is, by account, when every instance must have known of a capture that had failed three times.
-func (e *evidence) surelyStuck() map[string]spans {
-	const stuckAttempts = 3
-	stuck := map[string]spans{}
-	for i := 0; i < len(e.cases) && e.exact() && len(e.Faults) > 0; i++ {
-		c := &e.cases[i]
-		if c.entered("HELD") == nil || len(c.entries) <= stuckAttempts {
-			continue
-		}
-		failures, until := 0, c.lastCallAt()
-		if len(c.events) > 1 {
-			until = c.events[1].At
-		}
-		for call := range c.workersCalls {
-			if call.Op != history.OpCapture || !unanswered(call) || call.Result == "RATE_LIMITED" {
-				continue
-			}
-			known := call.ReceivedAt + e.more.AsyncCall + switchLag
-			if failures++; failures == stuckAttempts && known < until && e.undisturbed(c, c.CreatedAt, until) {
-				stuck[c.Account] = append(stuck[c.Account], history.Window{From: known, To: until})
-			}
-		}
-	}
-	for account, s := range stuck {
-		stuck[account] = s.merged()
-	}
-	return stuck
-}
-
 // cohort is the percentage above which the payment's account is on holds.
 func (c *caseFile) cohort() int { return int(crc32.ChecksumIEEE([]byte(c.Account)) % 100) }
 
@@ -85,45 +55,6 @@ func (e *evidence) switchesKnown(instance int, from, to history.Time) []history.
 		return append(slices.Clip(known), history.SwitchChange{})
 	}
 	return known
-}
-
-// holdsAtRisk reports whether holds were failing on a request's instance, or captures were failing or waiting.
-func (e *evidence) holdsAtRisk(c *caseFile, x *history.Exchange) bool {
-	holds := e.gate(x.Instance, history.OpHold)
-	from := x.SentAt - e.more.SwitchesEvery - 2*e.allowance()
-	return e.mayTurnAway(holds, c.Account, x.SentAt, c.CreatedAt) || holds.pauses.cover(c.Account, x.SentAt, c.CreatedAt) ||
-		e.obstacleIndex().breakers[history.OpCapture].cover(c.Account, from, c.CreatedAt) || e.captureTroubles().cover(c.Account, from, c.CreatedAt)
-}
-
-// captureTroubles are the periods in which an account had a capture that had failed and was still open, or more holds were open than the workers have permits.
-func (e *evidence) captureTroubles() *bans {
-	if e.troubledCaptures != nil {
-		return e.troubledCaptures
-	}
-	var stuck []ban
-	var open spans
-	for i := range e.cases {
-		c := &e.cases[i]
-		if c.Mode != "HOLD_CAPTURE" && !c.stoodIn() {
-			continue
-		}
-		life := history.Window{From: c.sale.PlannedAt, To: c.DecidedAt + e.allowance()}
-		if c.entered("HELD") != nil {
-			if life.To = atRest; len(c.events) > 1 {
-				life.To = c.events[1].At + e.more.SwitchesEvery
-			}
-			if _, setbacks, _ := e.ownObstacles(c); len(setbacks) > 0 || e.obstacleIndex().ledger.overlap(life.From, life.To) {
-				stuck = append(stuck, ban{life, c.Account})
-			}
-		}
-		for hit := range e.wideHits(0, life.From, life.To, fault.FreezesSender) {
-			life.To = max(life.To, hit.To+e.Settings.ServerTotal)
-		}
-		open = append(open, life)
-	}
-	e.troubledCaptures = new(newBans(stuck, atRest))
-	e.troubledCaptures.all = append(e.troubledCaptures.all, open.crowded(e.more.AsyncPermits+1)...).merged()
-	return e.troubledCaptures
 }
 
 // switchesDuring lists the settings that were in force at some moment of a span.
