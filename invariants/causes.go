@@ -106,6 +106,9 @@ func (e *evidence) timeout(c *caseFile, x *history.Exchange, at history.Time, li
 // outOfTime reports whether hits took all of a request's time before it could call the wallet.
 func (e *evidence) outOfTime(c *caseFile, x *history.Exchange) bool {
 	lost := e.timeLost(c, x, c.DecidedAt, history.CallScope, history.CallBegin, history.CallFraud)
+	if e.Detailed && e.requestsInHand(x) > e.more.MaxInFlight { // It may have waited for admission.
+		lost += e.budget(c, x) / 2
+	}
 	return e.timeout(c, x, x.SentAt+lost, atRest) <= e.allowance()
 }
 

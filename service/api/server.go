@@ -39,7 +39,9 @@ func (a *API) Handler() (http.Handler, error) {
 		body := readBody(r)
 		_, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		claimant := resilience.Claimant{Scope: a.Keys.LastScope(key)}
-		if !a.Admission.Acquire(claimant, a.Settings.WalletDecisionCall) {
+		// A till that is owed a permit waits for it, but for no more than half of its own time.
+		budget := resilience.Budget(v.arrived, a.Settings.ServerTotal, r.Header.Get("Request-Deadline-Ms"), r.Header.Get("X-Deadline"))
+		if !a.Admission.Acquire(claimant, min(a.Settings.WalletDecisionCall, budget/2)) {
 			a.refuse(r.Context(), w, r, refusal{till.ProblemCodeOVERLOADED, "this instance is full and stored nothing; repeat the key on the next one"})
 			return
 		}

@@ -129,6 +129,8 @@ func (b *Breaker) reportTo(account string, finish func(error)) func(Result) {
 		defer b.mu.Unlock()
 		counted := finish != nil && epoch == b.epoch
 		if r.Excluded {
+			// This account's calls cannot show that the dependency is well again, so no suspect must wait for them.
+			b.asking = b.asking.without(account)
 			if counted {
 				finish(errExcluded)
 			}

@@ -52,12 +52,16 @@ type sighting struct {
 type recentAccounts []sighting
 
 func (r *recentAccounts) see(account string, bad bool) {
-	others := slices.DeleteFunc(*r, func(s sighting) bool { return s.account == account })
+	others := r.without(account)
 	if len(others) == accountsRemembered {
 		others = slices.Delete(others, 0, 1)
 	}
 	others = append(others, sighting{account, time.Now(), bad})
 	*r = others
+}
+
+func (r recentAccounts) without(account string) recentAccounts {
+	return slices.DeleteFunc(r, func(s sighting) bool { return s.account == account })
 }
 
 // since lists the sightings of the last period.
