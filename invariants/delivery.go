@@ -53,17 +53,28 @@ func (e *evidence) checkDeliveries(f *findings) {
 			f.blame(c, "event %d was delivered again, though the sink had accepted it and no fault hit the relay", d.Seq)
 		}
 	}
+	retryQueue := e.retryQueue()
 	for i := range e.cases {
 		c := &e.cases[i]
 		if reached := len(arrivals[c]); reached < len(c.events) && !e.sinkNeverTakes(c) {
 			f.blame(c, "the sink never received event %d, %s", reached+1, c.events[reached].Type)
 		} else if e.Detailed {
-			e.checkRelayPace(c, arrivals[c], f)
+			e.checkRelayPace(c, arrivals[c], retryQueue, f)
 		}
 	}
 	if e.exact() {
 		e.checkPauses(f)
 	}
+}
+
+// retryQueue is how long a refused event may wait for its turn. While the sink takes nothing, a round tries only a few again.
+func (e *evidence) retryQueue() time.Duration {
+	const retriesPerRound = 64
+	refused := map[string]bool{}
+	for _, hit := range e.hitsOn[history.CallSink] {
+		refused[hit.PaymentID] = true
+	}
+	return time.Duration(len(refused)/retriesPerRound) * (2*time.Second + e.more.PollEvery)
 }
 
 func (c *caseFile) bodyOf(event history.Event) history.EventBody {
@@ -118,7 +129,7 @@ func (e *evidence) relayObstacles() spans {
 }
 
 // checkRelayPace requires each event to arrive promptly, to be tried again neither too late nor too soon, and to be deleted in the end.
-func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, f *findings) {
+func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, retryQueue time.Duration, f *findings) {
 	var own spans
 	var refusal *history.Hit
 	tries := 0
@@ -135,7 +146,7 @@ func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, f *findi
 		if tries++; e.relayDisturbed().overlap(0, hit.To+relayLease) { // A failure whose record was not acknowledged counts more than once.
 			tries += 5
 		}
-		own.add(hit.From, hit.To+max(publishWait+time.Second, min(longestBackoff, firstBackoff<<min(tries, 5))))
+		own.add(hit.From, hit.To+retryQueue+max(publishWait+time.Second, min(longestBackoff, firstBackoff<<min(tries, 5))))
 	}
 	prompt := e.more.PollEvery + time.Second
 	if len(e.hitsOn[history.CallSink]) > 0 || !e.exact() { // A relay may rest, and finish a round of other events first.

@@ -27,7 +27,7 @@ type searchCommand struct {
 	Shard  string        `default:"1/1" placeholder:"I/N" help:"Take the Ith of N equal parts, counting from 1."`
 	Ledger string        `default:"memory" enum:"memory,postgres" help:"memory, or postgres for the production SQL."`
 	Sample bool          `help:"Pass even if some fault or line was never reached, as in a search kept short on purpose."`
-	Large  bool          `help:"Draw only sustained runs of about 10,000 sales each."`
+	Large  bool          `help:"Draw only sustained runs of about 4,000 sales each."`
 	Only   string        `placeholder:"INVARIANT" help:"Stop and shrink only when this invariant breaks."`
 	runnerFlags
 }

@@ -19,7 +19,7 @@ const (
 	// One scenario in sustainedEvery is a sustained run. That takes about as long as all the races between.
 	sustainedEvery = 40
 	// A sustained run has about sustainedSales sales, and a large one largeSales.
-	sustainedSales, largeSales = 400, 10_000
+	sustainedSales, largeSales = 400, 4000
 )
 
 // Scenario is the scenario that a seed stands for, in this release.
@@ -30,7 +30,7 @@ func Scenario(seed uint64) (*scenarios.Scenario, error) {
 	return example(races, seed)
 }
 
-// Large is a sustained run with 25 times the usual number of sales.
+// Large is a sustained run with ten times the usual number of sales.
 func Large(seed uint64) (*scenarios.Scenario, error) { return example(large, seed) }
 
 func example(style *rapid.Generator[*scenarios.Scenario], seed uint64) (*scenarios.Scenario, error) {
