@@ -33,6 +33,13 @@ func (e *evidence) preventedEnding(c *caseFile, expiry *history.Entry) bool {
 	if len(c.events) == 0 || c.statesDuring(expiry.At, expiry.At)[0] != state {
 		state = "REVERSAL_PENDING"
 	}
+	// However short its life, a hold that met no trouble at all must not expire.
+	_, setbacks, _ := e.ownObstacles(c)
+	o := e.obstacleIndex()
+	if state == "HELD" && len(setbacks)+len(c.hits) == 0 && !o.ledger.overlap(hold.At, expiry.At) &&
+		!o.breakers[history.OpCapture].cover(c.Account, hold.At, expiry.At) && !o.pauses[history.OpCapture].cover(c.Account, hold.At, expiry.At) {
+		return false
+	}
 	// Until the ledger has heard of the hold, or while it waits for an audit, no worker can end it.
 	var before spans
 	before.add(hold.At, c.ChangedAt)

@@ -31,6 +31,9 @@ func embedded(t *testing.T) []*scenarios.Scenario {
 
 func TestTheCatalogueAndTheRegressionsPass(t *testing.T) {
 	for _, s := range embedded(t) {
+		if s.RunsIn(fault.Sim) != nil {
+			continue
+		}
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			for _, check := range judged(t, s, sim.Options{}).Checks {
