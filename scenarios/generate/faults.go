@@ -47,6 +47,9 @@ func (d *draft) drawFaults() {
 	if d.chance(8) {
 		d.drawTroubledRecovery()
 	}
+	if d.holds && d.shortTTL() > 0 && d.chance(3) {
+		d.drawCaptureBacklog()
+	}
 	for range d.intN(7) {
 		kind := pick(d, allowed...)
 		if kind.Kind != fault.LedgerClockOffset || d.ClockOffset() == 0 {

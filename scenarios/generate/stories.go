@@ -25,6 +25,16 @@ func (d *draft) drawCrowd() {
 		scenarios.Fault{Kind: fault.TillSurge, At: at, For: 500 * ms, Rate: 24, Account: d.intN(2)})
 }
 
+// drawCaptureBacklog sells faster than slow captures can follow, for long enough that the last hold would expire in the queue.
+func (d *draft) drawCaptureBacklog() {
+	const selling = 8 * sec
+	d.Duration = max(d.Duration, selling)
+	d.Accounts.Balance, d.Service["async-permits"] = scenarios.MaxAmount, "1"
+	d.Faults = append(d.Faults,
+		scenarios.Fault{Kind: fault.WalletLatency, Operation: "capture", For: 2 * d.ttl, Delay: pick(d, 900*ms, 1800*ms)},
+		scenarios.Fault{Kind: fault.TillSurge, For: selling, Rate: 8})
+}
+
 // drawTroubledRecovery opens a breaker, gives its probes another of the wallet's faults, and keeps selling until long after both.
 func (d *draft) drawTroubledRecovery() {
 	at, outage, trouble := pick(d, d.bursts...), pick(d, 2*sec, 4*sec), pick(d, 2*sec, 6*sec)
