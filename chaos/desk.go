@@ -2,12 +2,17 @@ package chaos
 
 import (
 	"context"
+	"encoding/hex"
+	"slices"
+	"strconv"
 
 	"github.com/google/uuid"
 
 	"safeledger/scenarios/fault"
+	"safeledger/service/ledger/postgres"
 	"safeledger/service/operate"
 	"safeledger/service/payment"
+	"safeledger/service/tillkey"
 )
 
 // Desk is how an operator's commands reach a world's ledger. audited says whether the audit trail gained a line.
@@ -60,10 +65,15 @@ func (d ServiceDesk) redrive(ctx context.Context, id uuid.UUID) (done bool) {
 	return done
 }
 
-// RevokeKey implements Desk.
+// RevokeKey implements Desk. It names the key by its id, as an operator who does not have the key must.
 func (d ServiceDesk) RevokeKey(ctx context.Context, key string) (audited bool, err error) {
 	_, audited = d.Audited(ctx, func() bool {
-		_, err = d.Desk.RevokeKey(ctx, key, Signature)
+		var keys []postgres.Key
+		keys, err = d.Store.Keys(ctx)
+		hash := tillkey.Hash(key)
+		if at := slices.IndexFunc(keys, func(k postgres.Key) bool { return k.Hash == hex.EncodeToString(hash[:]) }); at >= 0 {
+			_, err = d.Desk.RevokeKey(ctx, strconv.FormatInt(keys[at].ID, 10), Signature)
+		}
 		return err == nil
 	})
 	return audited, err

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"testing/iotest"
 
 	"github.com/go-faster/jx"
 
@@ -31,8 +30,8 @@ func (t *till) send(a ask) history.Exchange {
 	if d.body != "" {
 		request.Body, request.ContentLength = io.NopCloser(strings.NewReader(d.body)), int64(len(d.body))
 	}
-	if d.broken && t.history.World == fault.Sim { // Over a real connection, the till would get no reply.
-		request.Body = io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF))
+	if d.stalls && t.history.World == fault.Sim { // Over a real connection, the till would get no reply.
+		request.Body = io.NopCloser(stalledReader{})
 	}
 	if reply, err := t.world.Tills().RoundTrip(request.WithContext(ctx)); err == nil {
 		if body, err := io.ReadAll(io.LimitReader(reply.Body, MaxBody)); err == nil { // A reply that was cut short counts as no reply.

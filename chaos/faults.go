@@ -120,6 +120,7 @@ func (f *faults) begin(i int, planned scenarios.Fault) (end func()) {
 		f.failOnError("expiring holds", err)
 		f.countStrikes(i, expired)
 	case fault.Switches:
+		f.tryImproperSwitch(i)
 		f.failOnError("setting switches", f.retryLedger(func() error {
 			return f.world.Desk().SetSwitches(f.ctx, planned.Set)
 		}))

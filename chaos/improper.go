@@ -1,11 +1,13 @@
 package chaos
 
 import (
+	"io"
 	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // spoiler writes a request that must be refused. id is the sale's payment or, for the forms about a reversal, its reversal.
@@ -17,6 +19,19 @@ const (
 	strangersReversal = "stranger-reads-reversal"
 	reusedReversalKey = "reversal-key-reused"
 )
+
+// stalledBody is the form of a request whose body stops coming for stallFor, and then breaks off.
+const (
+	stalledBody = "stalled-body"
+	stallFor    = time.Second
+)
+
+type stalledReader struct{}
+
+func (stalledReader) Read([]byte) (int, error) {
+	time.Sleep(stallFor)
+	return 0, io.ErrUnexpectedEOF
+}
 
 // unknownID is a well-formed id that no payment has.
 const unknownID = "00000000-0000-7000-8000-000000000000"
@@ -35,7 +50,7 @@ var improper = map[string]spoiler{
 	"not-json":          badSale(func(d *draft) { d.header.Set("Content-Type", "text/plain") }),
 	"no-content-type":   badSale(func(d *draft) { d.header.Del("Content-Type") }),
 	"cut-short":         badBody(`"}`, ""),
-	"broken-body":       badSale(func(d *draft) { d.body, d.broken = "{", true }),
+	stalledBody:         badSale(func(d *draft) { d.body, d.stalls = "{", true }),
 	"zero-amount":       badBody("100", "0"),
 	"negative-amount":   badBody("100", "-100"),
 	"fractional-amount": badBody("100", "100.0"),

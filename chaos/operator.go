@@ -142,3 +142,18 @@ func (r *run) noteCommand(command history.Command) {
 	r.faults.records[command.Fault].Fired++
 	r.history.Commands = append(r.history.Commands, command)
 }
+
+// improperSwitches are changes that must be refused, since they are ambiguous, out of range or misspelt.
+var improperSwitches = [][2]string{
+	{"standin.floor", "2500.00"}, {"standin.global-cap", "2,500"}, {"standin.account-cap", "-1"}, {"standin.account-count", "1e3"},
+	{"standin.floor", "18446744073709551716"}, {"standin.currency", "EURO"}, {"rollout.hold-capture-percent", "101"},
+	{"rollout.hold-capture-percent", "1.5"}, {"rollout.kill-switch", "maybe"}, {"rollout.killswitch", "true"}, {"standin.floor", ""},
+}
+
+// tryImproperSwitch makes the slip that an operator might before the ith fault's change of switches.
+func (r *run) tryImproperSwitch(i int) {
+	slip := improperSwitches[(r.scenario.Seed+uint64(i))%uint64(len(improperSwitches))]
+	if r.scenario.Tills.Quirks && r.world.Desk().SetSwitches(r.ctx, map[string]string{slip[0]: slip[1]}) == nil {
+		r.witness.Flaw("the improper change " + slip[0] + "=" + slip[1] + " was accepted")
+	}
+}

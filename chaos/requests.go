@@ -27,7 +27,7 @@ type draft struct {
 	method, path, query, body string
 	header                    http.Header
 	traced                    bool
-	broken                    bool // Reading its body ends in an error.
+	stalls                    bool // Its body is a stalledBody.
 }
 
 // The forms of a request that all mean the same. A till with quirks draws one each time.

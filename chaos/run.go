@@ -115,7 +115,7 @@ func (r *run) failOnError(doing string, err error) {
 }
 
 func (r *run) prepare(ctx context.Context, admin ledger.Admin) error {
-	if err := issueKeys(ctx, admin, r.scenario.Tills.Scopes); err != nil || len(r.scenario.Switches) == 0 {
+	if err := issueKeys(ctx, admin, r.scenario); err != nil || len(r.scenario.Switches) == 0 {
 		return err
 	}
 	return admin.SetSwitches(ctx, r.scenario.Switches, "ledgerlab", "the scenario's opening switches")

@@ -2,10 +2,14 @@ package chaos
 
 import (
 	"context"
+	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"safeledger/scenarios"
+	"safeledger/scenarios/fault"
 	"safeledger/service/ledger"
 	"safeledger/service/tillkey"
 )
@@ -21,9 +25,15 @@ func scopeName(n int) string { return "shop-" + strconv.Itoa(n) }
 func tillKey(n int) string   { return "slk_harness" + strconv.Itoa(n) }
 
 // issueKeys stores the key of each scope, the spare and the stranger's.
-func issueKeys(ctx context.Context, admin ledger.Admin, scopes int) error {
+func issueKeys(ctx context.Context, admin ledger.Admin, s *scenarios.Scenario) error {
 	scopesAndKeys := [][2]string{{scopeName(1), spareKey}, {"stranger", strangerKey}}
-	for n := 1; n <= scopes; n++ {
+	if slices.ContainsFunc(s.Faults, func(f scenarios.Fault) bool { return f.Kind == fault.OperatorRevokeKey }) {
+		// The revocation must pick the right key among others, whatever their ids and hashes.
+		for n := range s.Seed % 6 {
+			scopesAndKeys = append(scopesAndKeys, [2]string{"stranger", fmt.Sprint("slk_other", s.Seed, n)})
+		}
+	}
+	for n := 1; n <= s.Tills.Scopes; n++ {
 		scopesAndKeys = append(scopesAndKeys, [2]string{scopeName(n), tillKey(n)})
 	}
 	for _, pair := range scopesAndKeys {

@@ -122,6 +122,11 @@ func (t *till) serve() {
 			}
 		})
 	}
+	if t.scenario.Tills.Quirks && t.plan.number%5 == 1 { // It must keep no other request out.
+		concurrent.Go(func() {
+			t.send(ask{kind: history.Improper, form: stalledBody, instance: t.wellInstance(t.plan.Instance), until: t.now() + history.Patience})
+		})
+	}
 	decided := t.pay(t.plan.At, t.plan.Instance)
 	concurrent.Wait()
 	if !decided && t.plan.Reverse == 0 {

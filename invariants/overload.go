@@ -16,6 +16,9 @@ type request struct {
 	account, mode string
 }
 
+// bodyStall is how long a simulated till takes over a request of the form stalled-body.
+const bodyStall = time.Second
+
 // load is each instance's payment requests, in order of their start.
 type load struct {
 	byInstance map[int][]request
@@ -33,6 +36,9 @@ func (e *evidence) loadIndex() *load {
 		for j := range sale.Exchanges {
 			sent := &sale.Exchanges[j]
 			r := request{history.Window{From: sent.SentAt, To: sent.DoneAt}, sale.Account, e.cases[i].Mode}
+			if sent.Form == "stalled-body" && sent.Code != 0 { // It is not in hand while its body is awaited.
+				r.From = min(r.To, r.From+bodyStall)
+			}
 			if sent.Code == 0 { // It may outlive its till, and a pause of its instance.
 				for hit := range e.wideHits(sent.Instance, r.From, r.To, fault.FreezesSender) {
 					r.To = max(r.To, hit.To)

@@ -154,7 +154,7 @@ func (e *evidence) causeless(c *caseFile, x *history.Exchange) string {
 			return fmt.Sprintf("a %s request's connection failed, though no fault hit its instance", x.Kind)
 		}
 	case x.Status == "OVERLOADED":
-		if e.requestsInHand(x) <= e.more.MaxInFlight {
+		if e.requestsInHand(x) <= e.more.MaxInFlight && x.Form != "stalled-body" {
 			return fmt.Sprintf("a till was told OVERLOADED by an instance with at most %d requests in hand", e.requestsInHand(x))
 		}
 	case x.Code == 503 && !e.ledgerFailed(c, x, x.DoneAt):

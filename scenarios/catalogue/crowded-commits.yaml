@@ -28,6 +28,7 @@ faults:
   - {fault: ledger.latency, delay: 40ms}
   - {fault: till.double-submit, share: 20%}
   - {fault: till.early-reversal, share: 10%}
+  - {at: 4500ms, for: 1s, fault: till.early-reversal}
   - {at: 2s, for: 1s, fault: wallet.unavailable, share: 40%}
   - {at: 3s, for: 1s, fault: wallet.lose-reply, share: 20%}
 expect: {drift: none, exercises: [standin-limits, holds-end, no-stray-credit]}

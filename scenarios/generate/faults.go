@@ -47,6 +47,9 @@ func (d *draft) drawFaults() {
 	if d.chance(8) {
 		d.drawTroubledRecovery()
 	}
+	if d.chance(4) {
+		d.drawSlowRepair()
+	}
 	if d.holds && d.shortTTL() > 0 && d.chance(3) {
 		d.drawCaptureBacklog()
 	}

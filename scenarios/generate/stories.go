@@ -35,6 +35,20 @@ func (d *draft) drawCaptureBacklog() {
 		scenarios.Fault{Kind: fault.TillSurge, For: selling, Rate: 8})
 }
 
+// drawSlowRepair makes a sale drift and its repair fail for a while, and has a till or the back office reverse it at about that time.
+func (d *draft) drawSlowRepair() {
+	number := 1 + d.intN(len(d.Sales))
+	sale := &d.Sales[number-1]
+	found := d.settle + 18*sec // by the audit 15 s after it was closed
+	sale.Reverse = pick(d, 0, found+d.millis(8*sec))
+	d.Duration = max(d.Duration, sale.At+found+10*sec)
+	on := &scenarios.Trigger{Sale: number, Call: pick(d, d.weightedCalls([]string{"debit", "hold"})...), Nth: 1, When: "before"}
+	d.Faults = append(d.Faults,
+		scenarios.Fault{Kind: fault.WalletLateLanding, On: on, Delay: d.settle + 12*sec},
+		scenarios.Fault{Kind: fault.WalletUnavailable, Operation: map[string]string{"debit": "credit", "hold": "release"}[on.Call], At: sale.At, For: found + 12*sec},
+		scenarios.Fault{Kind: fault.OperatorReverse, At: sale.At + found + d.millis(8*sec)})
+}
+
 // drawTroubledRecovery opens a breaker, gives its probes another of the wallet's faults, and keeps selling until long after both.
 func (d *draft) drawTroubledRecovery() {
 	at, outage, trouble := pick(d, d.bursts...), pick(d, 2*sec, 4*sec), pick(d, 2*sec, 6*sec)
@@ -42,6 +56,11 @@ func (d *draft) drawTroubledRecovery() {
 	second.On, second.Forever, second.Operation, second.At, second.For = nil, false, "", at+outage, trouble
 	if second.Kind == fault.WalletRateLimit {
 		second.Rate = 0.1
+	}
+	if d.chance(25) { // The probes find no permit.
+		second = scenarios.Fault{Kind: fault.WalletLatency, At: second.At, For: trouble, Delay: 450 * ms}
+		d.Service["decision-permits"] = "1"
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.TillSurge, At: second.At, For: trouble, Rate: 6})
 	}
 	selling := outage + trouble + 10*sec
 	d.Duration = max(d.Duration, at+selling)
