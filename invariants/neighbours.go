@@ -76,5 +76,5 @@ func (e *evidence) notifierFailed(c *caseFile, x *history.Exchange) bool {
 			return hit.Call == history.CallNotify && (e.kindOf(hit) != fault.NotifyLatency || hit.Delay >= e.more.NotifyCall)
 		}) ||
 		e.brokenWide(x.Instance, c.DecidedAt, x.DoneAt, fault.CutsOffNeighbours) ||
-		len(e.inHand(e.loadIndex().byInstance[x.Instance], c.DecidedAt, x.DoneAt)) > e.more.NotifyPermits
+		len(e.inHand(e.loadIndex().byInstance[x.Instance], c.DecidedAt-slack, x.DoneAt)) > e.more.NotifyPermits
 }
