@@ -79,6 +79,11 @@ func (e *evidence) buildGates() {
 		c := &e.cases[i]
 		for x := range c.deciders {
 			e.callsOf(c, x, func(operation string, call tillCall) { add(gateKey{x.Instance, operation}, call) })
+			for _, operation := range c.takeOperations() {
+				if c.DecidedAt-c.CreatedAt > e.allowance() { // A probe keeps its place while it waits for a permit.
+					add(gateKey{x.Instance, operation}, tillCall{Window: history.Window{From: c.CreatedAt, To: min(c.DecidedAt, c.CreatedAt+e.Settings.ServerTotal)}})
+				}
+			}
 			take := c.tillsTake()
 			if take == nil {
 				continue

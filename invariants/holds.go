@@ -51,6 +51,10 @@ func (e *evidence) preventedEnding(c *caseFile, expiry *history.Entry) bool {
 			before[0].To = event.At
 		}
 	}
-	_, idle := e.idleSince(c, state, hold.At, expiry.At, (expiry.At-hold.At)/4, before)
+	waits := []spans{before}
+	if state != "HELD" || len(setbacks) > 0 { // Routing makes room only for a first attempt at each capture.
+		waits = append(waits, o.busy)
+	}
+	_, idle := e.idleSince(c, state, hold.At, expiry.At, (expiry.At-hold.At)/4, waits...)
 	return !idle || c.drifted()
 }

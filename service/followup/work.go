@@ -2,6 +2,7 @@ package followup
 
 import (
 	"context"
+	"time"
 
 	"safeledger/service/payment"
 	"safeledger/service/wallet"
@@ -58,7 +59,13 @@ func (it *item) post(ctx context.Context) payment.Change {
 	case out.Code == wallet.InvalidRequest: // That says nothing of the customer's funds, so the debt stands.
 		return it.retry(out)
 	default:
-		return it.NotFound(out.Code, it.Settings.AuditAfter)
+		change := it.NotFound(out.Code, it.Settings.AuditAfter)
+		if change.Due.Since == payment.Quiet {
+			// Every claim arms the posting anew. Without jitter, an instance that cannot reach the wallet could always
+			// be the first to poll once the payment is quiet, and the refusal would never become final.
+			change.Due.After = time.Duration(it.Random() % uint64(it.Settings.PollEvery))
+		}
+		return change
 	}
 }
 
