@@ -1,7 +1,7 @@
 # Shrunk by the search from a bug that it found.
 name: cut-off-instance-rearms
 about: An instance that can never reach the wallet keeps claiming a refused stand-in. The refusal still becomes final.
-seed: 6
+seed: 11
 duration: 15s
 instances: 2
 accounts: {count: 3, balance: 999999999999}
