@@ -117,15 +117,16 @@ func (e *evidence) buildGates() {
 
 // callsOf gives add the call, if any, that a request made. One that counts neither way has no case file.
 func (e *evidence) callsOf(c *caseFile, x *history.Exchange, add func(operation string, call tillCall)) {
+	over := -atRest // when a call that a hit on the whole instance may have failed was surely over
 	for hit := range e.wideHits(x.Instance, c.CreatedAt, c.DecidedAt, fault.CutsOffWallet) {
-		if e.exact() && !e.kindOf(hit).Can(fault.FreezesSender) {
-			continue // The hits on single calls say more.
+		if e.kindOf(hit).Can(fault.FreezesSender) {
+			over = max(over, hit.To+e.more.DecisionCall)
+		} else if !e.exact() { // In simulation, the hits on single calls say more.
+			over = max(over, min(e.reach(hit).To, x.DoneAt)+e.more.DecisionCall)
 		}
+	}
+	if over != -atRest {
 		for _, operation := range c.takeOperations() {
-			over := min(e.reach(hit).To, x.DoneAt) + e.more.DecisionCall
-			if e.kindOf(hit).Can(fault.FreezesSender) {
-				over = hit.To + e.more.DecisionCall
-			}
 			add(operation, tillCall{Window: history.Window{From: c.CreatedAt, To: over}, caseFile: c, bad: true})
 		}
 		return
