@@ -151,9 +151,6 @@ func (e *evidence) countCall(c *caseFile, entry *history.Entry, count func(s ser
 			count("wallet_rate_limited_total", false)
 		}
 	case entry.Unclear:
-		if struck(fault.WalletGarbledReply) {
-			count("wallet_mismatches_total", false)
-		}
 	case entry.Result == "INVALID_REQUEST":
 		count("wallet_invalid_requests_total", !audit)
 		count("wallet_calls_total outcome=rejected operation="+entry.Op, !audit)
@@ -161,6 +158,9 @@ func (e *evidence) countCall(c *caseFile, entry *history.Entry, count func(s ser
 		count("wallet_calls_total outcome=rejected operation="+entry.Op, entry.Op != history.OpLookup)
 	case entry.Result != "UNAVAILABLE":
 		count("wallet_calls_total outcome=success operation="+entry.Op, !audit)
+	}
+	if struck(fault.WalletGarbledReply) {
+		count("wallet_mismatches_total", false)
 	}
 	if struck(fault.WalletForget) {
 		count("wallet_forgotten_total", !entry.Unclear && c.Reason == "" && !c.stoodIn())

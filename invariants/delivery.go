@@ -115,7 +115,11 @@ func (e *evidence) relayObstacles() spans {
 			slow = append(slow, hit.Window)
 		case f.Kind == fault.SinkRefuse, f.Forever && f.Instance != 0: // Other payments, or other instances, must get through.
 		default:
-			s.add(hit.From, hit.To+e.sinkPause(hit)+time.Second)
+			recorded := hit.To // A pause runs from when the ledger hears of it.
+			if w, found := e.relayDisturbed().latestBefore(hit.To + e.sinkPause(hit)); found && w.To > hit.To {
+				recorded = w.To + publishWait
+			}
+			s.add(hit.From, recorded+e.sinkPause(hit)+time.Second)
 		}
 	}
 	for hit := range e.wideHits(0, -atRest, atRest, fault.CutsOffNeighbours) {

@@ -51,6 +51,13 @@ func (e *evidence) captureTroubles() *bans {
 	var open spans
 	for i := range e.cases {
 		c := &e.cases[i]
+		for j := range c.sale.Exchanges { // A request counts toward the backlog from its routing, also if it then stores nothing.
+			if x := &c.sale.Exchanges[j]; x.Kind == history.Pay && x.Code == 0 {
+				open.add(x.SentAt, x.SentAt+history.Patience)
+			} else if x.Kind == history.PayChanged || x.Kind == history.Pay && x != c.firstAnswer() {
+				open.add(x.SentAt, x.DoneAt)
+			}
+		}
 		if c.Mode != "HOLD_CAPTURE" && !c.stoodIn() {
 			continue
 		}
