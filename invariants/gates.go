@@ -118,7 +118,11 @@ func (e *evidence) buildGates() {
 // callsOf gives add the call, if any, that a request made. One that counts neither way has no case file.
 func (e *evidence) callsOf(c *caseFile, x *history.Exchange, add func(operation string, call tillCall)) {
 	over := -atRest // when a call that a hit on the whole instance may have failed was surely over
-	for hit := range e.wideHits(x.Instance, c.CreatedAt, c.DecidedAt, fault.CutsOffWallet) {
+	until := c.DecidedAt
+	if take := c.tillsTake(); take != nil { // A reversal may have decided the payment while its call went on.
+		until = max(until, e.gaveUpAt(take, e.more.DecisionCall)+e.allowance())
+	}
+	for hit := range e.wideHits(x.Instance, c.CreatedAt, until, fault.CutsOffWallet) {
 		if e.kindOf(hit).Can(fault.FreezesSender) {
 			over = max(over, hit.To+e.more.DecisionCall)
 		} else if !e.exact() { // In simulation, the hits on single calls say more.
