@@ -19,7 +19,7 @@ func never(*evidence, *caseFile) bool { return false }
 
 func (e *evidence) anyCall(c *caseFile, kind fault.Kind) bool {
 	return slices.ContainsFunc(c.entries, func(entry *history.Entry) bool {
-		return e.struckBy(entry, func(f history.Fault) bool { return f.Kind == kind })
+		return e.struckByKind(entry, kind)
 	})
 }
 

@@ -21,7 +21,7 @@ func alertsHonest(e *evidence, f *findings) {
 	e.checkGauges(f)
 	// A counter starts again with its process, and misses what its process never learned.
 	if !slices.ContainsFunc(e.Hits, func(hit history.Hit) bool { return e.kindOf(&hit).Can(fault.Hinders) }) &&
-		!slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.Forever }) {
+		!e.neverHealed() {
 		e.checkCounters(f)
 	}
 }
@@ -140,7 +140,7 @@ func (e *evidence) countCase(c *caseFile, count func(s series, surely bool)) {
 
 func (e *evidence) countCall(c *caseFile, entry *history.Entry, count func(s series, surely bool)) {
 	struck := func(kind fault.Kind) bool {
-		return e.struckBy(entry, func(f history.Fault) bool { return f.Kind == kind })
+		return e.struckByKind(entry, kind)
 	}
 	audit := entry.Op == history.OpLookup && entry.At > e.EndedAt-history.Patience // It may be under way.
 	switch {

@@ -152,7 +152,7 @@ func (e *evidence) callsOf(c *caseFile, x *history.Exchange, add func(operation 
 	call.bad = take.Unclear || take.Result == "UNAVAILABLE" || slow
 	if x == c.firstAnswer() && e.timeout(c, x, take.ReceivedAt+e.allowance(), atRest) > e.more.DecisionCall {
 		// A garbled reply can read as a mismatch, which is an answer.
-		garbled := e.struckBy(take, func(f history.Fault) bool { return f.Kind == fault.WalletGarbledReply })
+		garbled := e.struckByKind(take, fault.WalletGarbledReply)
 		call.surely = surelyFailed(!garbled && take.Result != "RATE_LIMITED" && (take.Unclear || take.Result == "UNAVAILABLE"))
 		if !take.Unclear && call.surely == "" && take.At-take.ReceivedAt > e.Settings.BreakerSlowCall {
 			call.surely = "slow"

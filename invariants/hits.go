@@ -197,6 +197,10 @@ func (e *evidence) struckBy(entry *history.Entry, meets func(history.Fault) bool
 	return slices.ContainsFunc(entry.Faults, func(i int) bool { return i >= 0 && i < len(e.Faults) && meets(e.Faults[i]) })
 }
 
+func (e *evidence) struckByKind(entry *history.Entry, kind fault.Kind) bool {
+	return e.struckBy(entry, func(f history.Fault) bool { return f.Kind == kind })
+}
+
 // spoilt reports whether a fault lost a wallet call or its reply, or made the reply unreadable.
 func (e *evidence) spoilt(entry *history.Entry) bool {
 	return entry.Unclear && e.struckBy(entry, func(f history.Fault) bool { return f.Kind.Can(fault.SpoilsReplies) })

@@ -42,8 +42,7 @@ func comesToRest(e *evidence, f *findings) {
 			f.blame(c, "its reversal is still PENDING")
 		}
 	}
-	lasting := slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.Forever })
-	if f.Violated == 0 && !lasting && e.EndedAt > e.HealedAt+e.RestBound {
+	if f.Violated == 0 && !e.neverHealed() && e.EndedAt > e.HealedAt+e.RestBound {
 		f.blame(nil, "the system was still busy %s after healing; the bound is %s", e.EndedAt-e.HealedAt, e.RestBound)
 	}
 }

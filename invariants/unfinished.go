@@ -26,3 +26,8 @@ func (e *evidence) blocks(f history.Fault, c *caseFile) bool {
 	}
 	return f.Operation == "" || slices.Contains(c.needs(c.State), f.Operation)
 }
+
+// neverHealed reports whether some fault was still on when the run ended.
+func (e *evidence) neverHealed() bool {
+	return slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.Forever })
+}

@@ -8,10 +8,11 @@ import (
 	"runtime/metrics"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	ownprocess "safeledger/internal/process"
 )
 
 const (
@@ -44,13 +45,13 @@ func (w *watchdog) guard(ctx context.Context, work func() error) error {
 	looks := time.NewTicker(lookEvery)
 	defer looks.Stop()
 	var wasted time.Duration // the time that the run could have used since its last progress
-	for cpuBefore := cpuTime(); wasted < w.patience; {
+	for cpuBefore := ownprocess.CPUTime(); wasted < w.patience; {
 		select {
 		case err := <-ended:
 			return err
 		case <-looks.C:
 		}
-		cpuNow := cpuTime()
+		cpuNow := ownprocess.CPUTime()
 		switch {
 		case w.progressed.Swap(false):
 			wasted = 0
@@ -72,13 +73,6 @@ func usableTime(cpuGiven time.Duration, wantsCPU bool) time.Duration {
 		return min(cpuGiven, lookEvery)
 	}
 	return lookEvery
-}
-
-// cpuTime is the CPU time that this process has used.
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on a bad argument.
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // othersWantCPU reports whether any goroutine but the caller is running or ready to run.

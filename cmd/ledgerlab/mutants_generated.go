@@ -56,8 +56,8 @@ func (f editFlags) run(ctx context.Context, ids []string, out string) error {
 
 func (f editFlags) selectEdits(ctx context.Context, ids []string) ([]edits.Edit, error) {
 	s := edits.Selection{Paths: f.In, IDs: ids, Since: f.Since, Sample: f.Sample, Seed: f.Seed}
-	if _, err := fmt.Sscanf(f.Shard+"\n", "%d/%d\n", &s.Shard, &s.Shards); err != nil || s.Shard < 1 || s.Shard > s.Shards {
-		return nil, fmt.Errorf("--shard must be I/N with I from 1 to N, not %q", f.Shard)
+	if err := parseShard(f.Shard, &s.Shard, &s.Shards); err != nil {
+		return nil, err
 	}
 	if f.Sample < 0 || f.Runs < 0 {
 		return nil, errors.New("--sample and --runs must not be negative")

@@ -43,8 +43,8 @@ func (c *searchCommand) Run(ctx context.Context) error {
 			return badInput(fmt.Errorf("--only: %w", err))
 		}
 	}
-	if _, err := fmt.Sscanf(c.Shard+"\n", "%d/%d\n", &o.Shard, &o.Shards); err != nil || o.Shard < 1 || o.Shard > o.Shards {
-		return badInput(fmt.Errorf("--shard must be I/N with I from 1 to N, not %q", c.Shard))
+	if err := parseShard(c.Shard, &o.Shard, &o.Shards); err != nil {
+		return badInput(err)
 	}
 	if o.Runs < 0 || o.For < 0 {
 		return badInput(errors.New("--runs and --for must be positive"))
@@ -53,4 +53,12 @@ func (c *searchCommand) Run(ctx context.Context) error {
 		o.Runs = defaultRuns
 	}
 	return c.judgeSupervised(ctx, "Search", func(runner *gate.Runner) error { return runner.SearchShard(ctx, o, version) })
+}
+
+// parseShard reads the value of --shard.
+func parseShard(text string, shard, shards *int) error {
+	if _, err := fmt.Sscanf(text+"\n", "%d/%d\n", shard, shards); err != nil || *shard < 1 || *shard > *shards {
+		return fmt.Errorf("--shard must be I/N with I from 1 to N, not %q", text)
+	}
+	return nil
 }

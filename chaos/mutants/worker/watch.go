@@ -3,8 +3,9 @@ package worker
 import (
 	"fmt"
 	"runtime/metrics"
-	"syscall"
 	"time"
+
+	"safeledger/internal/process"
 )
 
 const (
@@ -21,35 +22,28 @@ const (
 // running, and the parent ends the process. No limit here depends on the wall clock, so a busy machine
 // does not make a run look stuck. It relies on GOMAXPROCS being 1: while it looks, nothing else runs.
 func watch(cpuLimit time.Duration, work func() Reply) Reply {
-	started := cpuTime()
+	started := process.CPUTime()
 	done := make(chan Reply, 1)
 	go func() { done <- work() }()
 	runnable, memory := 0, 1
 	samples := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}, {Name: "/memory/classes/total:bytes"}}
 	for idle := 0; idle < idleLooks; idle++ {
-		previous := cpuTime()
+		previous := process.CPUTime()
 		select {
 		case reply := <-done:
-			reply.CPU = cpuTime() - started
+			reply.CPU = process.CPUTime() - started
 			return reply
 		case <-time.After(watchEvery):
 		}
 		metrics.Read(samples)
 		switch {
-		case cpuTime()-started > cpuLimit:
+		case process.CPUTime()-started > cpuLimit:
 			return Reply{Ending: Stuck, Detail: fmt.Sprintf("it was still running after %.1f s of CPU time", cpuLimit.Seconds())}
 		case samples[memory].Value.Uint64() > memoryLimitBytes:
 			return Reply{Ending: Stuck, Detail: fmt.Sprintf("it used more than %d MiB of memory", memoryLimitBytes>>20)}
-		case samples[runnable].Value.Uint64() > 0 || cpuTime()-previous > idleCPU:
+		case samples[runnable].Value.Uint64() > 0 || process.CPUTime()-previous > idleCPU:
 			idle = 0
 		}
 	}
 	return Reply{Ending: Stuck, Detail: "deadlock: no goroutine can run"}
-}
-
-// cpuTime is how much CPU time this process has used.
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on invalid arguments.
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
