@@ -54,7 +54,7 @@ func New(c Config) (*Service, error) {
 		return nil, err
 	}
 	s := &Service{config: c, Metrics: metrics.New(c.BreakerSlowCall)}
-	endpoint, err := wallet.ParseEndpoint(c.WalletURL, c.WalletHeader, c.WalletCA)
+	endpoint, err := wallet.ParseEndpoint(c.WalletURL, c.WalletHeader)
 	if err != nil {
 		return nil, err
 	}

@@ -90,8 +90,7 @@ func (s *shop) build(flags string) *instance {
 	maps.Copy(values, pairs(flags))
 	parsed, err := settings.Parse(values)
 	testkit.Must(s.t, err)
-	transport, err := resilience.NewSender(64, "")
-	testkit.Must(s.t, err)
+	transport := resilience.NewSender(64, nil)
 	in := &instance{store: s.Open(postgres.Config{})}
 	wiring := s.wiring
 	wiring.Instance = tillkey.New()

@@ -30,10 +30,11 @@ func flagVariables(command *kong.Node) (names []string) {
 
 // tidyEnvironment gives each variable the text of the file that its _FILE twin
 // names, and takes off the byte-order mark and line ends that secrets come with.
+// A twin that is the variable of a flag of its own is left to that flag, which follows the file.
 func tidyEnvironment(names []string) error {
 	for _, name := range names {
 		value, set := os.LookupEnv(name)
-		if path := strings.TrimSpace(os.Getenv(name + "_FILE")); path != "" {
+		if path := strings.TrimSpace(os.Getenv(name + "_FILE")); path != "" && !slices.Contains(names, name+"_FILE") {
 			if value != "" {
 				return fmt.Errorf("%s and %[1]s_FILE are both set; keep one", name)
 			}
@@ -76,7 +77,7 @@ func readSecret(path string) (string, error) {
 func strayVariables(known []string) (names []string) {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(strings.ToUpper(name), envPrefix+"_") && !slices.Contains(known, strings.TrimSuffix(name, "_FILE")) {
+		if strings.HasPrefix(strings.ToUpper(name), envPrefix+"_") && !slices.Contains(known, name) && !slices.Contains(known, strings.TrimSuffix(name, "_FILE")) {
 			names = append(names, name)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"safeledger/service/credentials"
 	"safeledger/service/ledger"
 	"safeledger/service/operate"
 	"safeledger/service/wallet"
@@ -28,6 +29,7 @@ type showPaymentCommand struct {
 	WalletURL    string    `name:"wallet-url" help:"Base URL of the wallet. None: it is not asked."`
 	WalletHeader []string  `sep:"none" placeholder:"'NAME: VALUE'" help:"Header to send to the wallet. Repeatable."`
 	WalletCA     string    `name:"wallet-ca" help:"PEM file of a private CA to trust for the wallet."`
+	credentials.Flags
 }
 
 func (showPaymentCommand) Help() string {
@@ -40,7 +42,7 @@ func (c *showPaymentCommand) Run(ctx context.Context) (err error) {
 	}
 	var client *wallet.Client
 	if c.WalletURL != "" {
-		if client, err = operate.WalletLookup(c.WalletURL, c.WalletHeader, c.WalletCA); err != nil {
+		if client, err = operate.WalletLookup(ctx, c.WalletURL, c.WalletHeader, c.WalletCA, c.Flags); err != nil {
 			return err
 		}
 	}

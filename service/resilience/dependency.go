@@ -47,6 +47,12 @@ type Dependency struct {
 	Bulkhead  *Bulkhead
 }
 
+// Credentialed is a Transport whose credentials may be on their way.
+type Credentialed interface {
+	// AwaitCredentials returns when a request could be sent, when waiting is of no use, or after patience.
+	AwaitCredentials(ctx context.Context, patience time.Duration)
+}
+
 // Call is one request. With a Body it is a POST.
 type Call struct {
 	Claimant
@@ -99,6 +105,10 @@ func (d *Dependency) Do(ctx context.Context, c *Call, read func(status int, body
 		if report, admitted = c.Gate.Allow(c.Account); !admitted {
 			return Ending{Fate: BreakerOpen}
 		}
+	}
+	// Only spare time is spent on a token. A call that was left less than its whole timeout could end ambiguous for that.
+	if transport, ok := d.Transport.(Credentialed); ok {
+		transport.AwaitCredentials(ctx, c.Deadline.TimeoutFor(2*c.Limit)-c.Limit)
 	}
 	// Whoever holds a permit gives it back within about one timeout. Half of the time is kept for the call.
 	if !d.Bulkhead.Acquire(c.Claimant, c.Deadline.TimeoutFor(2*c.Limit)/2) {

@@ -20,6 +20,9 @@ type Endpoint struct {
 	Header http.Header
 }
 
+// UserAgent is sent unless a setting gives another.
+const UserAgent = "safeledger"
+
 // ownHeaders are set for each request by the service or by net/http, so a setting cannot give them.
 var ownHeaders = []string{
 	"Accept-Encoding", "Connection", "Content-Encoding", "Content-Length", "Content-Type", "Expect", "Idempotency-Key",
@@ -37,7 +40,7 @@ func ParseEndpoint(flag, address string, headers []string) (Endpoint, error) {
 	if err := CheckURL(flag, target); err != nil {
 		return Endpoint{}, err
 	}
-	header, err := parseHeaders(flag, headers)
+	header, err := ParseHeaders(flag, headers)
 	if err != nil {
 		return Endpoint{}, err
 	}
@@ -50,7 +53,7 @@ func ParseEndpoint(flag, address string, headers []string) (Endpoint, error) {
 		target.User = nil
 	}
 	if header["User-Agent"] == nil {
-		header.Set("User-Agent", "safeledger")
+		header.Set("User-Agent", UserAgent)
 	}
 	return Endpoint{*target, header}, nil
 }
@@ -71,7 +74,8 @@ func CheckURL(flag string, target *url.URL) error {
 	return nil
 }
 
-func parseHeaders(flag string, lines []string) (http.Header, error) {
+// ParseHeaders reads headers of the form "NAME: VALUE". No error repeats a value.
+func ParseHeaders(flag string, lines []string) (http.Header, error) {
 	header := http.Header{}
 	// An environment variable or a file gives several headers as several lines.
 	lines = strings.Split(strings.Join(lines, "\n"), "\n")

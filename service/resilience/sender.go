@@ -2,14 +2,12 @@ package resilience
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,39 +24,30 @@ const (
 	maxHeaderBytes   = 64 << 10
 )
 
-// ErrNotSent marks a round trip that certainly wrote nothing. Any other error
+// ErrNotSent marks a round trip whose request certainly did not arrive. Any other error
 // from an http.RoundTripper means that the request may have arrived.
 var ErrNotSent = errors.New("no connection could be had")
 
 // Sender is net/http's Transport, set up to send each request at most once. It
 // speaks HTTP/1.1, uses no proxy and follows no redirect.
 type Sender struct {
+	permits int
+	secure  func() *tls.Config
+
 	mu        sync.Mutex
 	transport *http.Transport
-	since     time.Time // when transport came into use
+	config    *tls.Config // what transport was made with
+	since     time.Time   // when transport came into use
 }
 
-// NewSender keeps an idle connection for every permit. With a caFile, it trusts only the authorities in that file.
-func NewSender(permits int, caFile string) (*Sender, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12, ClientSessionCache: tls.NewLRUClientSessionCache(0)}
-	if caFile != "" {
-		pem, err := os.ReadFile(caFile)
-		if err != nil {
-			return nil, fmt.Errorf("--wallet-ca: %w", err)
-		}
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM([]byte(strings.TrimPrefix(string(pem), "\uFEFF"))) {
-			return nil, fmt.Errorf("--wallet-ca: %s holds no PEM certificate", caFile)
-		}
+// NewSender keeps an idle connection for every permit. When secure returns another
+// configuration than before, new connections are made. A nil secure trusts the system's authorities.
+func NewSender(permits int, secure func() *tls.Config) *Sender {
+	if secure == nil {
+		config := &tls.Config{MinVersion: tls.VersionTLS12, ClientSessionCache: tls.NewLRUClientSessionCache(0)}
+		secure = func() *tls.Config { return config }
 	}
-	return &Sender{since: time.Now(), transport: &http.Transport{
-		DialContext:            (&net.Dialer{Timeout: connectLimit}).DialContext,
-		TLSClientConfig:        config,
-		TLSHandshakeTimeout:    connectLimit,
-		MaxIdleConnsPerHost:    permits,
-		IdleConnTimeout:        idleLimit,
-		MaxResponseHeaderBytes: maxHeaderBytes,
-	}}, nil
+	return &Sender{permits: permits, secure: secure}
 }
 
 // RoundTrip implements http.RoundTripper.
@@ -73,20 +62,39 @@ func (s *Sender) RoundTrip(r *http.Request) (*http.Response, error) {
 		r.Body = io.NopCloser(strings.NewReader(""))
 	}
 	reply, err := s.current().RoundTrip(r)
-	if err != nil && !connected.Load() {
+	if err != nil && (!connected.Load() || refusedCertificate(err)) {
 		return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
 	}
 	return reply, err
 }
 
-// current replaces a transport that has reached maxConnectionAge. The old
-// one's calls finish undisturbed, and its connections close as they fall idle.
+// refusedCertificate reports whether the server ended the handshake over our certificate, and so read no
+// request. In TLS 1.3 a client learns of that only after it has begun to write.
+func refusedCertificate(err error) bool {
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
+}
+
+// current replaces a transport that has reached maxConnectionAge, or whose TLS has changed.
+// The old one's calls finish undisturbed, and its connections close as they fall idle.
 func (s *Sender) current() *http.Transport {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Since(s.since) >= maxConnectionAge {
+	config := s.secure()
+	if config == s.config && time.Since(s.since) < maxConnectionAge {
+		return s.transport
+	}
+	if s.transport != nil {
 		go s.transport.CloseIdleConnections() // Closing a TLS connection writes to it, which can block.
-		s.transport, s.since = s.transport.Clone(), time.Now()
+	}
+	s.config, s.since = config, time.Now()
+	s.transport = &http.Transport{
+		DialContext:            (&net.Dialer{Timeout: connectLimit}).DialContext,
+		TLSClientConfig:        config,
+		TLSHandshakeTimeout:    connectLimit,
+		MaxIdleConnsPerHost:    s.permits,
+		IdleConnTimeout:        idleLimit,
+		MaxResponseHeaderBytes: maxHeaderBytes,
 	}
 	return s.transport
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/tls"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,12 +19,6 @@ import (
 
 	"safeledger/internal/testkit"
 )
-
-func newSender(t *testing.T, permits int, caFile string) *Sender {
-	transport, err := NewSender(permits, caFile)
-	testkit.Must(t, err)
-	return transport
-}
 
 // post returns at most 100 bytes of the reply.
 func post(ctx context.Context, transport *Sender, url, body string) (string, error) {
@@ -71,7 +62,7 @@ const (
 func TestAnEndlessOrBrokenHeaderFailsAndMayHaveBeenSent(t *testing.T) {
 	for _, reply := range []string{ok + "X: " + strings.Repeat("x", 2*maxHeaderBytes), "SSH-2.0\r\n"} {
 		url, _ := rawPeer(t, reply)
-		if _, err := post(t.Context(), newSender(t, 1, ""), url, ""); err == nil || errors.Is(err, ErrNotSent) {
+		if _, err := post(t.Context(), NewSender(1, nil), url, ""); err == nil || errors.Is(err, ErrNotSent) {
 			t.Errorf("%.30q: got %v", reply, err)
 		}
 	}
@@ -79,7 +70,7 @@ func TestAnEndlessOrBrokenHeaderFailsAndMayHaveBeenSent(t *testing.T) {
 
 func TestABusyConnectionIsReusedUntilItsMaximumAgeAndThenClosed(t *testing.T) {
 	url, accepted := rawPeer(t, hello)
-	sender := newSender(t, 1, "")
+	sender := NewSender(1, nil)
 	calls := func() {
 		for range 3 {
 			_, err := post(t.Context(), sender, url, "")
@@ -108,7 +99,7 @@ func TestAGetIsNotResentWhenAReusedConnectionDiesAndCarriesNoBody(t *testing.T) 
 	defer server.Close()
 	endpoint, err := ParseEndpoint("--url", server.URL, nil)
 	testkit.Must(t, err)
-	sender := newSender(t, 1, "")
+	sender := NewSender(1, nil)
 	reply, err := sender.RoundTrip(endpoint.Request(t.Context(), "", "", nil))
 	testkit.Must(t, err)
 	testkit.Must(t, reply.Body.Close())
@@ -121,7 +112,7 @@ func TestACallThatIsAlreadyOverSendsNothing(t *testing.T) {
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	defer server.Close()
-	transport := newSender(t, 1, "")
+	transport := NewSender(1, nil)
 	over, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, ctx := range []context.Context{t.Context(), over, t.Context()} {
@@ -136,7 +127,7 @@ var echo = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ 
 func TestConcurrentCallsGetTheirOwnRepliesWhileOthersGiveUp(t *testing.T) {
 	server := httptest.NewServer(echo)
 	defer server.Close()
-	transport := newSender(t, 4, "")
+	transport := NewSender(4, nil)
 	var callers sync.WaitGroup
 	for caller := range 16 {
 		callers.Go(func() {
@@ -156,20 +147,14 @@ func TestConcurrentCallsGetTheirOwnRepliesWhileOthersGiveUp(t *testing.T) {
 	callers.Wait()
 }
 
-func secureServer(t *testing.T, handler http.Handler) (url, caFile string) {
-	server := httptest.NewUnstartedServer(handler)
+func TestAnUntrustedOrMisnamedServerIsSentNothing(t *testing.T) {
+	server := httptest.NewUnstartedServer(echo)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
-	t.Cleanup(server.Close)
-	caFile = filepath.Join(t.TempDir(), "ca.pem")
-	testkit.Must(t, os.WriteFile(caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
-	return server.URL, caFile
-}
-
-func TestAnUntrustedOrMisnamedServerIsSentNothing(t *testing.T) {
-	url, caFile := secureServer(t, echo)
-	for url, caFile := range map[string]string{url: "", strings.Replace(url, "127.0.0.1", "localhost", 1): caFile} {
-		_, err := post(t.Context(), newSender(t, 1, caFile), url, "secret")
+	defer server.Close()
+	trusting := server.Client().Transport.(*http.Transport).TLSClientConfig
+	for url, config := range map[string]*tls.Config{server.URL: {}, strings.Replace(server.URL, "127.0.0.1", "localhost", 1): trusting} {
+		_, err := post(t.Context(), NewSender(1, func() *tls.Config { return config }), url, "secret")
 		if _, refused := errors.AsType[*tls.CertificateVerificationError](err); !refused || !errors.Is(err, ErrNotSent) {
 			t.Errorf("%s: got %v", url, err)
 		}

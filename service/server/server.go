@@ -16,9 +16,11 @@ import (
 	"time"
 
 	"safeledger/service"
+	"safeledger/service/credentials"
 	"safeledger/service/ledger/postgres"
 	"safeledger/service/resilience"
 	"safeledger/service/settings"
+	"safeledger/service/wallet"
 )
 
 // ledgerPatience is how long a starting instance waits for its database.
@@ -37,12 +39,21 @@ func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s se
 	}
 	host, _ := os.Hostname() // only a label
 	wiring.Instance = cmp.Or(wiring.Instance, host+"/"+wiring.Listen)
-	walletTransport, err := resilience.NewSender(s.DecisionPermits+s.AsyncPermits, wiring.WalletCA)
+	// Credentials stay fresh through the drain, which outlasts ctx.
+	running, stopped := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopped()
+	endpoint, err := wallet.ParseEndpoint(wiring.WalletURL, wiring.WalletHeader)
 	if err != nil {
 		return err
 	}
-	neighbours, _ := resilience.NewSender(s.FraudPermits+s.NotifyPermits+64, "") // only a CA file can fail
-	tillTLS, err := tlsConfig(wiring.TLSCert, wiring.TLSKey, log.Logger)
+	walletTransport, err := wiring.Open(running, credentials.Wallet{
+		Endpoint: endpoint, CAFile: wiring.WalletCA, CAFlag: "--wallet-ca", Permits: s.DecisionPermits + s.AsyncPermits,
+	}, log.Logger)
+	if err != nil {
+		return err
+	}
+	neighbours := resilience.NewSender(s.FraudPermits+s.NotifyPermits+64, nil)
+	tillTLS, err := credentials.ServerTLS(running, wiring.TLSCert, wiring.TLSKey, log.Logger)
 	if err != nil {
 		return err
 	}

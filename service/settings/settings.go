@@ -2,7 +2,11 @@
 // and the rules that tie one to another.
 package settings
 
-import "time"
+import (
+	"time"
+
+	"safeledger/service/credentials"
+)
 
 // Wiring says where the service listens and whom it calls.
 type Wiring struct {
@@ -19,6 +23,8 @@ type Wiring struct {
 	OutboxSecret string   `help:"Standard Webhooks secret (whsec_...) that signs each webhook."`
 	Instance     string   `help:"This instance's name in 'switches show'. None: host name and listen address."`
 	PgBouncer    bool     `name:"pgbouncer" help:"The database URL names PgBouncer in transaction mode."`
+
+	credentials.Flags
 }
 
 // Settings say how the service behaves. A scenario may set any of them.

@@ -24,16 +24,14 @@ type Client struct {
 	Log        *slog.Logger
 }
 
-// ParseEndpoint reads --wallet-url and --wallet-header, and checks that --wallet-ca can be used with them.
-func ParseEndpoint(address string, headers []string, caFile string) (resilience.Endpoint, error) {
+// ParseEndpoint reads --wallet-url and --wallet-header.
+func ParseEndpoint(address string, headers []string) (resilience.Endpoint, error) {
 	e, err := resilience.ParseEndpoint("--wallet-url", address, headers)
 	switch {
 	case err != nil:
 		return e, err
 	case e.URL.Query().Has("reference"):
 		return e, errors.New("the query of --wallet-url has a parameter named reference, which lookups need for themselves")
-	case caFile != "" && e.URL.Scheme != "https":
-		return e, errors.New("--wallet-ca is given, but --wallet-url does not start with https://, so no certificate would be checked")
 	}
 	return e, nil
 }

@@ -120,10 +120,9 @@ var replies = []struct {
 func dial(t *testing.T, handler http.HandlerFunc) (*Client, *httptest.Server) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	endpoint, err := ParseEndpoint(server.URL+"/wallet/", nil, "")
+	endpoint, err := ParseEndpoint(server.URL+"/wallet/", nil)
 	testkit.Must(t, err)
-	transport, err := resilience.NewSender(1, "")
-	testkit.Must(t, err)
+	transport := resilience.NewSender(1, nil)
 	log := slog.New(slog.DiscardHandler)
 	breaker := resilience.NewBreaker(resilience.BreakerPolicy{
 		Window: 1, MinCalls: 1, FailurePercent: 100, SlowPercent: 100, SlowCall: time.Hour, Open: time.Hour, OpenMax: time.Hour, Probes: 1,
