@@ -15,10 +15,9 @@ import (
 type Witness struct {
 	start *time.Time // of the run
 
-	mu     sync.Mutex
-	hits   []history.Hit
-	flaws  []history.Flaw
-	errors []history.LogLine
+	mu    sync.Mutex
+	hits  []history.Hit
+	flaws []history.Flaw
 }
 
 // maxFlaws is how many flaws a history keeps. One is enough to fail it.
@@ -41,13 +40,6 @@ func (w *Witness) Flaw(what string) {
 	}
 }
 
-// Error records that the service has logged an error.
-func (w *Witness) Error(message, paymentID string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.errors = append(w.errors, history.LogLine{At: time.Since(*w.start), Message: message, PaymentID: paymentID})
-}
-
 // Errand is what a till's request carries in its context, so that a simulated world can tell
 // for whom the service makes a call.
 type Errand struct {
@@ -67,7 +59,7 @@ func ErrandOf(ctx context.Context) Errand {
 func (r *run) recordHits() {
 	h := r.history
 	r.witness.mu.Lock()
-	h.Hits, h.Flaws, h.Errors = slices.Clone(r.witness.hits), slices.Clone(r.witness.flaws), slices.Clone(r.witness.errors)
+	h.Hits, h.Flaws = slices.Clone(r.witness.hits), slices.Clone(r.witness.flaws)
 	r.witness.mu.Unlock()
 	for i, f := range h.Faults {
 		for instance := 1; instance <= h.Instances; instance++ {

@@ -86,6 +86,9 @@ func (r *run) play(realTime bool) {
 	watchers.Wait()
 	r.history.Readings = r.world.Inspect()
 	r.history.EndedAt = r.now()
+	if tracer, traced := r.world.(Tracer); traced {
+		r.history.Processes = tracer.Processes(r.start)
+	}
 	r.record()
 }
 
@@ -145,10 +148,10 @@ func (r *run) header(world string) history.Header {
 				AsyncCall: set.WalletAsyncCall, FraudCall: set.FraudCall, NotifyCall: set.NotifyCall, RetryAfter: set.RetryAfter,
 				MaxInFlight: set.MaxInFlight, AsyncPermits: set.AsyncPermits, NotifyPermits: set.NotifyPermits,
 				BreakerWindow: set.BreakerWindow, BreakerMinCalls: set.BreakerMinCalls, BreakerProbes: set.BreakerProbes,
-				BreakerPercent: min(set.BreakerFailurePercent, set.BreakerSlowPercent), BreakerOpen: set.BreakerOpen,
+				BreakerFailurePercent: set.BreakerFailurePercent, BreakerSlowPercent: set.BreakerSlowPercent, BreakerOpen: set.BreakerOpen,
 				StaleAfter: set.StaleAfter, SweepEvery: set.SweepEvery, PollEvery: set.PollEvery, ClaimLease: set.ClaimLease,
 				BackoffBase: set.BackoffBase, BackoffMax: set.BackoffMax, MaxAttempts: set.MaxAttempts, ReviveEvery: set.ReviveEvery,
-				SwitchesEvery: set.SwitchesEvery, EventRetention: set.EventRetention,
+				SwitchesEvery: set.SwitchesEvery, EventRetention: set.EventRetention, ReapEvery: set.ReapEvery, ClaimBatch: set.ClaimBatch,
 			},
 		},
 	}

@@ -5,6 +5,7 @@ package chaos
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"safeledger/invariants/history"
 	"safeledger/scenarios"
@@ -59,4 +60,10 @@ type World interface {
 	Inspect() []history.Reading
 	// Close stops and removes everything that the world started.
 	Close() error
+}
+
+// Tracer is a World that records every call of its instances.
+type Tracer interface {
+	// Processes is called once, after Inspect, with the moment at which the run began.
+	Processes(runStart time.Time) []history.Process
 }

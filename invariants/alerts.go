@@ -9,12 +9,8 @@ import (
 	"safeledger/scenarios/fault"
 )
 
-// alertsHonest holds the service's metrics and the errors in its log to what the other records show.
+// alertsHonest holds the service's metrics to what the other records show.
 func alertsHonest(e *evidence, f *findings) {
-	if !e.exact() {
-		return
-	}
-	e.checkErrors(f)
 	if len(e.Readings) == 0 {
 		return
 	}
@@ -69,105 +65,34 @@ func (e *evidence) checkGauges(f *findings) {
 	}
 }
 
-// series is a counter's name and some of its labels, with spaces between.
-type series = string
-
-// checkCounters requires each counter to lie between what surely happened and what may have.
+// checkCounters requires the counts of decisions and of problems to lie between what surely happened and what may have.
 func (e *evidence) checkCounters(f *findings) {
-	least, most := map[series]int{}, map[series]int{}
-	count := func(s series, surely bool) {
-		if most[s]++; surely {
-			least[s]++
+	// Each key is a counter's name and some of its labels, with spaces between.
+	least, most := map[string]int{}, map[string]int{"payments_decided_total": 0, "till_problems_total": 0}
+	count := func(series string, surely bool) {
+		if most[series]++; surely {
+			least[series]++
 		}
 	}
-	for _, s := range []series{
-		"payments_decided_total", "till_problems_total", "wallet_mismatches_total", "wallet_forgotten_total", "wallet_short_holds_total",
-		"wallet_invalid_requests_total", "wallet_rate_limited_total", "holds_diverted_total",
-	} {
-		most[s] = 0
-	}
 	for i := range e.cases {
-		e.countCase(&e.cases[i], count)
-	}
-	if e.Sink {
-		least["outbox_publishes_total result=delivered"], most["outbox_publishes_total result=delivered"] = len(e.Deliveries), len(e.Deliveries)
-		most["outbox_publishes_total result=failed"] = 0
-		for _, hit := range e.hitsOn[history.CallSink] {
-			if hit.Error != "" {
-				count("outbox_publishes_total result=failed", len(e.Faults) == 1)
+		c := &e.cases[i]
+		if c.stored() && !c.tombstone() {
+			count("payments_decided_total", true)
+			count("payments_decided_total mode="+c.Mode+" reason="+c.Reason, true)
+			// A reversal times the payment that it declines by the database's clock, which may be off.
+			count("payments_decided_total within_deadline=true", e.Settings.ServerTotal < history.Patience && c.Reason != "REVERSED_BEFORE_AUTH")
+		}
+		for j := range c.sale.Exchanges {
+			if x := &c.sale.Exchanges[j]; x.Code >= 400 || x.Code == 0 {
+				count("till_problems_total", x.Code != 0)
 			}
 		}
 	}
-	for _, s := range slices.Sorted(maps.Keys(most)) {
-		words := strings.Fields(s)
-		if f.Examined++; e.reading(0, words[0], words[1:]...) < least[s] || e.reading(0, words[0], words[1:]...) > most[s] {
-			f.blame(nil, "the metric %s is %d; by the other records it is from %d to %d", s, e.reading(0, words[0], words[1:]...), least[s], most[s])
+	for _, series := range slices.Sorted(maps.Keys(most)) {
+		words := strings.Fields(series)
+		f.Examined++
+		if got := e.reading(0, words[0], words[1:]...); got < least[series] || got > most[series] {
+			f.blame(nil, "the metric %s is %d; by the other records it is from %d to %d", series, got, least[series], most[series])
 		}
-	}
-}
-
-// countCase counts what one payment must, or may, have added to each counter.
-func (e *evidence) countCase(c *caseFile, count func(s series, surely bool)) {
-	if c.stored() && !c.tombstone() {
-		count("payments_decided_total", true)
-		count("payments_decided_total mode="+c.Mode+" reason="+c.Reason, true)
-		// A reversal times the payment that it declines by the database's clock, which may be off.
-		count("payments_decided_total within_deadline=true", e.Settings.ServerTotal < history.Patience && c.Reason != "REVERSED_BEFORE_AUTH")
-		if c.Mode != "HOLD_CAPTURE" && slices.ContainsFunc(e.Ledger.Switches, func(s history.SwitchChange) bool { return c.cohort() < s.HoldPercent }) {
-			known := e.switchesKnown(0, c.sale.PlannedAt, c.CreatedAt)
-			surely := c.Mode == "DIRECT_DEBIT" && !slices.ContainsFunc(known, func(s history.SwitchChange) bool { return c.cohort() >= s.HoldPercent })
-			count("holds_diverted_total", surely)
-		}
-		if c.Reason == "WALLET_UNAVAILABLE" && c.Limit == "" && c.tillsTake() == nil || c.Reason == "REVERSED_BEFORE_AUTH" {
-			count("wallet_rate_limited_total", false)
-		}
-	}
-	for i := range c.sale.Exchanges {
-		x := &c.sale.Exchanges[i]
-		if x.Code >= 400 || x.Code == 0 {
-			count("till_problems_total", x.Code != 0)
-		}
-		if x.Kind == history.Pay && x != c.firstAnswer() && len(e.Ledger.Switches) > 0 { // A repeat is routed before its key is found to be taken.
-			count("holds_diverted_total", false)
-		} else if x.Kind == history.PayChanged {
-			count("holds_diverted_total", false)
-		}
-	}
-	for _, entry := range c.entries {
-		e.countCall(c, entry, count)
-	}
-}
-
-func (e *evidence) countCall(c *caseFile, entry *history.Entry, count func(s series, surely bool)) {
-	struck := func(kind fault.Kind) bool {
-		return e.struckByKind(entry, kind)
-	}
-	audit := entry.Op == history.OpLookup && entry.At > e.EndedAt-history.Patience // It may be under way.
-	switch {
-	case entry.Op == history.OpExpire:
-	case entry.Result == "RATE_LIMITED":
-		count("wallet_rate_limited_total", !entry.Unclear && !audit)
-		for range e.more.AsyncPermits { // Other items that were in hand are held back by it.
-			count("wallet_rate_limited_total", false)
-		}
-	case entry.Unclear:
-	case entry.Result == "INVALID_REQUEST":
-		count("wallet_invalid_requests_total", !audit)
-		count("wallet_calls_total outcome=rejected operation="+entry.Op, !audit)
-	case refused(entry):
-		count("wallet_calls_total outcome=rejected operation="+entry.Op, entry.Op != history.OpLookup)
-	case entry.Result != "UNAVAILABLE":
-		count("wallet_calls_total outcome=success operation="+entry.Op, !audit)
-	}
-	if struck(fault.WalletGarbledReply) {
-		count("wallet_mismatches_total", false)
-	}
-	if struck(fault.WalletForget) {
-		count("wallet_forgotten_total", !entry.Unclear && c.Reason == "" && !c.stoodIn())
-	}
-	if entry.Op == history.OpHold && (struck(fault.WalletShortHolds) || e.Settings.HoldTTL < 10*history.Patience && len(entry.Faults) > 0) {
-		count("wallet_short_holds_total", c.entered("HELD") != nil && e.struckBy(entry, func(f history.Fault) bool {
-			return f.Kind == fault.WalletShortHolds && f.Delay < e.Settings.HoldTTL/2
-		}))
 	}
 }

@@ -76,7 +76,7 @@ func (e *evidence) mayTrip(calls []tillCall) bool {
 		if calls[len(calls)-n].bad {
 			bad++
 		}
-		if 100*bad >= e.more.BreakerPercent*max(n, e.more.BreakerMinCalls) {
+		if 100*bad >= min(e.more.BreakerFailurePercent, e.more.BreakerSlowPercent)*max(n, e.more.BreakerMinCalls) {
 			return true
 		}
 	}

@@ -5,17 +5,11 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/invariants/model"
 	"safeledger/scenarios/fault"
 )
 
-// What the manual promises of the relay.
-const (
-	relayLease     = 10 * time.Second
-	publishWait    = 5 * time.Second
-	longestBackoff = 30 * time.Second
-	firstBackoff   = time.Second
-	pruneEvery     = time.Minute
-)
+const pruneEvery = time.Minute
 
 // restorePruned puts back, from what the sink received, the events that retention has deleted from the ledger.
 func (e *evidence) restorePruned() {
@@ -62,9 +56,6 @@ func (e *evidence) checkDeliveries(f *findings) {
 			e.checkRelayPace(c, arrivals[c], retryQueue, f)
 		}
 	}
-	if e.exact() {
-		e.checkPauses(f)
-	}
 }
 
 // retryQueue is how long a refused event may wait for its turn. While the sink takes nothing, a round tries only a few again.
@@ -87,7 +78,7 @@ func (e *evidence) relayDisturbed() spans {
 
 // mayRepeat reports whether a relay can have failed to learn or to record that an event was accepted.
 func (e *evidence) mayRepeat(c *caseFile, first, again history.Time) bool {
-	return e.relayDisturbed().overlap(first-relayLease-publishWait, again) ||
+	return e.relayDisturbed().overlap(first-model.RelayLease-model.PublishWait, again) ||
 		slices.ContainsFunc(c.hits, func(hit *history.Hit) bool { return hit.Call == history.CallSink && hit.Delay > 0 })
 }
 
@@ -107,7 +98,7 @@ func (e *evidence) relayObstacles() spans {
 	}
 	var s, slow spans
 	for _, w := range e.relayDisturbed() {
-		s.add(w.From, w.To+relayLease+publishWait)
+		s.add(w.From, w.To+model.RelayLease+model.PublishWait)
 	}
 	for _, hit := range e.hitsOn[history.CallSink] {
 		switch f := e.Faults[hit.Fault]; {
@@ -117,44 +108,36 @@ func (e *evidence) relayObstacles() spans {
 		default:
 			recorded := hit.To // A pause runs from when the ledger hears of it.
 			if w, found := e.relayDisturbed().latestBefore(hit.To + e.sinkPause(hit)); found && w.To > hit.To {
-				recorded = w.To + publishWait
+				recorded = w.To + model.PublishWait
 			}
 			s.add(hit.From, recorded+e.sinkPause(hit)+time.Second)
 		}
 	}
 	for hit := range e.wideHits(0, -atRest, atRest, fault.CutsOffNeighbours) {
 		if !e.Faults[hit.Fault].Forever {
-			s.add(hit.From, e.reach(hit).To+longestBackoff)
+			s.add(hit.From, e.reach(hit).To+model.LongestBackoff)
 		}
 	}
-	const throttledLanes = 8
-	e.relayBlocked = new(append(s, slow.crowded(throttledLanes)...).merged())
+	e.relayBlocked = new(append(s, slow.crowded(model.ThrottledLanes)...).merged())
 	return *e.relayBlocked
 }
 
-// checkRelayPace requires each event to arrive promptly, to be tried again neither too late nor too soon, and to be deleted in the end.
+// checkRelayPace requires each event to arrive promptly, to be tried again in time, and to be deleted in the end.
 func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, retryQueue time.Duration, f *findings) {
 	var own spans
-	var refusal *history.Hit
 	tries := 0
 	for _, hit := range c.hits {
 		if hit.Call != history.CallSink {
 			continue
 		}
-		if refusal != nil && hit.From > refusal.To && hit.From < refusal.To+firstBackoff && e.exact() && !e.relayDisturbed().overlap(refusal.From-relayLease, hit.From) {
-			f.blame(c, "an event that the sink had refused was sent again after only %s", hit.From-refusal.To)
-		}
-		if hit.Error == history.Refused && e.kindOf(hit).Target() == fault.Neighbour {
-			refusal = hit
-		}
-		if tries++; e.relayDisturbed().overlap(0, hit.To+relayLease) { // A failure whose record was not acknowledged counts more than once.
+		if tries++; e.relayDisturbed().overlap(0, hit.To+model.RelayLease) { // A failure whose record was not acknowledged counts more than once.
 			tries += 5
 		}
-		own.add(hit.From, hit.To+retryQueue+max(publishWait+time.Second, min(longestBackoff, firstBackoff<<min(tries, 5))))
+		own.add(hit.From, hit.To+retryQueue+max(model.PublishWait+time.Second, min(model.LongestBackoff, model.FirstBackoff<<min(tries, 5))))
 	}
 	prompt := e.more.PollEvery + time.Second
 	if len(e.hitsOn[history.CallSink]) > 0 || !e.exact() { // A relay may rest, and finish a round of other events first.
-		prompt += publishWait
+		prompt += model.PublishWait
 	}
 	ready := -atRest
 	for i, event := range c.events {
@@ -170,7 +153,7 @@ func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, retryQue
 		ready = arrived
 	}
 	settled := c.Queue == "" && c.Exposure != "OPEN"
-	if due := max(ready+e.more.EventRetention, c.ChangedAt, c.ReleasedAt, c.lastCallAt()) + publishWait; settled && c.pruned < len(c.events) && e.exact() &&
+	if due := max(ready+e.more.EventRetention, c.ChangedAt, c.ReleasedAt, c.lastCallAt()) + model.PublishWait; settled && c.pruned < len(c.events) && e.exact() &&
 		due+2*pruneEvery < e.EndedAt && len(e.Commands) == 0 && !e.disturbed(0, history.CallPrune, history.CallDelivered).overlap(ready, e.EndedAt) && !e.hindered(c, ready, e.EndedAt) {
 		f.blame(c, "its events were kept long past --event-retention")
 	}
@@ -188,32 +171,9 @@ func (e *evidence) sinkPause(hit *history.Hit) time.Duration {
 	switch kind := e.kindOf(hit); {
 	case hit.Error != history.Refused:
 	case kind == fault.SinkGone:
-		return 5 * time.Minute
+		return model.GonePause
 	case kind == fault.SinkThrottle:
 		return hit.Delay
 	}
 	return 0
-}
-
-// checkPauses requires silence toward a sink for as long as it has asked.
-func (e *evidence) checkPauses(f *findings) {
-	var pauses spans
-	sent := make([]history.Time, 0, len(e.hitsOn[history.CallSink]))
-	for _, hit := range e.hitsOn[history.CallSink] {
-		sent = append(sent, hit.From)
-		// The answer must first reach the ledger, after the round's other deliveries have given up their lanes.
-		if pause := e.sinkPause(hit); pause > 0 && !e.relayDisturbed().overlap(hit.From-relayLease, hit.To+pause) {
-			pauses.add(hit.To+time.Second, hit.To+min(pause, time.Hour))
-		}
-	}
-	if pauses = slices.DeleteFunc(pauses, func(w history.Window) bool { return w.From >= w.To }).merged(); len(pauses) == 0 {
-		return
-	}
-	slow := slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.Kind == fault.SinkLatency })
-	for i := 0; i < len(e.Deliveries) && !slow; i++ {
-		sent = append(sent, e.Deliveries[i].At)
-	}
-	if at := slices.IndexFunc(sent, func(t history.Time) bool { return pauses.overlap(t, t) }); at >= 0 && !slow {
-		f.blame(nil, "an event was sent at %s, though the sink had asked for a pause", sent[at].Round(time.Millisecond))
-	}
 }

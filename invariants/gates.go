@@ -15,9 +15,7 @@ type gate struct {
 	inFlight spans
 	asking   []request // the instance's requests, whether or not they made a call
 	episodes []episode
-	// A pause may have been on in pauses, and surely was in surePauses.
-	pauses, surePauses bans
-	sent               []tillCall // the calls that surely went through this gate, whatever they counted as
+	pauses   bans // when a 429 may have held its calls back
 }
 
 type gateKey struct {
@@ -29,8 +27,7 @@ type gateKey struct {
 type tillCall struct {
 	history.Window // from its sending until it was surely over
 	*caseFile
-	bad    bool   // It may have counted as failed or slow. Otherwise it surely counted as good.
-	surely string // "failed" or "slow", if it surely counted so
+	bad bool // It may have counted as failed or slow. Otherwise it surely counted as good.
 }
 
 // counts is when a call is taken to count: as early as can be if it may be bad.
@@ -68,7 +65,7 @@ func (e *evidence) gate(instance int, operation string) *gate {
 
 func (e *evidence) buildGates() {
 	e.gates = map[gateKey]*gate{}
-	pauses, surePauses := map[gateKey][]ban{}, map[gateKey][]ban{}
+	pauses := map[gateKey][]ban{}
 	add := func(key gateKey, call tillCall) {
 		if e.gates[key] == nil {
 			e.gates[key] = &gate{}
@@ -89,23 +86,16 @@ func (e *evidence) buildGates() {
 				continue
 			}
 			key := gateKey{x.Instance, take.Op}
-			if g := e.gates[key]; g != nil && x == c.firstAnswer() {
-				g.sent = append(g.sent, tillCall{Window: history.Window{From: take.ReceivedAt}, caseFile: c})
-			}
-			least, most := e.askedPause(take)
+			_, most := e.askedPause(take)
 			if take.Result == "RATE_LIMITED" && most > time.Second {
 				began := take.At + e.timeLost(c, x, atRest) + e.allowance()
 				pauses[key] = append(pauses[key], ban{history.Window{From: take.At, To: began + min(most, time.Minute)}, c.Account})
-			}
-			if take.Result == "RATE_LIMITED" && least > time.Second && !take.Unclear && x == c.firstAnswer() && len(take.Faults) == 1 {
-				surePauses[key] = append(surePauses[key], ban{history.Window{From: take.At + e.allowance(), To: take.At + min(least, time.Minute)}, c.Account})
 			}
 		}
 	}
 	for key, g := range e.gates {
 		slices.SortStableFunc(g.calls, func(a, b tillCall) int { return cmp.Compare(a.counts(), b.counts()) })
 		g.asking, g.pauses = e.loadIndex().byInstance[key.instance], newBans(pauses[key], 0)
-		g.surePauses = newBans(surePauses[key], 0)
 		for _, call := range g.calls {
 			g.inFlight.add(call.From-e.allowance(), call.To+e.allowance())
 		}
@@ -137,7 +127,7 @@ func (e *evidence) callsOf(c *caseFile, x *history.Exchange, add func(operation 
 	}
 	for hit := range c.tillsHits(x.Instance, x.SentAt, atRest) {
 		if hit.Call == history.OpDebit || hit.Call == history.OpHold {
-			add(hit.Call, tillCall{Window: hit.Window, caseFile: c, bad: true, surely: surelyFailed(hit.Error == history.Refused && x == c.firstAnswer())})
+			add(hit.Call, tillCall{Window: hit.Window, caseFile: c, bad: true})
 			return
 		}
 	}
@@ -150,23 +140,8 @@ func (e *evidence) callsOf(c *caseFile, x *history.Exchange, add func(operation 
 	impatient := take.Unclear && !e.spoilt(take) && e.budget(c, x)-e.more.DeadlineReserve < e.more.DecisionCall
 	turnedDown := !take.Unclear && (take.Result == "RATE_LIMITED" || take.Result == "INVALID_REQUEST")
 	call.bad = take.Unclear || take.Result == "UNAVAILABLE" || slow
-	if x == c.firstAnswer() && e.timeout(c, x, take.ReceivedAt+e.allowance(), atRest) > e.more.DecisionCall {
-		// A garbled reply can read as a mismatch, which is an answer.
-		garbled := e.struckByKind(take, fault.WalletGarbledReply)
-		call.surely = surelyFailed(!garbled && take.Result != "RATE_LIMITED" && (take.Unclear || take.Result == "UNAVAILABLE"))
-		if !take.Unclear && call.surely == "" && take.At-take.ReceivedAt > e.Settings.BreakerSlowCall {
-			call.surely = "slow"
-		}
-	}
 	if impatient || turnedDown || !call.bad && x != c.firstAnswer() {
 		call.caseFile = nil
 	}
 	add(take.Op, call)
-}
-
-func surelyFailed(failed bool) string {
-	if failed {
-		return "failed"
-	}
-	return ""
 }

@@ -31,7 +31,7 @@ var All = []Invariant{
 	{"no-stray-credit", "A credit follows a charge, on a payment that was declined or reversed.", noStrayCredit},
 	{"outcomes-have-cause", "Every decline and declared loss has its cause in the journal, in overload or in a fault.", outcomesHaveCause},
 	{"holds-end", "Holds are captured or released, not left to expire, unless a fault prevented it.", holdsEnd},
-	{"work-is-paced", "Follow-up work, sweeps and audits wait only for a cause, and rest for as long as they must.", workIsPaced},
+	{"work-is-paced", "Follow-up work, sweeps and audits wait only for a cause.", workIsPaced},
 	{"standin-limits", "Switch, floor and caps hold at each stand-in's commit, and none follows an ambiguous call.", standInLimits},
 	{"exposure-adds-up", "Each stand-in counts once by its present state, and the ledger's counters agree.", exposureAddsUp},
 	{"conservation", "Each closing balance is the opening plus top-ups, less legacy debits and our net; never overdrawn.", conservation},
@@ -41,10 +41,10 @@ var All = []Invariant{
 	{"operators-obeyed", "An operator's command does what it says, where it applies and nowhere else, and is audited.", operatorsObeyed},
 	{"drift-honest", "Drift is reported exactly for what landed after we closed on absence, and a fault explains each.", driftHonest},
 	{"kill-switch", "Only the cohort goes to holds, and nobody later than 5 s after the kill switch; holds in flight still end.", killSwitch},
-	{"wallet-spared", "Calls keep within their permits and deadlines, and stop while the wallet keeps failing or asks for a pause.", walletSpared},
-	{"alerts-honest", "The metrics, and the errors in the log, agree with what happened.", alertsHonest},
+	{"alerts-honest", "The gauges, and the counts of decisions and problems, agree with what happened.", alertsHonest},
 	{"comes-to-rest", "After healing, nothing stays open, in flight or DEAD past a bound derived from the settings.", comesToRest},
 	{"deadline-sli", "The share of sales decided within 3 s meets the objective, and a till's own deadline is kept.", deadlineSLI},
+	{"steps-keep-rules", "Each call, commit, wait, warning and count of an instance is the one that the manual's rules give.", stepsKeepRules},
 }
 
 // Known is nil if name is an invariant's.

@@ -61,6 +61,15 @@ func (r record) entry(key, op string) *history.Entry {
 	return find(r.Wallet.Journal, func(e history.Entry) bool { return e.Op == op && strings.HasSuffix(e.Reference, r.row(key).ID) })
 }
 
+func (r record) request(key, call string) *history.Request {
+	for _, p := range r.Processes {
+		if at := slices.IndexFunc(p.Requests, func(q history.Request) bool { return q.Call == call && q.PaymentID == r.row(key).ID }); at >= 0 {
+			return &p.Requests[at]
+		}
+	}
+	return nil
+}
+
 func (r record) event(key, kind string) *history.Event {
 	return find(r.Ledger.Events, func(e history.Event) bool { return e.Type == kind && e.PaymentID == r.row(key).ID })
 }
@@ -136,8 +145,17 @@ var spoilt = []struct {
 		command := find(r.Commands, func(c history.Command) bool { return c.PaymentID == r.row(drifted).ID })
 		command.Done, command.Audited = true, true
 	}},
-	{"wallet-spared", "a debit leaves after the deadline", paid, func(r record) { r.entry(paid, "debit").ReceivedAt += 3 * time.Second }},
-	{"alerts-honest", "drift is not logged", drifted, func(r record) { r.Errors = nil }},
+	{"steps-keep-rules", "a debit has a longer timeout", paid, func(r record) { r.request(paid, "debit").Timeout++ }},
+	{"steps-keep-rules", "a refund is not sent", reversed, func(r record) { r.request(reversed, "credit").Call = "debit" }},
+	{"steps-keep-rules", "an intent is quiet too soon", paid, func(r record) { r.Processes[0].Intents[0].QuietAfter-- }},
+	{"steps-keep-rules", "drift is not logged", drifted, func(r record) {
+		for i := range r.Processes {
+			r.Processes[i].Log = slices.DeleteFunc(r.Processes[i].Log, func(line history.LogLine) bool { return line.Level == "ERROR" })
+		}
+	}},
+	{"steps-keep-rules", "a wallet call is not counted", "", func(r record) {
+		find(r.Readings, func(reading history.Reading) bool { return reading.Name == "wallet_calls_total" }).Value--
+	}},
 	{"alerts-honest", "a counter is off", "", func(r record) {
 		find(r.Readings, func(reading history.Reading) bool { return reading.Name == "payments_decided_total" }).Value++
 	}},

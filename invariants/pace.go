@@ -1,7 +1,6 @@
 package invariants
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -29,10 +28,6 @@ func workIsPaced(e *evidence, f *findings) {
 				e.checkAudits(c, event.At, until, f)
 			}
 		}
-		if e.exact() {
-			e.checkRests(c, f)
-			e.checkWakeUp(c, f)
-		}
 	})
 }
 
@@ -46,20 +41,6 @@ func (e *evidence) requireProgress(c *caseFile, state string, from, to history.T
 	}
 	if since, idle := e.idleSince(c, state, from, to, grace, waits...); idle {
 		e.blameUnlessStarved(f, c, since-e.lease(), to, "it was %s, and from %s its work waited with nothing in its way", state, since.Round(time.Millisecond))
-	}
-}
-
-// checkWakeUp requires a capture or a refund to start at once, and not at the next poll, until the first fault begins.
-func (e *evidence) checkWakeUp(c *caseFile, f *findings) {
-	for i, event := range c.events {
-		due := event.To == "HELD" || event.Type == "PaymentReversalRequested"
-		by := event.At + 8*e.allowance()
-		if !due || i+1 == len(c.events) || c.events[i+1].At <= by {
-			continue
-		}
-		if !slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.From <= by }) && !e.obstacleIndex().busy.overlap(event.At, by) {
-			f.blame(c, "it became %s at %s, and no worker was woken", event.To, event.At.Round(time.Millisecond))
-		}
 	}
 }
 
@@ -108,35 +89,6 @@ func (e *evidence) checkAudits(c *caseFile, closed, until history.Time, f *findi
 	due, _ := slices.BinarySearch(e.Settings.AuditAfter, until-closed+slack)
 	if len(looks) > due && e.exact() && !e.hindered(c, c.CreatedAt, until) && !e.obstacleIndex().ledger.overlap(c.CreatedAt, until) && len(e.Commands) == 0 && c.asked(history.Reverse, 0) == nil {
 		f.blame(c, "audited %d times, where the schedule has %d", len(looks), due)
-	}
-}
-
-// checkRests requires a worker to leave the wallet alone for as long as it has asked, and after it has refused a refund.
-func (e *evidence) checkRests(c *caseFile, f *findings) {
-	var last *history.Entry
-	failures := 0
-	for _, call := range slices.SortedFunc(c.workersCalls, func(a, b *history.Entry) int { return cmp.Compare(a.ReceivedAt, b.ReceivedAt) }) {
-		if last != nil && last.Op == call.Op {
-			rest, _ := e.askedPause(last)
-			switch {
-			case last.Unclear || last.Result != "RATE_LIMITED":
-				rest = 0
-			case last.Op == history.OpCapture: // Its hold may be running out.
-				rest = min(rest, e.more.BackoffBase)
-			}
-			if last.Op == history.OpCredit && (!last.Unclear && refused(last) || failures >= e.more.MaxAttempts && last.Result != "RATE_LIMITED") {
-				rest = e.more.ReviveEvery
-			}
-			if gap := call.ReceivedAt - last.ReceivedAt; gap < rest-slack && e.undisturbed(c, last.ReceivedAt, call.ReceivedAt) {
-				f.blame(c, "its %s was tried again %s after %s; the wait should have been %s", call.Op, gap.Round(time.Millisecond), last.Result, rest)
-			}
-		}
-		if call.Op == history.OpCredit && unanswered(call) && call.Result != "RATE_LIMITED" && e.undisturbed(c, c.CreatedAt, call.At) {
-			failures++
-		}
-		if call.Op != history.OpLookup || last == nil || last.Op == history.OpLookup {
-			last = call
-		}
 	}
 }
 

@@ -5,35 +5,6 @@ import (
 	"safeledger/scenarios/fault"
 )
 
-// surelyStuck is, by account, when every instance must have known of a capture that had failed three times.
-func (e *evidence) surelyStuck() map[string]spans {
-	const stuckAttempts = 3
-	stuck := map[string]spans{}
-	for i := 0; i < len(e.cases) && e.exact() && len(e.Faults) > 0; i++ {
-		c := &e.cases[i]
-		if c.entered("HELD") == nil || len(c.entries) <= stuckAttempts {
-			continue
-		}
-		failures, until := 0, c.lastCallAt()
-		if len(c.events) > 1 {
-			until = c.events[1].At
-		}
-		for call := range c.workersCalls {
-			if call.Op != history.OpCapture || !unanswered(call) || call.Result == "RATE_LIMITED" {
-				continue
-			}
-			known := call.ReceivedAt + e.more.AsyncCall + switchLag
-			if failures++; failures == stuckAttempts && known < until && e.undisturbed(c, c.CreatedAt, until) {
-				stuck[c.Account] = append(stuck[c.Account], history.Window{From: known, To: until})
-			}
-		}
-	}
-	for account, s := range stuck {
-		stuck[account] = s.merged()
-	}
-	return stuck
-}
-
 // holdsAtRisk reports whether holds were failing on a request's instance, or captures were failing or waiting.
 func (e *evidence) holdsAtRisk(c *caseFile, x *history.Exchange) bool {
 	holds := e.gate(x.Instance, history.OpHold)

@@ -1,11 +1,11 @@
 package invariants
 
 import (
-	"hash/crc32"
 	"slices"
 	"time"
 
 	"safeledger/invariants/history"
+	"safeledger/invariants/model"
 )
 
 // switchLag is how long an instance may act on switches that have changed.
@@ -16,9 +16,8 @@ func killSwitch(e *evidence, f *findings) {
 		!slices.ContainsFunc(e.cases, func(c caseFile) bool { return c.Mode == "HOLD_CAPTURE" }) {
 		return
 	}
-	stuck := e.surelyStuck()
 	e.each(f, (*caseFile).stored, func(c *caseFile) {
-		onHolds := func(s history.SwitchChange) bool { return !s.KillSwitch && c.cohort() < s.HoldPercent }
+		onHolds := func(s history.SwitchChange) bool { return !s.KillSwitch && model.Cohort(c.Account) < s.HoldPercent }
 		if c.Mode == "DIRECT_DEBIT" && !c.tombstone() && e.exact() && !c.anyDecider(func(c *caseFile, x *history.Exchange) bool {
 			known := e.switchesKnown(x.Instance, x.SentAt, c.CreatedAt)
 			return slices.ContainsFunc(known, func(s history.SwitchChange) bool { return !onHolds(s) }) || e.holdsAtRisk(c, x)
@@ -31,17 +30,11 @@ func killSwitch(e *evidence, f *findings) {
 		if (c.State == "HELD" || c.State == "CAPTURING") && !e.unfinished(c) {
 			f.blame(c, "its hold never ended")
 		}
-		if stuck[c.Account].overlap(c.sale.PlannedAt, c.sale.PlannedAt) && stuck[c.Account].overlap(c.CreatedAt, c.CreatedAt) {
-			f.blame(c, "routed to holds, though a capture on its account had kept failing for over 5 s")
-		}
 		if !slices.ContainsFunc(e.switchesDuring(c.sale.PlannedAt-switchLag, c.CreatedAt), onHolds) {
 			f.blame(c, "routed to holds, though for over 5 s the switches had sent account %s to direct debit", c.Account)
 		}
 	})
 }
-
-// cohort is the percentage above which the payment's account is on holds.
-func (c *caseFile) cohort() int { return int(crc32.ChecksumIEEE([]byte(c.Account)) % 100) }
 
 // switchesKnown lists the settings that an instance may have gone by during a span. It reads them
 // regularly, so they are older only if faults hit its readings. An instance that has none goes by the defaults.

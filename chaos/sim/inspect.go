@@ -13,6 +13,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"safeledger/chaos"
+	"safeledger/invariants/history"
 )
 
 // With quirks, the wallet needs every part of its URL, and a header, in every request.
@@ -82,7 +83,7 @@ func (p *process) holdRequestFlaw(r *http.Request) string {
 	return ""
 }
 
-// logInspector is the service's log handler. It records the errors, and looks for what must never be logged.
+// logInspector is the service's log handler. It records the lines, and looks for what must never be logged.
 type logInspector struct{ *process }
 
 func (l logInspector) Enabled(_ context.Context, level slog.Level) bool {
@@ -102,8 +103,10 @@ func (l logInspector) Handle(_ context.Context, r slog.Record) error {
 		}
 		return true
 	})
-	if r.Level >= slog.LevelError {
-		l.Witness.Error(r.Message, paymentID)
+	if t := l.trace; r.Level >= slog.LevelInfo {
+		t.update(func() {
+			t.record.Log = append(t.record.Log, history.LogLine{At: t.age(), Level: r.Level.String(), Message: r.Message, PaymentID: paymentID})
+		})
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"safeledger/chaos"
+	"safeledger/invariants/history"
 	"safeledger/service"
 	"safeledger/service/settings"
 )
@@ -23,6 +24,7 @@ type process struct {
 	*world
 	instance int
 	service  *service.Service
+	trace    *trace
 	stopWork context.CancelFunc
 	requests sync.WaitGroup
 	dead     atomic.Bool
@@ -40,6 +42,7 @@ type process struct {
 
 func (w *world) boot(instance int) error {
 	p := &process{world: w, instance: instance, died: make(chan struct{})}
+	p.trace = &trace{born: time.Now(), steps: &w.steps, record: history.Process{Instance: instance}}
 	wiring := settings.Wiring{WalletURL: "http://wallet", Instance: strconv.Itoa(instance), OutboxSecret: chaos.SecretOf(w.Scenario)}
 	if w.Scenario.Tills.Quirks {
 		wiring.WalletURL, wiring.WalletHeader = fussyWalletURL, []string{fussyWalletHeader + ": 1"}
@@ -51,7 +54,7 @@ func (w *world) boot(instance int) error {
 	}
 	var err error
 	p.service, err = service.New(service.Config{
-		Settings: w.Settings, Wiring: wiring, Store: store{p}, WalletTransport: walletTransport{p}, Transport: neighbourTransport{p},
+		Settings: w.Settings, Wiring: wiring, Store: tracedStore{store{p}}, WalletTransport: walletTransport{p}, Transport: neighbourTransport{p},
 		Random: p.random, Log: slog.New(logInspector{p}),
 	})
 	if err != nil {
@@ -60,7 +63,7 @@ func (w *world) boot(instance int) error {
 	var ctx context.Context
 	ctx, p.stopWork = context.WithCancel(context.Background())
 	w.state.Lock()
-	w.processes[instance] = p
+	w.processes[instance], w.traces = p, append(w.traces, p.trace)
 	w.state.Unlock()
 	w.running.Go(p.service.Start(ctx))
 	w.state.Lock()
@@ -116,6 +119,7 @@ func (w *world) restartInstance(instance int) (heal func() error) {
 }
 
 func (p *process) kill() {
+	p.trace.end(false)
 	p.dead.Store(true)
 	close(p.died)
 	p.stopWork()
@@ -125,6 +129,7 @@ func (p *process) kill() {
 func (p *process) drain() {
 	p.requests.Wait()
 	p.travel(p.callID(p.instance, "drain", 0))
+	p.trace.end(false)
 	p.stopWork()
 }
 

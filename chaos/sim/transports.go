@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing/iotest"
@@ -53,7 +52,7 @@ func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	t.handlers.Go(func() {
 		defer p.requests.Done()
 		if p.waitUntilRunning(call) {
-			reply := serve(p.service.Handler, r) //nolint:bodyclose // the till closes it
+			reply := p.answer(r) //nolint:bodyclose // the till closes it
 			if p.waitUntilRunning(call) {
 				replied <- reply
 			}
@@ -79,11 +78,11 @@ type walletTransport struct{ *process }
 func (t walletTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	t.inspectWalletRequest(r)
 	call := t.callID(t.instance, r.URL.Path, 0)
-	if !t.triggers.enabled || t.dead.Load() {
-		return t.exchange(r, call, toWallet, t.wallet, triggered{})
+	var aimed triggered
+	if t.triggers.enabled && !t.dead.Load() {
+		aimed = t.triggers.count(t.process, t.triggers.saleIn(r.URL.RequestURI()+" "+string(peek(r))), operation(r))
 	}
-	sale := t.triggers.saleIn(r.URL.RequestURI() + " " + string(peek(r)))
-	return t.exchange(r, call, toWallet, t.wallet, t.triggers.count(t.process, sale, operation(r)))
+	return t.send(r, call, toWallet, t.wallet, aimed)
 }
 
 // operation is the name by which a trigger refers to a wallet request, such as "debit" for a POST to
@@ -106,10 +105,19 @@ func peek(r *http.Request) []byte {
 type neighbourTransport struct{ *process }
 
 func (t neighbourTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	return t.exchange(r, t.callID(t.instance, r.URL.Path, xxhash.Sum64(peek(r))), toNeighbours, t.Neighbours, triggered{})
+	return t.send(r, t.callID(t.instance, r.URL.Path, xxhash.Sum64(peek(r))), toNeighbours, t.Neighbours, triggered{})
 }
 
-// exchange is one call out of a process. A pause just before it delays the
+// send makes one call out of a process, and records it.
+func (p *process) send(r *http.Request, call uint64, link linkSelector, server http.Handler, aimed triggered) (*http.Response, error) {
+	reply, err := p.traceRequest(operation(r), r, func() (*http.Response, error) { return p.exchange(r, call, link, server, aimed) })
+	if err == nil && p.Scenario.Tills.Quirks && call%2 == 0 {
+		embellish(reply)
+	}
+	return reply, err
+}
+
+// exchange carries a call there and back. A pause just before it delays the
 // sending, not the decision to send: the request leaves late, as it can from a
 // real process that is frozen between its last check and the write.
 func (p *process) exchange(r *http.Request, call uint64, link linkSelector, server http.Handler, aimed triggered) (*http.Response, error) {
@@ -150,15 +158,15 @@ func (p *process) exchange(r *http.Request, call uint64, link linkSelector, serv
 	if !p.waitUntilRunning(call) {
 		return nil, errKilled
 	}
-	if p.Scenario.Tills.Quirks && call%2 == 0 {
-		embellish(reply)
-	}
 	return reply, nil
 }
 
 // embellish gives a JSON object a byte-order mark, and fields that a careful reader skips.
 func embellish(reply *http.Response) {
-	body := reply.Body.(*recorder)
+	body, whole := reply.Body.(*recorder)
+	if !whole {
+		return
+	}
 	rest, isObject := strings.CutPrefix(body.String(), `{"`)
 	if !isObject {
 		return
@@ -176,7 +184,7 @@ func embellish(reply *http.Response) {
 func (p *process) failOnLink(r *http.Request, call uint64, state linkState, cause int) (err error) {
 	sent, text := time.Now(), r.URL.RequestURI()+" "+r.Header.Get("Idempotency-Key")+" "+string(peek(r))
 	hit := history.Hit{
-		Fault: cause, Instance: p.instance, Call: operation(r), Sale: chaos.ErrandOf(r.Context()).Sale, PaymentID: paymentIDPattern.FindString(text),
+		Fault: cause, Instance: p.instance, Call: operation(r), Sale: chaos.ErrandOf(r.Context()).Sale, PaymentID: paymentIDIn(text),
 	}
 	if state == refusing {
 		p.waitUntilRunning(call)
@@ -187,5 +195,3 @@ func (p *process) failOnLink(r *http.Request, call uint64, state linkState, caus
 	p.Witness.Hit(sent, hit)
 	return err
 }
-
-var paymentIDPattern = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}`)

@@ -34,7 +34,7 @@ func (t *triggers) noteID(id string, sale int) {
 }
 
 // idPattern matches a payment's id, which is a UUID, or a hold's id in a path.
-var idPattern = regexp.MustCompile(paymentIDPattern.String() + `|holds/[^/ ]+`)
+var idPattern = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f-]{27}|holds/[^/ ]+`)
 
 // saleIn is the sale that some text, such as a wallet request, names by an id.
 func (t *triggers) saleIn(text string) int {

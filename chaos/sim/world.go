@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"safeledger/chaos"
@@ -24,12 +25,14 @@ type world struct {
 	triggers       *triggers
 	handlers       sync.WaitGroup
 	closed         chan struct{}
+	steps          atomic.Int64   // that the traces have recorded
 	running        sync.WaitGroup // every process, and every call that outlives its caller
 
 	state      sync.Mutex
 	processes  []*process // by instance, from 1; nil while the instance is down
 	outages    []int      // how many faults keep each instance down
 	faults     []*injection
+	traces     []*trace          // of every process that there has been
 	walletKeys map[uint64]string // the Idempotency-Key of each request about a hold, by the request's hash
 }
 
@@ -69,7 +72,10 @@ func (w *world) Ledger() ledger.Admin      { return w.database }
 func (w *world) Desk() chaos.Desk { return desk{w.database} }
 
 func (w *world) OpenBreakers(context.Context) (open int) {
-	w.checkCancelled() // The runner calls this method regularly, so the check is made here.
+	w.checkCancelled() // The runner calls this method regularly, so the checks are made here.
+	if w.steps.Load() > maxSteps {
+		w.endTraces(false)
+	}
 	for instance := range w.processes {
 		if p := w.serving(instance); p != nil {
 			if state, _ := p.service.TillsBreaker(); state != resilience.Closed {

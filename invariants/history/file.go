@@ -59,7 +59,7 @@ func (h *History) sections(version int) []section {
 	}
 	return append(sections, sectionOf("starved", &h.Starved),
 		sectionOf("hits", &h.Hits), sectionOf("posts", &h.Posts), sectionOf("commands", &h.Commands), sectionOf("flaws", &h.Flaws),
-		sectionOf("errors", &h.Errors), sectionOf("readings", &h.Readings))
+		sectionOf("processes", &h.Processes), sectionOf("readings", &h.Readings))
 }
 
 func sectionOf[T any](name string, records *[]T) section {

@@ -33,8 +33,8 @@ type History struct {
 	Commands []Command `since:"2"` // in order of time
 	Flaws    []Flaw    `since:"2"`
 	// Only the simulated world records these two.
-	Errors   []LogLine `since:"2"` // that the service logged
-	Readings []Reading `since:"2"` // of the service's metrics at the end, leaving out those that are zero
+	Processes []Process `since:"2"` // in order of their start
+	Readings  []Reading `since:"2"` // of the service's metrics at the end, leaving out those that are zero
 }
 
 // Header says what was run, and how it ended.
@@ -87,15 +87,18 @@ type MoreSettings struct {
 	AsyncPermits  int `json:"asyncPermits"`
 	NotifyPermits int `json:"notifyPermits"`
 
-	BreakerWindow   int           `json:"breakerWindow"`
-	BreakerMinCalls int           `json:"breakerMinCalls"`
-	BreakerPercent  int           `json:"breakerPercent"` // the lower of the shares of failed and of slow calls
-	BreakerProbes   int           `json:"breakerProbes"`
-	BreakerOpen     time.Duration `json:"breakerOpen"`
+	BreakerWindow         int           `json:"breakerWindow"`
+	BreakerMinCalls       int           `json:"breakerMinCalls"`
+	BreakerFailurePercent int           `json:"breakerFailurePercent"`
+	BreakerSlowPercent    int           `json:"breakerSlowPercent"`
+	BreakerProbes         int           `json:"breakerProbes"`
+	BreakerOpen           time.Duration `json:"breakerOpen"`
 
 	StaleAfter     time.Duration `json:"staleAfter"`
 	SweepEvery     time.Duration `json:"sweepEvery"`
 	PollEvery      time.Duration `json:"pollEvery"`
+	ReapEvery      time.Duration `json:"reapEvery"`
+	ClaimBatch     int           `json:"claimBatch"`
 	ClaimLease     time.Duration `json:"claimLease"`
 	BackoffBase    time.Duration `json:"backoffBase"`
 	BackoffMax     time.Duration `json:"backoffMax"`

@@ -31,7 +31,7 @@ func Load(path string) (*History, error) { return load(path) }
 
 // LoadLedger is Load without the tills' and the wallet's records, which are most of a file.
 func LoadLedger(path string) (*History, error) {
-	return load(path, "sales", "journal", "deliveries", "hits", "posts")
+	return load(path, "sales", "journal", "deliveries", "hits", "posts", "processes")
 }
 
 func load(path string, skipped ...string) (*History, error) {

@@ -44,13 +44,6 @@ type Flaw struct {
 	What string `json:"what"`
 }
 
-// LogLine is one line of the service's log.
-type LogLine struct {
-	At        Time   `json:"at"`
-	Message   string `json:"message"`
-	PaymentID string `json:"paymentId,omitempty"`
-}
-
 // Reading is the value of one series of an instance's metrics.
 type Reading struct {
 	Instance int      `json:"instance"`

@@ -53,6 +53,14 @@ func (e *Effects) Reply(rw http.ResponseWriter, reply wire.Reply) (sent bool) {
 	return true
 }
 
+// GarbledHeader tells an observer that a reply was garbled, and how a careful client must read it.
+// Its value is Unreadable or Mismatching.
+const (
+	GarbledHeader = "Walletsim-Garbled"
+	Unreadable    = "unreadable"
+	Mismatching   = "mismatching" // It shows another movement under the request's reference.
+)
+
 // A garbling turns a true reply into one that a careful client must treat as ambiguous. None gives a
 // well-formed wrong answer, against which no client has a defence.
 type garbling struct {
@@ -61,6 +69,7 @@ type garbling struct {
 	// alter changes a reply that describes a movement before it is written, and damage any reply after that.
 	alter  func(*wire.Reply)
 	damage func(body []byte) []byte
+	reads  string // if not as Unreadable
 }
 
 // garblings suit any reply. Their order decides which one a seed picks.
@@ -72,7 +81,7 @@ var garblings = []garbling{
 	{status: http.StatusTeapot, body: "{}"},
 	{status: http.StatusConflict, body: `{"code":"LEDGER_BUSY"}`},
 	{status: http.StatusConflict, body: `{"code":"DUPLICATE_REFERENCE"}`},
-	{status: http.StatusUnprocessableEntity, body: `{"code":"REFERENCE_REUSED"}`},
+	{status: http.StatusUnprocessableEntity, body: `{"code":"REFERENCE_REUSED"}`, reads: Mismatching},
 	{status: http.StatusInternalServerError, body: `{"code":"INSUFFICIENT_FUNDS"}`},
 	{status: http.StatusBadGateway, body: `{"code":"UNAVAILABLE"}`},
 }
@@ -81,8 +90,8 @@ var garblings = []garbling{
 var movementGarblings = append(slices.Clone(garblings),
 	garbling{alter: func(r *wire.Reply) { r.Reference += "~" }},
 	garbling{alter: func(r *wire.Reply) { r.ID = "" }},
-	garbling{alter: func(r *wire.Reply) { r.Amount++ }},
-	garbling{alter: func(r *wire.Reply) { r.Currency = "XTS" }},
+	garbling{alter: func(r *wire.Reply) { r.Amount++ }, reads: Mismatching},
+	garbling{alter: func(r *wire.Reply) { r.Currency = "XTS" }, reads: Mismatching},
 	garbling{alter: ifHold(func(r *wire.Reply) { r.Status = "PENDING" })},
 	garbling{alter: ifHold(func(r *wire.Reply) { r.ExpiresAt = "tomorrow" })},
 	garbling{damage: func(body []byte) []byte { return bytes.Replace(body, []byte(`"amount"`), []byte(`"value"`), 1) }},
@@ -118,6 +127,7 @@ func (e *Effects) garble(rw http.ResponseWriter, encoder *jx.Encoder, reply wire
 	if body[0] == '<' {
 		contentType = htmlType
 	}
+	rw.Header().Set(GarbledHeader, cmp.Or(g.reads, Unreadable))
 	send(rw, cmp.Or(g.status, status), contentType, body)
 }
 

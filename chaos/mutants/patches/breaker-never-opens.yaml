@@ -1,5 +1,5 @@
 story: No number of failures opens a breaker.
-breaks: wallet-spared
+breaks: steps-keep-rules
 edits:
   - file: service/resilience/window.go
     old: "return seen >= policy.MinCalls &&"

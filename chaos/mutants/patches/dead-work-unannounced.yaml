@@ -1,5 +1,5 @@
 story: Work goes DEAD with no error in the log.
-breaks: alerts-honest
+breaks: steps-keep-rules
 edits:
   - file: service/followup/queue.go
     old: "w.Log.Error(\"work is DEAD\""

@@ -1,5 +1,5 @@
 story: A worker does not wait for the wallet's Retry-After.
-breaks: work-is-paced
+breaks: steps-keep-rules
 edits:
   - file: service/resilience/dependency.go
     old: "ending.RetryAfter = RetryAfter(reply.Header)"

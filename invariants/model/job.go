@@ -1,0 +1,135 @@
+package model
+
+import (
+	"safeledger/invariants/history"
+)
+
+// job is one claimed item in a worker's hands.
+type job struct {
+	*actor
+	history.Item
+	lane                int
+	claimedAt, leasedAt history.Time
+	calls               int
+	wasRefused, drifted bool
+}
+
+// do makes the item's calls, and returns what to commit. After a refusal it looks, and acts on what the wallet shows.
+func (j *job) do() change {
+	switch j.lane {
+	case captureLane:
+		return j.capture()
+	case postLane:
+		return j.post()
+	case auditLane:
+		return j.audit()
+	}
+	return j.compensate()
+}
+
+// ask makes one call. It first renews a lease that could run out under a call that follows another.
+func (j *job) ask(operation string) reply {
+	if j.calls++; j.calls > 1 && j.now+j.AsyncCall+claimWait > j.leasedAt+j.lease() {
+		j.leasedAt = j.now
+		if !j.commitWork(j.PaymentID, change{Row: j.Row, DueAfter: j.lease()}, false) {
+			return reply{outcome: leaseLost}
+		}
+	}
+	by := j.now + j.AsyncCall + j.DeadlineReserve
+	if operation == history.OpCapture || operation == history.OpDebit { // A call that takes money must keep within what its claim has armed.
+		by = j.claimedAt + claimWait + j.AsyncCall
+	}
+	r := j.callWallet(call{
+		claimant: claimant{scope: j.Scope, account: j.Account}, name: operation, paymentID: j.PaymentID,
+		pool: workersPool, gate: j.gates[gateName{workersPool, operation}], by: by, limit: j.AsyncCall,
+	})
+	j.wasRefused = j.wasRefused || r.refused()
+	return r
+}
+
+// askAndLook is a call's reply, and what the wallet shows. The two differ only after a refusal.
+func (j *job) askAndLook(operation string) (r, shown reply) {
+	if r = j.ask(operation); r.refused() {
+		return r, j.ask(history.OpLookup)
+	}
+	return r, r
+}
+
+// ends is the change that takes the payment to a state, with no work left.
+func (j *job) ends(state string) change {
+	return change{Row: history.Row{State: state, Reason: j.Reason}}
+}
+
+func (j *job) capture() change {
+	switch r, shown := j.askAndLook(history.OpCapture); {
+	case !shown.answered():
+		return j.retry(shown)
+	case shown.holdStatus == "HELD":
+		return j.retry(r)
+	case shown.holdStatus == "CAPTURED":
+		return j.ends("CAPTURED")
+	}
+	return j.ends("CAPTURE_FAILED")
+}
+
+func (j *job) post() change {
+	r, shown := j.askAndLook(history.OpDebit)
+	var c change
+	switch {
+	case shown.found():
+		return j.ends("DEBITED")
+	case !shown.answered():
+		c = j.retry(shown)
+	case r.outcome == invalidRequest:
+		return j.retry(r)
+	default:
+		c = j.notFound("STANDIN_UNRECOVERED")
+		if c.LastError = r.outcome; c.DueFrom == history.FromQuiet {
+			c.Jitter = j.PollEvery
+		}
+	}
+	c.Standing = standingAfter(r.outcome)
+	return c
+}
+
+// notFound closes the payment only if it was quiet when it was claimed.
+func (j *job) notFound(final string) change {
+	if !j.WasQuiet {
+		c := change{Row: j.Row, DueFrom: history.FromQuiet}
+		c.LastError = ""
+		return c
+	}
+	return j.auditedLater(final, 0)
+}
+
+func (j *job) auditedLater(state string, auditsDone int) change {
+	c := j.ends(state)
+	if auditsDone < len(j.AuditAfter) {
+		c.Queue, c.DueFrom, c.DueAfter = "audit", history.FromChange, j.AuditAfter[auditsDone]
+	}
+	return c
+}
+
+func (j *job) audit() change {
+	switch shown := j.ask(history.OpLookup); {
+	case !shown.answered():
+		return j.retry(shown)
+	case shown.found():
+		return j.drift()
+	}
+	return j.auditedLater(j.State, j.Audits+1)
+}
+
+// drift starts the repair of a payment whose movement has turned up after all.
+func (j *job) drift() change {
+	j.drifted = true
+	switch j.State {
+	case "STANDIN_UNRECOVERED":
+		return j.ends("DEBITED")
+	case "REVERSED":
+		c := j.ends("REVERSAL_PENDING")
+		c.Queue = "work"
+		return c
+	}
+	return change{Row: j.Row}
+}
