@@ -75,6 +75,7 @@ func Judge(h *history.History) []verdict.Check {
 		}
 		checks = append(checks, f.Check)
 	}
+	checks = append(checks, outsideChecks(e)...)
 	f := findings{verdict.Check{Name: FaultsFired, Verdict: verdict.Pass, Examined: len(h.Faults)}}
 	for i, fault := range h.Faults {
 		if fault.Fired == 0 {

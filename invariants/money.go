@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"maps"
 	"slices"
 
 	"safeledger/invariants/history"
@@ -138,6 +139,10 @@ func conservation(e *evidence, f *findings) {
 	for _, a := range e.Wallet.Accounts {
 		accounts[a.No] = &books{running: a.Opening, expected: a.Opening}
 	}
+	wallets := maps.Clone(accounts) // A scenario's account and a wallet's may have the same number.
+	for _, alias := range e.Wallet.Aliases {
+		accounts[alias.No] = wallets[alias.WalletNo]
+	}
 	for i := range e.Wallet.Journal {
 		entry := &e.Wallet.Journal[i]
 		b := accounts[entry.Account]
@@ -160,7 +165,7 @@ func conservation(e *evidence, f *findings) {
 		case history.OpRelease, history.OpExpire:
 			b.held -= n
 		}
-		if b.running < b.held {
+		if b.running < b.held && !e.Wallet.FromOutside() {
 			f.blame(e.byID[entry.Reference], "a %s left %s with %d under holds of %d", entry.Op, entry.Account, b.running, b.held)
 		}
 	}
@@ -177,7 +182,7 @@ func conservation(e *evidence, f *findings) {
 	}
 	for _, a := range e.Wallet.Accounts {
 		f.Examined++
-		if b := accounts[a.No]; a.Closing != b.expected || a.Closing != b.running {
+		if b := wallets[a.No]; a.Closing != b.expected || a.Closing != b.running {
 			f.blame(nil, "%s closed at %d; by the ledger it should be %d, and by the journal %d", a.No, a.Closing, b.expected, b.running)
 		}
 	}

@@ -4,6 +4,10 @@ package history
 type Wallet struct {
 	Accounts []Account // in order of No
 	Journal  []Entry   // in order of effect
+
+	// Only a run against a team's own wallet has these.
+	Aliases   []Alias    `since:"2"`
+	Sightings []Sighting `since:"2"`
 }
 
 // Account is one account's books at the start and the end.
