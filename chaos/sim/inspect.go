@@ -16,12 +16,6 @@ import (
 	"safeledger/invariants/history"
 )
 
-// With quirks, the wallet needs every part of its URL, and a header, in every request.
-const (
-	fussyWalletURL    = "http://user:password@wallet/base/?tenant=7"
-	fussyWalletHeader = "X-Tenant"
-)
-
 // inspectWalletRequest records what a strict wallet would find wrong with a request.
 func (p *process) inspectWalletRequest(r *http.Request) {
 	if flaw := p.walletRequestFlaw(r); flaw != "" && !p.dead.Load() {
@@ -29,13 +23,21 @@ func (p *process) inspectWalletRequest(r *http.Request) {
 	}
 }
 
+// AwaitCredentials implements resilience.Credentialed. The simulated wallet needs no token, so this only checks how long the service would wait for one.
+func (t walletTransport) AwaitCredentials(_ context.Context, patience time.Duration) {
+	if patience > t.longestCall() {
+		t.Witness.Flaw(fmt.Sprintf("a wallet call would wait %s for a token, which is longer than any call may take", patience))
+	}
+}
+
+func (p *process) longestCall() time.Duration {
+	return max(p.Settings.WalletDecisionCall, p.Settings.WalletLookupCall, p.Settings.WalletAsyncCall)
+}
+
 func (p *process) walletRequestFlaw(r *http.Request) string {
 	if p.Scenario.Tills.Quirks {
-		var underBase bool
-		r.URL.Path, underBase = strings.CutPrefix(r.URL.Path, "/base")
-		if user, password, _ := r.BasicAuth(); !underBase || r.URL.Query().Get("tenant") != "7" || user+":"+password != "user:password" ||
-			r.URL.User != nil || r.Header.Get(fussyWalletHeader) != "1" || r.UserAgent() == "" {
-			return "lacks a part of --wallet-url or --wallet-header"
+		if flaw := p.fussyWallet().admit(r); flaw != "" {
+			return flaw
 		}
 	}
 	timeout, limited := r.Context().Deadline()
@@ -48,7 +50,7 @@ func (p *process) walletRequestFlaw(r *http.Request) string {
 	_, hasKey := r.Header["Idempotency-Key"]
 	post := r.Method == http.MethodPost
 	switch s := p.Settings; {
-	case !limited || time.Until(timeout) > max(s.WalletDecisionCall, s.WalletLookupCall, s.WalletAsyncCall):
+	case !limited || time.Until(timeout) > p.longestCall():
 		return "has no timeout, or a longer one than any setting"
 	case err != nil || ahead < -2*time.Millisecond || ahead > s.ServerTotal+s.WalletAsyncCall:
 		return "has an X-Deadline that does not fit its timeout"

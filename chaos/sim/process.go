@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"safeledger/chaos"
 	"safeledger/invariants/history"
 	"safeledger/service"
-	"safeledger/service/settings"
 )
 
 var errKilled = errors.New("the process was killed")
@@ -43,18 +40,9 @@ type process struct {
 func (w *world) boot(instance int) error {
 	p := &process{world: w, instance: instance, died: make(chan struct{})}
 	p.trace = &trace{born: time.Now(), steps: &w.steps, record: history.Process{Instance: instance}}
-	wiring := settings.Wiring{WalletURL: "http://wallet", Instance: strconv.Itoa(instance), OutboxSecret: chaos.SecretOf(w.Scenario)}
-	if w.Scenario.Tills.Quirks {
-		wiring.WalletURL, wiring.WalletHeader = fussyWalletURL, []string{fussyWalletHeader + ": 1"}
-	}
-	for name, url := range map[string]*string{"fraud": &wiring.FraudURL, "notify": &wiring.NotifyURL, "sink": &wiring.OutboxURL} {
-		if w.Scenario.Uses(name) {
-			*url = "http://neighbours/" + name
-		}
-	}
 	var err error
 	p.service, err = service.New(service.Config{
-		Settings: w.Settings, Wiring: wiring, Store: tracedStore{store{p}}, WalletTransport: walletTransport{p}, Transport: neighbourTransport{p},
+		Settings: w.Settings, Wiring: w.wiring(instance), Store: tracedStore{store{p}}, WalletTransport: walletTransport{p}, Transport: neighbourTransport{p},
 		Random: p.random, Log: slog.New(logInspector{p}),
 	})
 	if err != nil {

@@ -8,6 +8,9 @@ import (
 
 // Inspect implements chaos.World.
 func (w *world) Inspect() (readings []history.Reading) {
+	for _, flaw := range w.startFlaws {
+		w.Witness.Flaw(flaw)
+	}
 	for instance := range w.processes {
 		p := w.serving(instance)
 		if p == nil || len(w.faultsOn(instance)) > 0 {

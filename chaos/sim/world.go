@@ -25,6 +25,7 @@ type world struct {
 	triggers       *triggers
 	handlers       sync.WaitGroup
 	closed         chan struct{}
+	startFlaws     []string       // They are found before the run has a clock to record them by.
 	steps          atomic.Int64   // that the traces have recorded
 	running        sync.WaitGroup // every process, and every call that outlives its caller
 
@@ -49,6 +50,9 @@ func build(setup chaos.Setup, o Options, checkCancelled func()) (chaos.World, er
 		w.database = o.Ledger.withClock(clock)
 	}
 	w.triggers = newTriggers(w)
+	if s.Tills.Quirks {
+		w.trySlips()
+	}
 	var err error
 	if w.wallet, err = walletsim.New(setup.Wallet); err != nil {
 		return nil, err

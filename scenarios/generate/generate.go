@@ -1,6 +1,6 @@
-// Package generate draws whole scenarios with rapid, in two styles. A race is short, with few accounts so that
-// sales collide, and timings near the settle window, the lease and the deadline. A sustained run has the shipped
-// settings, steady traffic over many accounts, and faults that are partial and last.
+// Package generate draws whole scenarios with rapid, in three styles. A race is short, with few accounts so that
+// sales collide, and timings near the settle window, the lease and the deadline. A busy run has those settings and
+// more traffic. A sustained run has the shipped settings, steady traffic over many accounts, and faults that are partial and last.
 package generate
 
 import (
@@ -18,6 +18,8 @@ import (
 const (
 	// One scenario in sustainedEvery is a sustained run. That takes about as long as all the races between.
 	sustainedEvery = 40
+	// One in busyEvery is a busy run.
+	busyEvery = 7
 	// A sustained run has about sustainedSales sales, and a large one largeSales.
 	sustainedSales, largeSales = 400, 4000
 )
@@ -26,6 +28,8 @@ const (
 func Scenario(seed uint64) (*scenarios.Scenario, error) {
 	if seed%sustainedEvery == 0 {
 		return example(sustained, seed)
+	} else if seed%busyEvery == 0 {
+		return example(busy, seed)
 	}
 	return example(races, seed)
 }
@@ -42,6 +46,7 @@ func example(style *rapid.Generator[*scenarios.Scenario], seed uint64) (*scenari
 var (
 	sustained = style(func(d *draft) { d.drawSustained(sustainedSales) })
 	large     = style(func(d *draft) { d.drawSustained(largeSales) })
+	busy      = style((*draft).drawBusy)
 	races     = style(func(d *draft) {
 		d.drawSettings()
 		d.drawSurroundings()

@@ -99,7 +99,7 @@ func (d *draft) makeForever(f *scenarios.Fault) {
 	f.Forever, f.For = true, 0
 }
 
-// drawSurroundings draws what both styles vary alike: the wallet's manners, the neighbours, the tills and the currencies.
+// drawSurroundings draws what all styles vary alike: the wallet's manners, the neighbours, the tills and the currencies.
 func (d *draft) drawSurroundings() {
 	d.Wallet.Disconnect = pick(d, "abandon", "complete")
 	for _, neighbour := range []string{"fraud", "notify", "sink"} {
