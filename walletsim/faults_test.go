@@ -26,7 +26,8 @@ func TestEachFaultShowsAllItsFormsAndNoOther(t *testing.T) {
 		walletsim.LoseRequest: {"DROPPED: reset", "DROPPED: silence"},
 		walletsim.LoseReply:   {"APPLIED: reset", "APPLIED: silence"},
 		walletsim.GarbledReply: {
-			"APPLIED: 201 mismatch", "APPLIED: 201 unreadable", "APPLIED: 409 DUPLICATE_REFERENCE", "APPLIED: 409 LEDGER_BUSY", "APPLIED: 418",
+			"APPLIED: 201", // with an id that is too long, or otherwise unusable
+			"APPLIED: 201 mismatch", "APPLIED: 201 unreadable", "APPLIED: 409 DUPLICATE_REFERENCE", "APPLIED: 409 HOLD_NOT_ACTIVE", "APPLIED: 409 LEDGER_BUSY", "APPLIED: 418",
 			"APPLIED: 422 REFERENCE_REUSED", "APPLIED: 500 INSUFFICIENT_FUNDS", "APPLIED: 502 UNAVAILABLE",
 		},
 		walletsim.GatewayError: {
@@ -69,13 +70,13 @@ func TestEachFaultShowsAllItsFormsAndNoOther(t *testing.T) {
 
 func TestAGarbledLookupIsNeverACredibleAnswer(t *testing.T) {
 	c := open(t, walletsim.Config{})
-	c.debit("known", 1)
+	id := c.debit("known", 1).DebitID
 	c.set(walletsim.Conditions{Faults: []walletsim.Fault{{Kind: walletsim.GarbledReply, Share: 1}}})
 	for i := range 100 {
 		reference := []string{"known", "unknown"}[i%2]
 		a := c.get("/v1/accounts/A/debits?reference=" + reference)
 		if a.HTTP == 200 && !a.Unreadable && a.Items != nil &&
-			(len(a.Items) == 0 || a.Items[0].Reference == reference && a.Items[0].DebitID != "" && a.Items[0].Amount == 1 && a.Items[0].Currency == "EUR") {
+			(len(a.Items) == 0 || len(a.Items) == 1 && a.Items[0].Reference == reference && a.Items[0].DebitID == id && a.Items[0].Amount == 1 && a.Items[0].Currency == "EUR") {
 			t.Fatalf("credible: %#v", a)
 		}
 	}

@@ -36,8 +36,9 @@ func TestEachFaultShowsAllItsFormsAndNoOther(t *testing.T) {
 		fault.WalletRateLimit:      {"APPLIED, clear: 201", "RATE_LIMITED, clear: 429 RATE_LIMITED 2"},
 		fault.WalletBottleneck:     {"APPLIED, clear: 201", "APPLIED, unclear: silence", "UNAVAILABLE, clear: 503 UNAVAILABLE"},
 		fault.WalletGarbledReply: {
+			"APPLIED, unclear: 201", // with an id that is too long, or otherwise unusable
 			"APPLIED, unclear: 201 mismatch", "APPLIED, unclear: 201 unreadable", "APPLIED, unclear: 409 DUPLICATE_REFERENCE",
-			"APPLIED, unclear: 409 LEDGER_BUSY", "APPLIED, unclear: 418", "APPLIED, unclear: 422 REFERENCE_REUSED",
+			"APPLIED, unclear: 409 HOLD_NOT_ACTIVE", "APPLIED, unclear: 409 LEDGER_BUSY", "APPLIED, unclear: 418", "APPLIED, unclear: 422 REFERENCE_REUSED",
 			"APPLIED, unclear: 500 INSUFFICIENT_FUNDS", "APPLIED, unclear: 502 UNAVAILABLE",
 		},
 	}
