@@ -43,7 +43,7 @@ func (p *Payment) UnpaidStandIn() bool {
 
 // StandIn decides a PENDING payment for which the wallet was certainly unavailable.
 func (p *Payment) StandIn(s Standing, knownFor time.Duration) Change {
-	if limit := s.missed(p.Sale, knownFor); limit != "" {
+	if limit := s.Missed(&p.Sale, knownFor); limit != "" {
 		return p.Unavailable(limit)
 	}
 	c := p.to(StandInApproved)
@@ -59,8 +59,10 @@ func (p *Payment) Unavailable(missed Limit) Change {
 	return c
 }
 
-func (s Standing) missed(sale Sale, knownFor time.Duration) Limit {
-	switch limits := s.Switches; {
+// Missed is the stand-in rule: the first limit that a sale misses, or none if it may stand in.
+// It takes pointers because the what-if report calls it billions of times.
+func (s *Standing) Missed(sale *Sale, knownFor time.Duration) Limit {
+	switch limits := &s.Switches; {
 	case !limits.StandIn:
 		return SwitchedOff
 	case sale.Currency != limits.Currency:

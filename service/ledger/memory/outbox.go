@@ -174,7 +174,9 @@ func (s *Store) Prune(_ context.Context, keep time.Duration, limit int) (pruned 
 			return false
 		}
 		pruned++
-		r.events = slices.DeleteFunc(r.events, func(e event) bool { return e.seq == ref.seq })
+		if r.read().Exposure == "" { // A stand-in's events stay for good.
+			r.events = slices.DeleteFunc(r.events, func(e event) bool { return e.seq == ref.seq })
+		}
 		return true
 	})
 	return pruned, nil

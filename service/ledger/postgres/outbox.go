@@ -88,19 +88,23 @@ func (s *Store) Relayed(ctx context.Context, r ledger.RelayReport) error {
 	return s.send(ctx, statements...)
 }
 
+// A stand-in's events stay, because only they say how it stood at the end of a closed period.
+// Their delivered_at becomes infinity, so that no later round reads them again.
 // Instances that have been gone as long are forgotten in the same statement.
 const pruneSQL = `
 WITH old AS (
-	SELECT payment_id, seq FROM outbox o
+	SELECT payment_id, seq, (SELECT exposure <> '' FROM payment WHERE id = o.payment_id) AS stood_in FROM outbox o
 	WHERE delivered_at < ledger_now() - $1::bigint * interval '1 microsecond'
 		AND (SELECT queue = '' AND exposure <> 'OPEN' FROM payment WHERE id = o.payment_id)
 	ORDER BY delivered_at LIMIT $2 FOR UPDATE SKIP LOCKED
 ), pruned AS (
-	DELETE FROM outbox o USING old WHERE (o.payment_id, o.seq) = (old.payment_id, old.seq) RETURNING 1
+	DELETE FROM outbox o USING old WHERE (o.payment_id, o.seq) = (old.payment_id, old.seq) AND NOT stood_in
+), kept AS (
+	UPDATE outbox o SET delivered_at = 'infinity' FROM old WHERE (o.payment_id, o.seq) = (old.payment_id, old.seq) AND stood_in
 ), forgotten AS (
 	DELETE FROM instance WHERE name IN (SELECT name FROM instance WHERE seen_at < ledger_now() - $1::bigint * interval '1 microsecond' FOR UPDATE SKIP LOCKED)
 )
-SELECT count(*) FROM pruned`
+SELECT count(*) FROM old`
 
 // Prune implements ledger.Store.
 func (s *Store) Prune(ctx context.Context, keep time.Duration, limit int) (int, error) {

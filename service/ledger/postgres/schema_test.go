@@ -47,7 +47,7 @@ func TestOpenRefusesANewerSchemaAndWhatAURLMustNotSet(t *testing.T) {
 	wantUnfit(t, l.URL, "run a newer safeledger")
 }
 
-func TestRetentionPrunesNothingOpenUndeliveredOrRecent(t *testing.T) {
+func TestRetentionPrunesNothingOpenUndeliveredRecentOrStoodIn(t *testing.T) {
 	l := newLedger(t)
 	const keep = 7 * 24 * time.Hour
 	seeded := l.Seed()
@@ -73,9 +73,10 @@ func TestRetentionPrunesNothingOpenUndeliveredOrRecent(t *testing.T) {
 	l.Advance(2 * time.Hour)
 	testkit.Equal(t, "one small batch", prune(2), 2)
 	prune(1000)
+	testkit.Equal(t, "events that a later round reads again", prune(1000), 0)
 	for key, p := range seeded {
 		var kept int64
-		if p.Queue != payment.NoQueue || p.Exposure == payment.ExposureOpen {
+		if p.Queue != payment.NoQueue || p.Exposure != "" {
 			kept = int64(p.Events)
 		}
 		testkit.Equal(t, "events of "+key, l.Int(`SELECT count(*) FROM outbox WHERE payment_id = $1`, p.ID), kept)
