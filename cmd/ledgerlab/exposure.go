@@ -54,15 +54,15 @@ func (c *exposureCommand) Run(ctx context.Context) error {
 		return c.sweep(ctx)
 	}
 	// Stand-ins from any time before the period may still be unpaid in it, so the range has no start.
-	record, err := c.Source.read(ctx, "standin-outage", history.LoadLedger, func(r ledger.Range) ledger.Range {
-		return ledger.Range{To: r.To, StandInOnly: true}
+	record, err := c.Source.read(ctx, "standin-outage", func(l *openLedger) (record, error) {
+		return l.read(ctx, ledger.Range{To: l.to, StandInOnly: true})
 	})
 	if err != nil {
 		return err
 	}
 	report := exposure.New(record.History, record.period)
-	for _, name := range record.failed {
-		report.Warnings = append(report.Warnings, "This run broke the invariant "+name+", so its figures may be wrong. `ledgerlab run` shows why.")
+	for _, check := range record.failed {
+		report.Warnings = append(report.Warnings, "This run failed the safety check "+check.Name+", so its figures may be wrong. Tell the service's engineers: `ledgerlab run` or `ledgerlab check` shows why.")
 	}
 	if err := report.Write(c.Out); err != nil {
 		return err

@@ -2,7 +2,7 @@ package cutover
 
 import (
 	"cmp"
-	"slices"
+	"iter"
 	"sort"
 	"time"
 
@@ -15,8 +15,9 @@ const orphanAfter = 15 * time.Minute
 
 // Stage is a period with one rollout percentage.
 type Stage struct {
-	From          history.Time
-	Percent       int // 0 under the kill switch
+	From          history.Time // within the period
+	began         history.Time // It may be before the period.
+	Percent       int          // 0 under the kill switch
 	Killed        bool
 	Hold, Control Cohort
 }
@@ -30,52 +31,66 @@ func (s *Stage) Compared() bool {
 type Cohort []observation
 
 type observation struct {
-	account                     string
-	latency                     time.Duration
-	weight                      float64
-	declined, orphaned, drifted bool
+	*history.Payment
+	latency time.Duration
+	weight  float64
+	lost    bool // The sale was approved, and its hold ended without being paid.
+	stuck   bool // Its capture, release or refund is overdue, or its hold was left to expire.
 }
 
-// stages splits the period at each change of the rollout, and puts each payment into a cohort
-// of its stage. Stand-ins and tombstones are in neither cohort.
-func stages(h *history.History, period history.Window) []*Stage {
+// stages splits the period at each change of the rollout. Their cohorts are still empty.
+func stages(switches []history.SwitchChange, period history.Window) []*Stage {
 	all := []*Stage{{From: period.From}}
-	for _, change := range h.Ledger.Switches {
-		next := &Stage{From: max(change.At, period.From), Percent: change.HoldPercent, Killed: change.KillSwitch}
+	for _, change := range switches {
+		next := &Stage{From: max(change.At, period.From), began: change.At, Percent: change.HoldPercent, Killed: change.KillSwitch}
 		if next.Killed {
 			next.Percent = 0
 		}
-		if last := all[len(all)-1]; change.At <= period.From {
-			all[0] = next
-		} else if change.At < period.To && (next.Percent != last.Percent || next.Killed != last.Killed) {
-			all = append(all, next)
-		}
-	}
-	atTill := tillLatencies(h)
-	expired := expiredHolds(h)
-	for i := range h.Ledger.Payments {
-		p := &h.Ledger.Payments[i]
-		if p.CreatedAt < period.From || p.CreatedAt >= period.To || p.Amount == 0 || p.Mode == "STAND_IN" || p.State == "PENDING" {
+		last := all[len(all)-1]
+		if change.At >= period.To || next.Percent == last.Percent && next.Killed == last.Killed {
 			continue
 		}
-		open := slices.Contains([]string{"HELD", "CAPTURING", "REVERSAL_PENDING"}, p.State)
-		stuck := open && (p.Queue == "dead" || h.EndedAt-p.ChangedAt > orphanAfter)
-		o := observation{
-			account:  p.Account,
-			latency:  cmp.Or(atTill[p.Key], p.DecidedAt-p.CreatedAt),
-			weight:   1,
-			declined: p.Reason != "",
-			drifted:  p.Drifted,
-			orphaned: p.State == "CAPTURE_FAILED" || expired[p.ID] || stuck,
+		if change.At <= period.From {
+			all = all[:0]
 		}
-		stage := all[sort.Search(len(all), func(n int) bool { return all[n].From > p.CreatedAt })-1]
-		if p.Mode == "HOLD_CAPTURE" {
+		all = append(all, next)
+	}
+	return all
+}
+
+// observe lists the payments that were created in a window. Stand-ins and tombstones are left out.
+func observe(h *history.History, within history.Window) iter.Seq[observation] {
+	return func(yield func(observation) bool) {
+		atTill, expired := tillLatencies(h), expiredHolds(h)
+		for i := range h.Ledger.Payments {
+			p := &h.Ledger.Payments[i]
+			if p.CreatedAt < within.From || p.CreatedAt >= within.To || p.Amount == 0 || p.Mode == "STAND_IN" || p.State == "PENDING" {
+				continue
+			}
+			o := observation{Payment: p, latency: cmp.Or(atTill[p.Key], p.DecidedAt-p.CreatedAt), weight: 1}
+			cancelled := p.Reason != "" || p.State == "REVERSAL_PENDING" || p.State == "REVERSED"
+			o.lost = p.State == "CAPTURE_FAILED" || expired[p.ID] && !cancelled
+			open := awaitsCapture(p) || p.State == "REVERSAL_PENDING"
+			o.stuck = !o.lost && (expired[p.ID] || open && (p.Queue == "dead" || h.EndedAt-p.ChangedAt > orphanAfter))
+			if !yield(o) {
+				return
+			}
+		}
+	}
+}
+
+func awaitsCapture(p *history.Payment) bool { return p.State == "HELD" || p.State == "CAPTURING" }
+
+// fillStages puts each payment of the period into a cohort of its stage.
+func fillStages(all []*Stage, h *history.History, period history.Window) {
+	for o := range observe(h, period) {
+		stage := all[sort.Search(len(all), func(n int) bool { return all[n].From > o.CreatedAt })-1]
+		if o.Mode == "HOLD_CAPTURE" {
 			stage.Hold = append(stage.Hold, o)
 		} else {
 			stage.Control = append(stage.Control, o)
 		}
 	}
-	return all
 }
 
 // tillLatencies is empty for a production ledger, which has no record of the tills.

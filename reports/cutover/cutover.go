@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,178 +16,153 @@ import (
 	"safeledger/reports/run"
 )
 
-// MinPayments is how many payments each cohort needs for a go. With fewer, a p99 depends on a
-// handful of sales.
-const MinPayments = 500
-
-// minPaymentsForNoGo is how many payments each cohort needs for a no-go on a rate or a p99.
-const minPaymentsForNoGo = 30
-
 //go:embed cutover.html
 var cutoverHTML string
 
 var cutoverPage = page.New(cutoverHTML)
 
-// Margins are how much worse than the control the hold cohort may be.
+// steps are the percentages through which the rollout rises.
+var steps = []int{1, 10, 50, 100}
+
+// Margins are how much worse than the control the hold cohort may be, and how long it must run alone.
 type Margins struct {
 	DeclineRate float64 // 0.01 is one percentage point
 	P99         time.Duration
-}
-
-// Measure is one comparison. Pass means go, Fail no-go, and Inconclusive too little data.
-type Measure struct {
-	Name, Title, Hold, Control, Rule string
-	Verdict                          verdict.Verdict
-}
-
-// Word is the verdict in this report's terms.
-func (m Measure) Word() string {
-	return map[verdict.Verdict]string{verdict.Pass: "go", verdict.Fail: "no-go", verdict.Inconclusive: "too little data"}[m.Verdict]
+	Soak        time.Duration
 }
 
 // Report is the readiness report on one period of a run or a ledger.
 type Report struct {
 	page.Source
-	Period        history.Window
-	Stages        []*Stage
-	Hold, Control Cohort // of the stages in which both ran
-	Measures      []Measure
-	Verdict       verdict.Verdict
-	AtTill        bool     // true if latency was timed at the till, false if in the ledger
-	broken        []string // the invariants that the run broke
+	Period history.Window
+	Stages []*Stage
+	// comparison is the stages in which both cohorts ran or, in the soak, the soak and its baseline.
+	comparison
+	Measures []Measure
+	Verdict  verdict.Verdict
+	AtTill   bool // true if latency was timed at the till, false if in the ledger
+
+	soaking bool
+	lost    Cohort          // approved sales whose holds were never paid
+	broken  []verdict.Check // the invariants that the run broke
 }
 
-// New compares the payments created in [period.From, period.To).
+// New compares the payments created in [period.From, period.To). If the period ends in the soak,
+// h should also hold the payments of its Baseline.
 func New(h *history.History, period history.Window, margins Margins) *Report {
-	r := &Report{Source: page.Source{Header: h.Header}, Period: period, Stages: stages(h, period), AtTill: len(h.Sales) > 0, Verdict: verdict.Pass}
+	r := &Report{Source: page.Source{Header: h.Header}, Period: period, Stages: stages(h.Ledger.Switches, period), AtTill: len(h.Sales) > 0, Verdict: verdict.Pass}
+	fillStages(r.Stages, h, period)
 	r.Hold, r.Control = sideBySide(r.Stages)
-	r.Measures = []Measure{r.declines(margins.DeclineRate), r.latency(margins.P99), r.orphans(), r.drift()}
+	compared := []Measure{r.declines(margins.DeclineRate), r.latency(margins.P99)}
+	all := r.everyStage()
+	var baseline history.Window
+	if baseline, r.soaking = Baseline(h.Ledger.Switches, period); r.soaking {
+		// An earlier step can still say no, but it can gather no more data.
+		compared = slices.DeleteFunc(compared, func(m Measure) bool { return m.Verdict == verdict.Inconclusive })
+		r.comparison = comparison{r.lastStage().Hold, directDebits(h, baseline)}
+		compared = append(compared, r.soakMeasures(margins)...)
+		all.Control = append(all.Control, directDebits(h, history.Window{From: baseline.From, To: min(baseline.To, period.From)})...)
+	}
+	r.lost = all.Hold.only(lost)
+	r.Measures = slices.Concat([]Measure{r.moneyLost()}, compared, []Measure{r.orphans(all), r.drift(all)})
 	for _, m := range r.Measures {
 		r.Verdict = r.Verdict.And(m.Verdict)
 	}
 	return r
 }
 
-// Veto makes the answer no-go, because the run broke these invariants.
-func (r *Report) Veto(invariants []string) { r.Verdict, r.broken = verdict.Fail, invariants }
-
-// decide gives a measure's verdict. fine and worse say whether the figures show the holds to
-// be within the margin or beyond it. Each counts only with enough payments.
-func (r *Report) decide(fine, worse bool) verdict.Verdict {
-	switch n := min(len(r.Hold), len(r.Control)); {
-	case worse && n >= minPaymentsForNoGo:
-		return verdict.Fail
-	case fine && n >= MinPayments:
-		return verdict.Pass
-	}
-	return verdict.Inconclusive
-}
-
-func formatEstimate[T any](c Cohort, e estimate[T], format func(T) string) string {
-	if len(c) == 0 {
-		return "no payments"
-	}
-	return fmt.Sprintf("%s (%s to %s)", format(e.value), format(e.low), format(e.high))
-}
-
-func (r *Report) declines(margin float64) Measure {
-	hold, control := rates(r.Hold, r.Control, declined)
-	gap := difference(hold, control)
-	return Measure{"decline-rate", "Decline rate", formatEstimate(r.Hold, hold, page.Percent), formatEstimate(r.Control, control, page.Percent),
-		fmt.Sprintf("The margin is %s of payments. Go if holds surely exceed the control by less; no-go if they exceed it by more, and not by chance.", page.Percent(margin)),
-		r.decide(gap.high <= margin, gap.low > 0 && gap.value > margin)}
-}
-
-func (r *Report) latency(margin time.Duration) Measure {
-	hold, control := r.Hold.p99(), r.Control.p99()
-	return Measure{"p99", "p99 latency", formatEstimate(r.Hold, hold, page.Span), formatEstimate(r.Control, control, page.Span),
-		fmt.Sprintf("Go if holds are surely within %s of the control; no-go if they are surely further behind.", page.Span(margin)),
-		r.decide(hold.high <= control.value+margin, hold.low > control.high+margin)}
-}
+func (r *Report) lastStage() *Stage { return r.Stages[len(r.Stages)-1] }
 
 // everyStage pools all stages, even those without a control. It is for problems that are too
 // serious to leave out.
-func (r *Report) everyStage() (hold, control Cohort) {
+func (r *Report) everyStage() (all comparison) {
 	for _, s := range r.Stages {
-		hold, control = append(hold, s.Hold...), append(control, s.Control...)
+		all.Hold, all.Control = append(all.Hold, s.Hold...), append(all.Control, s.Control...)
 	}
-	return hold, control
+	return all
 }
 
-func formatCount(c Cohort, is func(observation) bool) string {
-	return page.Count(c.count(is)) + " of " + page.Count(len(c))
-}
-
-func (r *Report) orphans() Measure {
-	hold, control := r.everyStage()
-	m := Measure{"orphaned-holds", "Orphaned holds", formatCount(hold, orphaned), formatCount(control, orphaned),
-		"Holds that expired, failed capture, are DEAD or have been open for " + page.Span(orphanAfter) +
-			", against refunds stuck likewise. No-go if they are more frequent at all.", r.decide(true, false)}
-	if hold.share(orphaned) > control.share(orphaned) {
-		m.Verdict = verdict.Fail
+// Veto makes the answer no-go if the run broke any invariant.
+func (r *Report) Veto(broken []verdict.Check) {
+	if r.broken = broken; len(broken) > 0 {
+		r.Verdict = verdict.Fail
 	}
-	return m
 }
 
-func (r *Report) drift() Measure {
-	hold, control := r.everyStage()
-	gap := difference(rates(hold, control, drifted))
-	return Measure{"drift", "Drift", formatCount(hold, drifted), formatCount(control, drifted),
-		"Money that moved after its payment was closed. Go if holds drift no more often; no-go if they surely do.",
-		r.decide(gap.value <= 0, gap.low > 0)}
-}
-
+// titles names the measures with a verdict, but for the money lost, which has a sentence of its own.
 func (r *Report) titles(v verdict.Verdict) string {
 	var titles []string
-	for _, m := range r.Measures {
+	for _, m := range r.Measures[1:] {
 		if m.Verdict == v {
 			titles = append(titles, strings.ToLower(m.Title))
 		}
 	}
-	return strings.Join(titles, ", ")
+	return page.List(titles)
 }
 
-// Conclusion gives the answer first, and then the evidence for it.
+// Conclusion gives the answer first, then what to do, and then the evidence.
 func (r *Report) Conclusion() []string {
-	basis := fmt.Sprintf("Compared: %s by hold and %s by direct debit, made while both ran side by side.", page.Plural(len(r.Hold), "payment"), page.Count(len(r.Control)))
-	if len(r.Hold) == 0 {
-		basis = "Holds and direct debits never ran side by side: rollout.hold-capture-percent has to be from 1 to 99."
+	var sentences []string
+	switch r.Verdict {
+	case verdict.Pass:
+		sentences = []string{"Go: holds lost no money, and do as well as direct debits on every measure.", r.nextStep()}
+	case verdict.Fail:
+		sentences = []string{"No-go: " + strings.Join(r.objections(), "; ") + ".",
+			"Do not go further. To send new payments back to direct debit, have an operator set rollout.kill-switch=true."}
+	default:
+		sentences = []string{r.doubt(), "Stay at this step for longer, and then ask again."}
 	}
+	sentences[0] = r.Headline(sentences[0])
+	counts := fmt.Sprintf("Compared: %s by hold and %s by direct debit, ", page.Plural(len(r.Hold), "payment"), page.Count(len(r.Control)))
 	switch {
-	case len(r.broken) > 0:
-		return []string{"No-go: the run broke " + strings.Join(r.broken, ", ") + ". `ledgerlab run` shows why.", basis}
-	case r.Verdict == verdict.Pass:
-		return []string{"Go: holds do as well as direct debits on decline rate, p99 latency, orphaned holds and drift.", basis}
-	case r.Verdict == verdict.Fail:
-		return []string{"No-go: holds do worse than direct debits on " + r.titles(verdict.Fail) + ".", basis,
-			"Do not raise the percentage. The switch rollout.kill-switch=true sends new payments back to direct debit."}
-	case min(len(r.Hold), len(r.Control)) < MinPayments:
-		return []string{fmt.Sprintf("Too little data: each cohort needs at least %d payments.", MinPayments), basis}
+	case r.soaking:
+		return append(sentences, counts+"the first made in the soak at 100% and the second in the week before it.")
+	case len(r.Hold) == 0:
+		return append(sentences, "Holds and direct debits never ran side by side: rollout.hold-capture-percent has to be from 1 to 99.")
 	}
-	return []string{"Too little data to be sure of " + r.titles(verdict.Inconclusive) + ". Stay at this step for longer.", basis}
+	return append(sentences, counts+"made while both ran side by side.")
 }
 
-// Figures plot both cohorts, stage by stage.
-func (r *Report) Figures() (figures []page.Figure) {
-	const shift = 0.08 // of a stage's width, so that the two cohorts' marks do not overlap
-	plot := func(title, unit string, value func(Cohort) float64) page.Figure {
-		hold := page.Series{Name: "holds", Style: page.Dots, Colour: page.Vermilion}
-		control := page.Series{Name: "direct debits", Style: page.Rings, Colour: page.Blue}
-		for i, s := range r.Stages {
-			if len(s.Hold) > 0 {
-				hold.Add(float64(i+1)+shift, value(s.Hold))
-			}
-			if len(s.Control) > 0 {
-				control.Add(float64(i+1)-shift, value(s.Control))
-			}
+func (r *Report) objections() (objections []string) {
+	if len(r.lost) > 0 {
+		objections = append(objections, "holds lost "+r.lost.worth("approved sale"))
+	}
+	if len(r.broken) > 0 {
+		var names []string
+		for _, check := range r.broken {
+			names = append(names, check.Name)
 		}
-		return page.Chart{Title: title, X: page.Axis{Label: "Stage", Min: 0.5, Max: float64(len(r.Stages)) + 0.5, Whole: true},
-			Y: page.Axis{Label: unit}, Series: []page.Series{hold, control}}.Draw()
+		objections = append(objections, "the run failed its safety checks ("+page.List(names)+"), so its figures prove nothing")
 	}
-	return []page.Figure{
-		plot("Decline rate by stage", "Declined (%)", func(c Cohort) float64 { return 100 * c.DeclineRate() }),
-		plot("p99 latency by stage", "Latency (ms)", func(c Cohort) float64 { return 1000 * c.P99().Seconds() }),
+	if worse := r.titles(verdict.Fail); worse != "" {
+		objections = append(objections, "holds do worse than direct debits on "+worse)
 	}
+	return objections
+}
+
+func (r *Report) doubt() string {
+	for _, m := range r.Measures {
+		if m.Name == soakName && m.Verdict != verdict.Pass {
+			return "Too little data: the soak has lasted " + m.Hold + "."
+		}
+	}
+	if r.fewest() < MinPayments {
+		return fmt.Sprintf("Too little data: it takes at least %d payments by hold, and as many by direct debit.", MinPayments)
+	}
+	return "Too little data to be sure of " + r.titles(verdict.Inconclusive) + "."
+}
+
+func (r *Report) nextStep() string {
+	stage := r.lastStage()
+	if stage.Killed {
+		return "The kill switch is on, so no payment goes by hold now. Find out why it was set before you lift it."
+	}
+	for _, percent := range steps {
+		if percent > stage.Percent {
+			return fmt.Sprintf("The next step is to raise the share of accounts that pay by hold from %d%% to %d%%.", stage.Percent, percent)
+		}
+	}
+	return "The soak at 100% is over, so the cutover is complete. Keep direct debit available for the kill switch until the wallet's team retires it."
 }
 
 // Number is a stage's place, from 1.
@@ -198,10 +174,6 @@ func (r *Report) Write(dir string) error {
 	for _, m := range r.Measures {
 		result.Checks = append(result.Checks, verdict.Check{Name: m.Name, Verdict: m.Verdict, Examined: result.Payments, Note: page.Text(m.String())})
 	}
+	result.Checks = append(result.Checks, r.broken...)
 	return errors.Join(page.Write(dir, cutoverPage, r), run.WriteResults(dir, "Cutover readiness", result))
-}
-
-// String is the measure on one line.
-func (m Measure) String() string {
-	return fmt.Sprintf("%s: %s; holds %s, direct debits %s", m.Title, m.Word(), m.Hold, m.Control)
 }

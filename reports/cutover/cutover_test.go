@@ -22,7 +22,7 @@ func (r *rollout) stage(percent, holds, debits int, spoil func(n int, p *history
 	r.Ledger.Switches = append(r.Ledger.Switches, history.SwitchChange{At: at, HoldPercent: percent})
 	for i := range holds + debits {
 		id := fmt.Sprint(len(r.Ledger.Payments))
-		p, n := history.Payment{ID: id, Key: id, Account: id, Amount: 1, Mode: "HOLD_CAPTURE", State: "CAPTURED", CreatedAt: at, DecidedAt: at + 20*time.Millisecond, ChangedAt: at}, i
+		p, n := history.Payment{ID: id, Key: id, Account: id, Amount: 1, Currency: "EUR", Mode: "HOLD_CAPTURE", State: "CAPTURED", CreatedAt: at, DecidedAt: at + 20*time.Millisecond, ChangedAt: at}, i
 		if i >= holds {
 			p.Mode, p.State, n = "DIRECT_DEBIT", "DEBITED", i-holds
 		}
@@ -35,7 +35,7 @@ func (r *rollout) stage(percent, holds, debits int, spoil func(n int, p *history
 }
 
 func (r *rollout) report() *Report {
-	return New(&r.History, history.Window{To: r.EndedAt + 1}, Margins{DeclineRate: 0.01, P99: 100 * time.Millisecond})
+	return New(&r.History, history.Window{To: r.EndedAt + 1}, Margins{DeclineRate: 0.01, P99: 100 * time.Millisecond, Soak: 2 * time.Hour})
 }
 
 func firstHolds(count int, edit func(*history.Payment)) func(int, *history.Payment) {
@@ -62,35 +62,62 @@ func TestTheVerdictFollowsEachMeasure(t *testing.T) {
 		slowTill.Sales = append(slowTill.Sales, history.Sale{Key: p.Key})
 	}
 	expiry.Wallet.Journal = []history.Entry{{Op: history.OpExpire, Reference: "3"}}
-	const gone, fine, unsure = "no-go", "go", "too little data"
+	stuckRefunds := func(r *rollout) *rollout {
+		for i := range 2 {
+			p := &r.Ledger.Payments[1000+i]
+			p.State, p.Queue = "REVERSAL_PENDING", "dead"
+		}
+		return r
+	}
+	state := func(name string) func(*history.Payment) { return func(p *history.Payment) { p.State = name } }
+	slow := func(p *history.Payment) { p.DecidedAt += time.Second }
+	cancelledExpiry := half(4, state("REVERSED"))
+	cancelledExpiry.Wallet = expiry.Wallet
+	const tooFew = "money-lost? decline-rate? p99? orphaned-holds? drift?"
+	// A measure that is no go is listed with ! for no-go, or ? for too little data.
 	for name, c := range map[string]struct {
 		rollout *rollout
-		want    [4]string
+		want    string
 	}{
-		"alike":                 {half(0, nil), [4]string{fine, fine, fine, fine}},
-		"no payments":           {new(rollout), [4]string{unsure, unsure, unsure, unsure}},
-		"too few holds":         {new(rollout).stage(1, 499, 5000, nil), [4]string{unsure, unsure, unsure, unsure}},
-		"never side by side":    {new(rollout).stage(0, 0, 1000, nil).stage(100, 1000, 0, nil), [4]string{unsure, unsure, unsure, unsure}},
-		"3% more declines":      {half(30, decline), [4]string{gone, fine, fine, fine}},
-		"0.8% more declines":    {half(8, decline), [4]string{unsure, fine, fine, fine}},
-		"one empty account":     {half(30, func(p *history.Payment) { decline(p); p.Account = "empty" }), [4]string{unsure, fine, fine, fine}},
-		"5% slow":               {half(50, func(p *history.Payment) { p.DecidedAt += time.Second }), [4]string{fine, gone, fine, fine}},
-		"0.9% slow":             {half(9, func(p *history.Payment) { p.DecidedAt += time.Second }), [4]string{fine, unsure, fine, fine}},
-		"5% unanswered at till": {slowTill, [4]string{fine, gone, fine, fine}},
-		"a failed capture":      {half(1, func(p *history.Payment) { p.State = "CAPTURE_FAILED" }), [4]string{fine, fine, gone, fine}},
-		"an hour-old hold":      {half(1, func(p *history.Payment) { p.State = "HELD" }), [4]string{fine, fine, gone, fine}},
-		"a fresh hold":          {half(1, func(p *history.Payment) { p.State, p.ChangedAt = "HELD", 59*time.Minute }), [4]string{fine, fine, fine, fine}},
-		"an expired hold":       {expiry, [4]string{fine, fine, gone, fine}},
-		"one drift":             {half(1, func(p *history.Payment) { p.Drifted = true }), [4]string{fine, fine, fine, unsure}},
-		"2% drift":              {half(20, func(p *history.Payment) { p.Drifted = true }), [4]string{fine, fine, fine, gone}},
-		"a bad hour for both":   {new(rollout).stage(1, 200, 19800, nil).stage(50, 10000, 10000, badHour), [4]string{fine, fine, fine, fine}},
+		"alike":                 {half(0, nil), ""},
+		"no payments":           {new(rollout), tooFew},
+		"too few holds":         {new(rollout).stage(1, 499, 5000, nil), tooFew},
+		"3% more declines":      {half(30, decline), "decline-rate!"},
+		"0.8% more declines":    {half(8, decline), "decline-rate?"},
+		"one empty account":     {half(30, func(p *history.Payment) { decline(p); p.Account = "empty" }), "decline-rate?"},
+		"5% slow":               {half(50, slow), "p99!"},
+		"0.9% slow":             {half(9, slow), "p99?"},
+		"5% unanswered at till": {slowTill, "p99!"},
+		"a failed capture":      {half(1, state("CAPTURE_FAILED")), "money-lost!"},
+		"an hour-old hold":      {half(1, state("HELD")), "orphaned-holds!"},
+		"a fresh hold":          {half(1, func(p *history.Payment) { p.State, p.ChangedAt = "HELD", 59*time.Minute }), ""},
+		"an expired hold":       {expiry, "money-lost!"},
+		"one drift":             {half(1, func(p *history.Payment) { p.Drifted = true }), "drift?"},
+		"2% drift":              {half(20, func(p *history.Payment) { p.Drifted = true }), "drift!"},
+		"a bad hour for both":   {new(rollout).stage(1, 200, 19800, nil).stage(50, 10000, 10000, badHour), ""},
+
+		"a cancelled sale's hold expired":      {cancelledExpiry, "orphaned-holds!"},
+		"a loss beside stuck refunds":          {stuckRefunds(half(1, state("CAPTURE_FAILED"))), "money-lost!"},
+		"a stuck capture beside stuck refunds": {stuckRefunds(half(1, state("CAPTURING"))), "orphaned-holds!"},
+		"a stuck release beside stuck refunds": {stuckRefunds(half(1, state("REVERSAL_PENDING"))), ""},
+
+		"a soak that has just begun":   {half(0, nil).stage(100, 1000, 0, nil), "soak?"},
+		"a full soak":                  {half(0, nil).stage(100, 500, 0, nil).stage(100, 500, 0, nil), ""},
+		"a soak that began again":      {half(0, nil).stage(100, 500, 0, nil).stage(0, 0, 9, nil).stage(100, 500, 0, nil), "soak?"},
+		"a soak with more declines":    {half(0, nil).stage(100, 1000, 0, firstHolds(60, decline)).stage(100, 1, 0, nil), "soak-decline-rate!"},
+		"a slow soak":                  {half(0, nil).stage(100, 1000, 0, firstHolds(60, slow)).stage(100, 1, 0, nil), "soak-p99!"},
+		"a good soak after a bad half": {half(30, decline).stage(100, 1000, 0, nil).stage(100, 1, 0, nil), "decline-rate!"},
+		"a loss in the soak":           {half(0, nil).stage(100, 9, 0, firstHolds(1, state("CAPTURE_FAILED"))), "money-lost! soak? soak-decline-rate? soak-p99? orphaned-holds? drift?"},
+		"a soak with no direct debits": {new(rollout).stage(100, 1000, 0, nil).stage(100, 1, 0, nil), "money-lost? soak-decline-rate? soak-p99? orphaned-holds? drift?"},
 	} {
 		r := c.rollout.report()
-		var got [4]string
-		for i, m := range r.Measures {
-			got[i] = m.Word()
+		var doubts []string
+		for _, m := range r.Measures {
+			if m.Verdict != verdict.Pass {
+				doubts = append(doubts, m.Name+map[verdict.Verdict]string{verdict.Fail: "!", verdict.Inconclusive: "?"}[m.Verdict])
+			}
 		}
-		if got != c.want {
+		if got := strings.Join(doubts, " "); got != c.want {
 			t.Errorf("%s: got %v, want %v\n%v", name, got, c.want, r.Measures)
 		}
 		if err := r.Write(t.TempDir()); err != nil {
@@ -108,6 +135,21 @@ func TestANoGoReachesThePageAndThePipeline(t *testing.T) {
 		if text, _ := os.ReadFile(filepath.Join(dir, file)); !strings.Contains(string(text), want) {
 			t.Errorf("%s lacks %q", file, want)
 		}
+	}
+}
+
+func TestMoneyLostByHoldsLeadsThePageAsMoney(t *testing.T) {
+	r := new(rollout).stage(50, 1000, 1000, firstHolds(1, func(p *history.Payment) { p.State, p.Amount = "CAPTURE_FAILED", 249_900 })).report()
+	if got := r.Conclusion()[0]; got != "No-go: holds lost EUR\u00a02,499.00 in 1 approved sale." {
+		t.Error(got)
+	}
+}
+
+func TestASoakIsComparedWithDirectDebitsFromBeforeThePeriod(t *testing.T) {
+	r := new(rollout).stage(50, 1000, 1000, nil).stage(100, 1000, 0, nil).stage(100, 1000, 0, nil)
+	report := New(&r.History, history.Window{From: 90 * time.Minute, To: r.EndedAt}, Margins{DeclineRate: 0.01, Soak: time.Hour})
+	if report.Verdict != verdict.Pass || len(report.Hold) != 1000 || len(report.Control) != 1000 {
+		t.Error(report.Conclusion(), report.Measures)
 	}
 }
 

@@ -23,13 +23,13 @@ func (c Cohort) size() (weight, effective float64) {
 	return weight, weight * weight / squares
 }
 
-func (c Cohort) count(is func(observation) bool) (n int) {
+func (c Cohort) only(is func(observation) bool) (those Cohort) {
 	for _, o := range c {
 		if is(o) {
-			n++
+			those = append(those, o)
 		}
 	}
-	return n
+	return those
 }
 
 // rates estimates, for each cohort, the share of payments for which is returns true. Payments
@@ -71,9 +71,9 @@ func (c Cohort) designEffect(is func(observation) bool) float64 {
 	}
 	residuals := map[string]float64{}
 	for _, o := range c {
-		residuals[o.account] -= o.weight * p
+		residuals[o.Account] -= o.weight * p
 		if is(o) {
-			residuals[o.account] += o.weight
+			residuals[o.Account] += o.weight
 		}
 	}
 	weight, n := c.size()
@@ -122,9 +122,11 @@ func (c Cohort) p99() estimate[time.Duration] {
 	return estimate[time.Duration]{at(0.99), at(ranks.low), at(ranks.high)}
 }
 
-func declined(o observation) bool { return o.declined }
-func orphaned(o observation) bool { return o.orphaned }
-func drifted(o observation) bool  { return o.drifted }
+func declined(o observation) bool     { return o.Reason != "" }
+func drifted(o observation) bool      { return o.Drifted }
+func lost(o observation) bool         { return o.lost }
+func stuckCapture(o observation) bool { return o.stuck && awaitsCapture(o.Payment) }
+func stuckReturn(o observation) bool  { return o.stuck && !awaitsCapture(o.Payment) }
 
 // DeclineRate is the share of the cohort that was declined.
 func (c Cohort) DeclineRate() float64 { return c.share(declined) }

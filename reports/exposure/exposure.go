@@ -12,22 +12,6 @@ import (
 	"safeledger/reports/page"
 )
 
-// Status is what has become of a stand-in approval.
-type Status int
-
-// The statuses. Each approval has exactly one.
-const (
-	Recovered Status = iota
-	Reversed
-	Unrecovered
-	WrittenOff
-	Outstanding
-)
-
-func (s Status) String() string {
-	return [...]string{"recovered", "reversed", "unrecovered", "written off", "outstanding"}[s]
-}
-
 // Sum is the count and the total amount of some payments in one currency.
 type Sum struct {
 	Count  int
@@ -71,7 +55,8 @@ type Account struct {
 // line is one payment of the CSV: a stand-in with its status, or a declined sale.
 type line struct {
 	*history.Payment
-	status Status
+	status  Status
+	endedAt history.Time // when it was recovered, reversed or written off
 }
 
 // Lost is what the wallet refused to pay.
@@ -106,27 +91,20 @@ func Whole(h *history.History) history.Window {
 // Books are the figures for [period.From, period.To), in order of currency. What
 // the ledger knows of later times is left out, so a closed month stays as it was.
 func Books(ledger *history.Ledger, period history.Window) []*Book {
-	// A row holds only the last change; events say whether a refusal came before it.
-	refused := map[string]bool{}
-	for _, e := range ledger.Events {
-		if e.At < period.To && (e.To == "STANDIN_UNRECOVERED" || e.From == "STANDIN_UNRECOVERED") {
-			refused[e.PaymentID] = e.To == "STANDIN_UNRECOVERED"
-		}
-	}
+	lastEvents := lastEventsBefore(ledger, period.To)
 	books := map[string]*Book{}
 	for i := range ledger.Payments {
 		p := &ledger.Payments[i]
 		carried := p.Exposure != "" && (p.Exposure == "OPEN" || p.ReleasedAt >= period.From)
-		metStandIn := p.Exposure != "" || p.Limit != "" // approved in stand-in, or declined by one of its limits
 		inPeriod := p.DecidedAt < period.To && (p.DecidedAt >= period.From || carried)
-		if !metStandIn || !inPeriod {
+		if !metStandIn(p) || !inPeriod {
 			continue
 		}
 		if books[p.Currency] == nil {
 			books[p.Currency] = &Book{Currency: p.Currency, Declined: map[string]Sum{}}
 		}
 		b := books[p.Currency]
-		b.lines = append(b.lines, line{p, statusAt(p, period.To, refused[p.ID])})
+		b.lines = append(b.lines, lineAt(p, period.To, lastEvents[p.ID]))
 	}
 	all := slices.SortedFunc(maps.Values(books), func(a, b *Book) int { return cmp.Compare(a.Currency, b.Currency) })
 	for _, b := range all {
@@ -137,29 +115,8 @@ func Books(ledger *history.Ledger, period history.Window) []*Book {
 	return all
 }
 
-// released reports whether a stand-in had stopped counting toward the caps before end.
-func released(p *history.Payment, end history.Time) bool {
-	return p.Exposure != "OPEN" && p.ReleasedAt < end
-}
-
-// statusAt is a stand-in's status at end. refused says whether, by the events before end, the
-// wallet had refused its debit.
-func statusAt(p *history.Payment, end history.Time, refused bool) Status {
-	settled := p.ChangedAt < end
-	switch {
-	case settled && p.State == "REVERSED":
-		return Reversed
-	case settled && p.State == "DEBITED":
-		return Recovered
-	case released(p, end) && p.Exposure == "WRITTEN_OFF":
-		return WrittenOff
-	case released(p, end):
-		return Recovered // debited, and on its way to being refunded
-	case settled && p.State == "STANDIN_UNRECOVERED", !settled && refused:
-		return Unrecovered
-	}
-	return Outstanding
-}
+// metStandIn reports whether a sale was approved in stand-in, or declined by one of its limits.
+func metStandIn(p *history.Payment) bool { return p.Exposure != "" || p.Limit != "" }
 
 func (b *Book) computeTotals(period history.Window) {
 	places := map[string]int{}
@@ -187,7 +144,7 @@ func (b *Book) computeTotals(period history.Window) {
 			b.Accounts[place].Unpaid += l.Amount
 		}
 		if l.status == Recovered {
-			b.Recovery = append(b.Recovery, l.endedAt()-l.DecidedAt)
+			b.Recovery = append(b.Recovery, l.endedAt-l.DecidedAt)
 		}
 		if l.status == Outstanding {
 			b.Oldest = max(b.Oldest, period.To-l.DecidedAt)
@@ -200,14 +157,6 @@ func (b *Book) computeTotals(period history.Window) {
 		}
 		return cmp.Compare(x.No, y.No)
 	})
-}
-
-// endedAt is when a stand-in was recovered, reversed or written off.
-func (l line) endedAt() history.Time {
-	if l.status == Reversed || l.status == Recovered && l.Exposure == "WRITTEN_OFF" {
-		return l.ChangedAt
-	}
-	return l.ReleasedAt
 }
 
 func (b *Book) computeLevels(period history.Window) {

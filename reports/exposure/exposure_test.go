@@ -97,8 +97,8 @@ func TestEveryFigureMatchesACaseWorkedByHand(t *testing.T) {
 	html, rows := written(t, r)
 	for _, want := range []string{
 		"Stand-in approved EUR 127.00 in 7 sales. Of that, EUR 65.00 was recovered, EUR 6.00 was reversed, EUR 24.00 is lost so far, and EUR 32.00 is outstanding.",
-		"Exposure peaked at EUR 127.00, 50% of the EUR 254.00 cap.", "3 sales worth EUR 175.00. The costliest reason: the sale was above the floor",
-		"1 sale worth JPY 700.", "at 2026-03-01 00:07:00 UTC", "median 6 min, longest 9 min", "25 min old", "2, lasting 7 min",
+		"at one time was EUR 127.00, 50% of the EUR 254.00 cap.", "3 sales worth EUR 175.00. The costliest reason: the sale was larger than the floor",
+		"1 sale worth JPY 700.", "at 2026-03-01 00:07:00 UTC", "half within 6 min, all within 9 min", "25 min old", "2, lasting 7 min",
 		"****2222", "first limits", "&lt;i&gt;lower", "EUR 70.00", "EUR 75.00", "EUR 100.00",
 	} {
 		if !strings.Contains(html, want) {
@@ -110,8 +110,8 @@ func TestEveryFigureMatchesACaseWorkedByHand(t *testing.T) {
 			t.Errorf("the page shows %q", unwanted)
 		}
 	}
-	if got := fmt.Sprint(len(rows), rows[1], rows[3]); got != "12 [a ****1111 EUR 1.00 100 2026-03-01T00:01:00.000Z recovered 2026-03-01T00:10:00.000Z  false false] "+
-		"[h ****3333 EUR 90.00 9000 2026-03-01T00:02:00.000Z declined  floor false false]" {
+	if got := fmt.Sprint(len(rows), rows[1], rows[3]); got != "12 [a ****1111 EUR 1.00 100 2026-03-01T00:01:00.000Z recovered 2026-03-01T00:10:00.000Z  false false ] "+
+		"[h ****3333 EUR 90.00 9000 2026-03-01T00:02:00.000Z declined  floor false false ]" {
 		t.Error(got)
 	}
 }
@@ -119,7 +119,7 @@ func TestEveryFigureMatchesACaseWorkedByHand(t *testing.T) {
 func TestARangeCarriesExposureInAndIgnoresWhatCameLater(t *testing.T) {
 	h := small()
 	h.Ledger.Payments[3].State, h.Ledger.Payments[3].ChangedAt = "REVERSAL_PENDING", 29*minute
-	h.Ledger.Events = []history.Event{{PaymentID: "d", At: 10 * minute, To: "STANDIN_UNRECOVERED"}, {PaymentID: "d", At: 29 * minute, From: "STANDIN_UNRECOVERED"}}
+	h.Ledger.Events = []history.Event{{PaymentID: "d", At: 10 * minute, To: "STANDIN_UNRECOVERED"}, {PaymentID: "d", At: 29 * minute, From: "STANDIN_UNRECOVERED", To: "REVERSAL_PENDING"}}
 	early := Books(&h.Ledger, history.Window{From: 5 * minute, To: 12 * minute})[0]
 	if got := fmt.Sprint(early.CarriedIn, early.Approved, early.ByStatus, early.Declined, early.Levels[0], early.Closing()); got !=
 		"{4 1500} {3 11200} [{2 300} {0 0} {2 2400} {0 0} {3 10000}] map[global-cap:{1 500}] {5m0s 3100} 12400" {

@@ -1,7 +1,9 @@
 package exposure
 
 import (
+	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"safeledger/invariants/history"
@@ -11,24 +13,52 @@ import (
 // plotSlots is how many parts the time axis is cut into, to thin the plotted points.
 const plotSlots = 400
 
-// Figure plots a book's exposure against the global cap.
+// Figure plots a book's exposure against the global cap, over the whole period.
 func (r *Report) Figure(b *Book) page.Figure {
-	clock := page.Clock{From: r.Period.From, To: r.Period.To, Start: r.Start}
+	shown := r.Period
 	if !r.Production() {
 		// A run may idle for hours after its last change, waiting for audits.
 		last := b.Levels[len(b.Levels)-1].At
 		if len(r.outages) > 0 {
 			last = max(last, r.outages[len(r.outages)-1].To)
 		}
-		clock.Start = time.Time{} // The axis shows the time into the run, not dates.
-		clock.To = min(clock.To, last+(last-clock.From)/10+time.Second)
+		shown.To = min(shown.To, last+(last-shown.From)/10+time.Second)
+	}
+	c := r.chart(b, shown)
+	c.Title, c.Wide = "Exposure against the cap", true
+	c.Caption = "Exposure is money approved and not yet collected. What the wallet refuses stays in it until it is written off."
+	return c.Draw()
+}
+
+// OutageFigure plots one outage and the collecting that followed it.
+func (r *Report) OutageFigure(b *Book, o *Outage) page.Figure {
+	margin := (o.settledAt-o.From)/10 + time.Second
+	c := r.chart(b, history.Window{From: max(o.From-margin, r.Period.From), To: min(o.settledAt+margin, r.Period.To)})
+	c.Title, c.Caption, c.BandName = fmt.Sprint("Outage ", o.Number), "From "+r.When(o.From)+", for "+page.Span(o.Length())+".", "wallet outage"
+	return c.Draw()
+}
+
+// levelsIn are the levels of a window, starting with the one in force at its start.
+func (b *Book) levelsIn(w history.Window) []Level {
+	after := func(at history.Time) int {
+		return sort.Search(len(b.Levels), func(i int) bool { return b.Levels[i].At > at })
+	}
+	first := max(after(w.From)-1, 0)
+	return b.Levels[first:max(after(w.To), first+1)]
+}
+
+func (r *Report) chart(b *Book, shown history.Window) page.Chart {
+	clock := page.Clock{From: shown.From, To: shown.To}
+	if r.Production() { // A run's axis shows the time into the run, not dates.
+		clock.Start = r.Start
 	}
 	major := func(minor int64) float64 { return page.Major(float64(minor), b.Currency) }
 	exposure := page.Series{Name: "exposure", Style: page.Steps, Colour: page.Blue}
-	for _, level := range b.Levels {
-		exposure.Add(clock.X(level.At), major(level.Amount))
+	levels := b.levelsIn(shown)
+	for _, level := range levels {
+		exposure.Add(clock.X(max(level.At, shown.From)), major(level.Amount))
 	}
-	exposure.Add(clock.X(clock.To), major(b.Levels[len(b.Levels)-1].Amount))
+	exposure.Add(clock.X(clock.To), major(levels[len(levels)-1].Amount))
 	limit := page.Series{Name: "global cap", Style: page.Limit, Colour: page.Vermilion}
 	for _, change := range append(slices.Clone(r.Changes()), history.SwitchChange{At: clock.To}) {
 		at := min(max(change.At, clock.From), clock.To)
@@ -36,9 +66,7 @@ func (r *Report) Figure(b *Book) page.Figure {
 			limit.Add(clock.X(at), major(s.GlobalCap))
 		}
 	}
-	c := page.Chart{Title: "Exposure against the cap", Wide: true, BandName: "wallet outage",
-		Caption: "Money approved and not yet collected. What the wallet refuses stays in it until it is written off.",
-		X:       clock.Axis(), Y: page.Axis{Label: "Exposure (" + b.Currency + ")"},
+	c := page.Chart{BandName: "wallet outage", X: clock.Axis(), Y: page.Axis{Label: "Exposure (" + b.Currency + ")"},
 		Series: []page.Series{clock.Peaks(exposure, plotSlots), limit}}
 	if r.inferred {
 		c.BandName += ", inferred from the sales that met it"
@@ -46,5 +74,5 @@ func (r *Report) Figure(b *Book) page.Figure {
 	for _, w := range r.outages {
 		c.Bands = append(c.Bands, page.Band{From: clock.X(w.From), To: clock.X(w.To)})
 	}
-	return c.Draw()
+	return c
 }

@@ -24,13 +24,22 @@ func outages(h *history.History, period history.Window) (windows []history.Windo
 	if len(windows) > 0 {
 		return merge(windows, 0), false
 	}
+	var moments []history.Time
 	for i := range h.Ledger.Payments {
-		p := &h.Ledger.Payments[i]
-		if (p.Exposure != "" || p.Reason == "WALLET_UNAVAILABLE") && p.DecidedAt >= period.From && p.DecidedAt < period.To {
-			windows = append(windows, history.Window{From: p.DecidedAt, To: p.DecidedAt})
+		if p := &h.Ledger.Payments[i]; metStandIn(p) && p.DecidedAt >= period.From && p.DecidedAt < period.To {
+			moments = append(moments, p.DecidedAt)
 		}
 	}
-	return merge(windows, outageEndGap), true
+	return InferOutages(moments), true
+}
+
+// InferOutages groups the moments at which sales found the wallet unavailable into outages, in order of time.
+func InferOutages(moments []history.Time) []history.Window {
+	windows := make([]history.Window, len(moments))
+	for i, at := range moments {
+		windows[i] = history.Window{From: at, To: at}
+	}
+	return merge(windows, outageEndGap)
 }
 
 // merge joins the windows that overlap or are at most gap apart.

@@ -34,6 +34,7 @@ type Report struct {
 	Books    []*Book
 	Warnings []string // reasons to doubt the figures
 
+	masks    map[string]string      // by account number
 	switches []history.SwitchChange // up to the period's end
 	outages  []history.Window
 	inferred bool // whether the outages were inferred from sales
@@ -42,6 +43,7 @@ type Report struct {
 // New works out the report for [period.From, period.To).
 func New(h *history.History, period history.Window) *Report {
 	r := &Report{Source: page.Source{Header: h.Header}, Period: period, Books: Books(&h.Ledger, period)}
+	r.masks = masks(r.Books)
 	r.outages, r.inferred = outages(h, period)
 	for _, change := range h.Ledger.Switches {
 		if change.At < period.To {
@@ -98,9 +100,10 @@ func (r *Report) Conclusion() (sentences []string) {
 	if len(sentences) == 0 {
 		sentences = append(sentences, "No sale was approved in stand-in, so no money was at risk.")
 	}
+	sentences[0] = r.Headline(sentences[0])
 	for _, b := range r.Books {
 		if b.Peak.Amount > 0 {
-			sentences = append(sentences, fmt.Sprintf("Exposure peaked at %s%s.", page.Money(b.Peak.Amount, b.Currency), r.againstCap(b)))
+			sentences = append(sentences, fmt.Sprintf("The most that customers owed at one time was %s%s.", page.Money(b.Peak.Amount, b.Currency), r.againstCap(b)))
 		}
 		if declined := b.AllDeclined(); declined.Count > 0 {
 			sentences = append(sentences, fmt.Sprintf("The limits turned away %s worth %s. The costliest reason: %s.",
@@ -138,7 +141,7 @@ func (r *Report) againstCap(b *Book) string {
 func (r *Report) Facts(b *Book) []page.Fact {
 	recovery, oldest := "nothing was recovered", "nothing is outstanding"
 	if len(b.Recovery) > 0 {
-		recovery = b.Recovery.String()
+		recovery = fmt.Sprintf("half within %s, all within %s", page.Span(b.Recovery.At(0.5)), page.Span(b.Recovery.At(1)))
 	}
 	if b.ByStatus[Outstanding].Count > 0 {
 		oldest = page.Span(b.Oldest) + " old at the end"
@@ -148,7 +151,7 @@ func (r *Report) Facts(b *Book) []page.Fact {
 		down += min(w.To, r.Period.To) - max(w.From, r.Period.From)
 	}
 	return []page.Fact{
-		{Label: "Peak exposure", Value: page.Money(b.Peak.Amount, b.Currency) + ", at " + r.When(b.Peak.At)},
+		{Label: "Most owed at one time", Value: page.Money(b.Peak.Amount, b.Currency) + ", at " + r.When(b.Peak.At)},
 		{Label: "Time to recover", Value: recovery},
 		{Label: "Oldest outstanding", Value: oldest},
 		{Label: "Wallet outages", Value: page.Count(len(r.outages)) + ", lasting " + page.Span(down) + " in all"},
@@ -164,7 +167,7 @@ type Refusal struct {
 var limits = map[string]Refusal{
 	"switched-off":    {Why: "stand-in was switched off", Switch: "standin.enabled"},
 	"currency":        {Why: "stand-in was set up for another currency", Switch: "standin.currency"},
-	"floor":           {Why: "the sale was above the floor limit", Switch: "standin.floor"},
+	"floor":           {Why: "the sale was larger than the floor limit", Switch: "standin.floor"},
 	"unpaid-debt":     {Why: "an earlier stand-in on the account was unrecovered or written off"},
 	"refused-account": {Why: "the wallet had last found the account short of funds, blocked or unknown"},
 	"unknown-account": {Why: "the wallet had not approved the account lately"},
@@ -183,20 +186,12 @@ func (*Report) Refusals(b *Book) (rows []Refusal) {
 }
 
 // Top is the accounts with the most at risk, masked.
-func (*Report) Top(b *Book) []Account {
+func (r *Report) Top(b *Book) []Account {
 	top := slices.Clone(b.Accounts[:min(len(b.Accounts), topAccounts)])
 	for i := range top {
-		top[i].No = mask(top[i].No)
+		top[i].No = r.masks[top[i].No]
 	}
 	return top
-}
-
-// mask shows at most the last four characters, and about half of a short number.
-func mask(account string) string {
-	half := (len(account) + 1) / 2
-	allButOne := max(len(account)-1, 0)
-	shown := min(half, allButOne, 4)
-	return "****" + strings.ToValidUTF8(account[len(account)-shown:], "")
 }
 
 // Changes are the switch changes of the period, after the one in force at its start.

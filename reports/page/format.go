@@ -2,7 +2,9 @@ package page
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +44,23 @@ func Amount(minor int64, code string) string {
 		text += "." + fraction
 	}
 	return text
+}
+
+// Totals writes amounts by currency, such as EUR 25.00 and JPY 500.
+func Totals(byCurrency map[string]int64) string {
+	var amounts []string
+	for _, code := range slices.Sorted(maps.Keys(byCurrency)) {
+		amounts = append(amounts, Money(byCurrency[code], code))
+	}
+	return List(amounts)
+}
+
+// List joins items as a sentence does: a, b and c.
+func List(items []string) string {
+	if last := len(items) - 1; last > 0 {
+		return strings.Join(items[:last], ", ") + " and " + items[last]
+	}
+	return strings.Join(items, "")
 }
 
 // Major is minor units as major ones, for a plot.

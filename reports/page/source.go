@@ -29,5 +29,16 @@ func (s Source) Describe(period history.Window) string {
 	if s.Production() {
 		return fmt.Sprintf("Read from the ledger, from %s until %s.", s.When(period.From), s.When(period.To))
 	}
-	return fmt.Sprintf("Simulated, not real money: scenario %s, run in the %s world with seed %d.", s.Scenario, s.World, s.Seed)
+	return fmt.Sprintf("The figures come from a test of the scenario %s (%s run number %d).", s.Scenario, s.World, s.Seed)
+}
+
+// Simulated opens the headline of every page that is not about real money.
+const Simulated = "Simulated, not real money. "
+
+// Headline is a page's first sentence, with a warning in front unless the money is real.
+func (s Source) Headline(sentence string) string {
+	if s.Production() {
+		return sentence
+	}
+	return Simulated + sentence
 }
