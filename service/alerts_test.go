@@ -37,7 +37,7 @@ func exported(t *testing.T) map[string][]string {
 	c.service.Start(stopped)() // reads the switches, and no more
 	m := c.service.Metrics
 	m.StartAtZero(wallet.Operations, wallet.Kinds, api.ProblemCodes())
-	m.WatchDatabase(func() error { return nil }, func() map[string]bool { return map[string]bool{"autovacuum": false} })
+	m.WatchDatabase(func() error { return nil }, func() error { return nil }, func() map[string]bool { return map[string]bool{"autovacuum": false} })
 	m.WatchLog(func() int64 { return 0 })
 	m.LedgerCall("claim", time.Second)
 	families, err := m.Registry.Gather()

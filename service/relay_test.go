@@ -144,7 +144,8 @@ func TestWebhooksAreSignedAndARefusedEventHoldsBackOnlyItsOwnPayment(t *testing.
 	testkit.Equal(t, "an event", byID[first+"_1"], fmt.Sprintf(`application/cloudevents+json; charset=utf-8 `+
 		`{"specversion":"1.0","id":"%[1]s_1","source":"/safeledger","type":"PaymentApproved","subject":"%[1]s","time":"2030-01-02T03:04:05.000006Z",`+
 		`"datacontenttype":"application/json","data":{"paymentId":"%[1]s","seq":1,"scope":"shop","idempotencyKey":"k0","accountNo":"A",`+
-		`"amount":1,"currency":"EUR","mode":"DIRECT_DEBIT","from":"PENDING","to":"DEBITED"}}`, first))
+		`"amount":1,"currency":"EUR","mode":"DIRECT_DEBIT","from":"PENDING","to":"DEBITED","walletId":%[2]q}}`,
+		first, s.Load("k0").WalletID))
 }
 
 func TestEventsThatCommitOutOfOrderAreAllDelivered(t *testing.T) {

@@ -119,5 +119,8 @@ func (s *session) copyDatabase(l ledger, err error) (ledger, error) {
 	})
 	u.Path = "/trial"
 	l.DatabaseURL = u.String()
-	return l, nil
+	// A copy has another lineage than its template, so the service would take it for a restored backup.
+	return l, scratchdb.Exec(s.ctx, l.DatabaseURL, `DO $$ BEGIN
+		IF to_regclass('fence') IS NOT NULL THEN UPDATE fence SET lineage = ledger_lineage(), place = ledger_place(); END IF;
+	END $$`)
 }

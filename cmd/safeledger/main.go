@@ -27,6 +27,7 @@ type cli struct {
 	Events   eventsCommand   `cmd:"" help:"List, park and redrive the events that the sink has refused."`
 	Exposure exposureCommand `cmd:"" help:"Show and write off stand-in exposure."`
 	Drift    driftCommand    `cmd:"" help:"List payments whose debit or hold landed after the settle window."`
+	Recover  recoverCommand  `cmd:"" help:"Bring back a ledger that was restored, or that lost commits in a failover."`
 	Audit    auditCommand    `cmd:"" help:"List what operators have changed, newest first."`
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/user"
 	"strconv"
@@ -24,8 +25,17 @@ func osUser() string {
 	return "uid " + strconv.Itoa(os.Getuid()) // a container may have no name for it
 }
 
-// atDesk lends use the ledger.
+// atDesk lends use the ledger, and warns if that is fenced: it may then lack payments.
 func (d database) atDesk(ctx context.Context, use func(operate.Desk) error) error {
+	return d.withStore(ctx, func(desk operate.Desk) error {
+		if fence, _ := desk.Store.Fence(ctx); fence.Fenced { // A warning that cannot be read must not stop the command.
+			fmt.Fprintln(os.Stderr, "safeledger: warning:", fence.Err())
+		}
+		return use(desk)
+	})
+}
+
+func (d database) withStore(ctx context.Context, use func(operate.Desk) error) error {
 	store, err := d.open(ctx)
 	if err != nil {
 		return err
@@ -41,13 +51,17 @@ type viewer struct {
 }
 
 func (v viewer) show(ctx context.Context, read func(operate.Desk) (any, error)) error {
-	return v.atDesk(ctx, func(desk operate.Desk) error {
+	return v.atDesk(ctx, v.printing(read))
+}
+
+func (v viewer) printing(read func(operate.Desk) (any, error)) func(operate.Desk) error {
+	return func(desk operate.Desk) error {
 		view, err := read(desk)
 		if err != nil {
 			return err
 		}
 		return operate.Print(os.Stdout, view, v.JSON)
-	})
+	}
 }
 
 // rows is how many rows a command takes.

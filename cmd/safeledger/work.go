@@ -23,11 +23,12 @@ type workFilter struct {
 	Scope    string `help:"Only this scope."`
 	Account  string `help:"Only this account."`
 	Currency string `help:"Only this currency."`
+	Held     bool   `help:"Only work that a recovery has held for review."`
 	Error    string `placeholder:"CODE" help:"Only work whose last error was this, such as ACCOUNT_BLOCKED."`
 }
 
 func (f workFilter) filter(dead bool, ids []uuid.UUID) operate.Filter {
-	return operate.Filter{IDs: ids, Dead: dead, Kind: f.Kind, Scope: f.Scope, Account: f.Account, Currency: f.Currency, Error: f.Error}
+	return operate.Filter{IDs: ids, Dead: dead, Held: f.Held, Kind: f.Kind, Scope: f.Scope, Account: f.Account, Currency: f.Currency, Error: f.Error}
 }
 
 type listWorkCommand struct {

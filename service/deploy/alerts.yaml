@@ -168,6 +168,13 @@ groups:
         annotations:
           summary: "The database answers, but no payment can safely commit."
           runbook: docs/runbook.md#safeledgerledgerunfit
+      - alert: SafeLedgerLedgerFenced
+        expr: max(safeledger_ledger_fenced) == 1
+        for: 15s # An instance that starts during a lossless failover is fenced until the others have vouched.
+        labels: {severity: page}
+        annotations:
+          summary: "The ledger may have gone back in time. No sale is decided until an operator resumes it."
+          runbook: docs/runbook.md#safeledgerledgerfenced
       - alert: SafeLedgerLedgerCheckFailing
         expr: max by (check) (safeledger_ledger_check_failing) == 1
         for: 5m

@@ -309,6 +309,21 @@ tests:
               runbook: docs/runbook.md#safeledgerledgerunfit
   - interval: 1m
     input_series:
+      - {series: 'safeledger_ledger_fenced{instance="a"}', values: 0 1 0 0 1 1 0}
+      - {series: 'safeledger_ledger_fenced{instance="b"}', values: 0 0 0 0 1 1 0}
+    alert_rule_test:
+      - {alertname: SafeLedgerLedgerFenced, eval_time: 1m}
+      - {alertname: SafeLedgerLedgerFenced, eval_time: 2m}
+      - alertname: SafeLedgerLedgerFenced
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: "The ledger may have gone back in time. No sale is decided until an operator resumes it."
+              runbook: docs/runbook.md#safeledgerledgerfenced
+      - {alertname: SafeLedgerLedgerFenced, eval_time: 6m}
+  - interval: 1m
+    input_series:
       - {series: 'safeledger_ledger_check_failing{check="autovacuum"}', values: 0x20}
       - {series: 'safeledger_ledger_check_failing{check="asynchronous-standby"}', values: 1 1 0 0 1x10}
     alert_rule_test:

@@ -6,6 +6,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -130,6 +131,22 @@ type Event struct {
 	From, To  payment.State
 }
 
+// Movements is the wallet's ids that an event announces. They let a lost payment be rebuilt from its events.
+type Movements struct{ WalletID, CreditID string }
+
+// Movements gives the same ids for an event however its payment has changed since.
+func (e Event) Movements(p *payment.Payment) Movements {
+	switch {
+	case e.To == payment.Held:
+		return Movements{WalletID: cmp.Or(p.EndedHoldID, p.WalletID)}
+	case e.To == payment.Debited, e.To == payment.Captured, e.Type == payment.EventDrift:
+		return Movements{WalletID: p.WalletID}
+	case e.To == payment.Reversed && e.Seq == p.Events && !p.Absent: // Only a closure on absence has events after it.
+		return Movements{p.WalletID, p.CreditID}
+	}
+	return Movements{}
+}
+
 // Notice is an event with the facts of its payment that never change once it is decided.
 type Notice struct {
 	Event
@@ -137,6 +154,7 @@ type Notice struct {
 	Scope, Key string
 	Mode       payment.Mode
 	Reason     payment.Reason
+	Movements
 
 	Attempts int32         // that have failed
 	Wait     time.Duration // until it is due, up to an hour

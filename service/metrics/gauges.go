@@ -86,10 +86,11 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-// WatchDatabase reports whether payments can commit, and the checks of the database that do not stop sales.
-func (m *Metrics) WatchDatabase(refusal func() error, failing func() map[string]bool) {
+// WatchDatabase reports whether payments can commit, the fence, and the checks of the database that do not stop sales.
+func (m *Metrics) WatchDatabase(refusal, fence func() error, failing func() map[string]bool) {
 	m.watch(func(report gauge) {
 		report("ledger_unfit", "1 while the database answers but no payment can safely commit.", oneIf(refusal() != nil))
+		report("ledger_fenced", "1 while the ledger may have gone back in time, and waits for an operator.", oneIf(fence() != nil))
 		for check, fails := range failing() {
 			report("ledger_check_failing", "1 while this check of the database fails.", oneIf(fails), "check", check)
 		}

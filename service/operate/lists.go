@@ -24,6 +24,7 @@ type Item struct {
 	Queue     payment.Queue `json:"queue"`
 	Attempts  int32         `json:"attempts"`
 	LastError string        `json:"lastError"`
+	Held      bool          `json:"held"` // for review after a recovery, and so never revived by itself
 }
 
 // Total adds up the payments of one kind in one currency.
@@ -54,7 +55,9 @@ func newTally(limit int) *tally {
 
 func (t *tally) add(what string, p *payment.Payment) {
 	if t.count++; t.count <= t.limit {
-		t.items = append(t.items, Item{p.ID, p.Scope, p.Account, Money{p.Amount, p.Currency}, p.State, p.ChangedAt, p.Work(), p.Queue, p.Attempts, p.LastError})
+		t.items = append(t.items, Item{
+			p.ID, p.Scope, p.Account, Money{p.Amount, p.Currency}, p.State, p.ChangedAt, p.Work(), p.Queue, p.Attempts, p.LastError, postgres.HeldForReview(p),
+		})
 	}
 	sum := t.totals[p.Currency+what]
 	t.totals[p.Currency+what] = Total{what, sum.Count + 1, Money{sum.Amount.Minor + p.Amount, p.Currency}}

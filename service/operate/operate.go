@@ -65,6 +65,8 @@ func (d Desk) commit(ctx context.Context, p *payment.Payment, action string, app
 	switch err := d.Store.CommitAction(ctx, change, by.Who, by.Why, action); {
 	case errors.Is(err, ledger.ErrGuardLost):
 		return fmt.Errorf("nothing was done: %w; look at %s again", err, p.ID)
+	case errors.Is(err, postgres.ErrFenced):
+		return fmt.Errorf("nothing was done: %w, and no payment can be changed before `safeledger recover resume`", err)
 	case err != nil:
 		return fmt.Errorf("the ledger did not confirm the %s of %s; `safeledger audit` tells whether it was made: %w", action, p.ID, err)
 	}

@@ -23,7 +23,7 @@ var kinds = []string{"DECIDE", "CAPTURE", "POST_STANDIN", "RESOLVE_UNKNOWN", "RE
 // Filter picks open work. An empty field picks all.
 type Filter struct {
 	IDs                   []uuid.UUID
-	Dead                  bool
+	Dead, Held            bool
 	Scope, Account        string
 	Kind, Currency, Error string // in either letter case
 }
@@ -37,7 +37,7 @@ func (f Filter) check() error {
 
 func (f Filter) picks(p *payment.Payment) bool {
 	like := func(wanted, have string) bool { return wanted == "" || strings.EqualFold(wanted, have) }
-	return (len(f.IDs) == 0 || slices.Contains(f.IDs, p.ID)) && (!f.Dead || p.Queue == payment.QueueDead) &&
+	return (len(f.IDs) == 0 || slices.Contains(f.IDs, p.ID)) && (!f.Dead || p.Queue == payment.QueueDead) && (!f.Held || postgres.HeldForReview(p)) &&
 		(f.Scope == "" || f.Scope == p.Scope) && (f.Account == "" || f.Account == p.Account) &&
 		like(f.Kind, p.Work()) && like(f.Currency, p.Currency) && like(f.Error, p.LastError)
 }

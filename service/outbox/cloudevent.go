@@ -48,6 +48,8 @@ func cloudEvent(n *ledger.Notice) (id string, event []byte) {
 			text("from", string(n.From))
 			text("to", string(n.To))
 			text("declineReason", string(n.Reason))
+			text("walletId", n.WalletID)
+			text("creditId", n.CreditID)
 		})
 	})
 	return id, e.Bytes()

@@ -66,7 +66,10 @@ type Payment struct {
 
 	WalletID string // of the debit or the hold
 	CreditID string
-	Exposure Exposure
+	// EndedHoldID is set once an operator's collection has found that the hold ended
+	// uncaptured. The payment then takes its money by a debit, which WalletID names.
+	EndedHoldID string
+	Exposure    Exposure
 
 	Events   int32 // published so far
 	Closures int32 // times it has become REVERSED

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -18,7 +19,7 @@ import (
 // outage every instance is needed, to decline quickly or to stand in.
 func opsHandler(serving context.Context, instance *service.Service, store *postgres.Store, log Log) http.Handler {
 	instance.Metrics.WatchLog(log.Lost)
-	instance.Metrics.WatchDatabase(store.Unfit, store.Checks)
+	instance.Metrics.WatchDatabase(store.Unfit, store.Fenced, store.Checks)
 	instance.Metrics.WatchPool("database", store.Connections)
 	instance.Metrics.StartAtZero(wallet.Operations, wallet.Kinds, api.ProblemCodes())
 	registry := instance.Metrics.Registry
@@ -29,7 +30,9 @@ func opsHandler(serving context.Context, instance *service.Service, store *postg
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if serving.Err() != nil {
 			http.Error(w, "draining", http.StatusServiceUnavailable)
-		} else if err := store.Ready(); err != nil {
+		} else if err := store.Ready(); errors.Is(err, postgres.ErrFenced) {
+			http.Error(w, "the ledger is fenced; `safeledger recover status` says why", http.StatusServiceUnavailable)
+		} else if err != nil {
 			log.Warn("not ready", "error", err)
 			http.Error(w, "no payment could commit now; the log says why", http.StatusServiceUnavailable)
 		} else {

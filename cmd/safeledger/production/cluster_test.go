@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"syscall"
@@ -66,7 +67,11 @@ func (n *node) start() { testkit.Must(n.t, n.Start(n.t.Context())) }
 
 func newPrimary(t *testing.T) *node {
 	t.Parallel()
-	n := newNode(t, rand.Text())
+	return newCluster(t, rand.Text())
+}
+
+func newCluster(t *testing.T, password string) *node {
+	n := newNode(t, password)
 	testkit.Must(t, n.home.WriteFile("password", n.password))
 	n.tool("initdb", "--pgdata=data", "--username=postgres", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
 	n.start()
@@ -103,10 +108,42 @@ func (n *node) reload(name, value string) {
 // handOverTo is a planned switchover: the primary stops cleanly, the standby is promoted, and the old primary returns as its standby.
 func (n *node) handOverTo(standby *node) {
 	n.exec(fmt.Sprintf(`ALTER SYSTEM SET primary_conninfo = '%s'`, standby.URL))
-	testkit.Must(n.t, n.latestProcess.Signal(syscall.SIGINT))
-	testkit.Must(n.t, n.latestProcess.Wait(n.t.Context()))
-	testkit.Must(n.t, n.Crash())
+	n.stop()
 	standby.exec(`SELECT pg_promote()`)
 	testkit.Must(n.t, n.home.WriteFile("data/standby.signal", ""))
 	n.start()
+}
+
+// client runs one of PostgreSQL's client programs as the test's own user.
+func (n *node) client(program string, args ...string) {
+	n.t.Helper()
+	if out, err := exec.CommandContext(n.t.Context(), filepath.Join(n.bin, program), args...).CombinedOutput(); err != nil {
+		n.t.Fatalf("%s: %v: %s", program, err, out)
+	}
+}
+
+func (n *node) dump() (file string) {
+	file = filepath.Join(n.t.TempDir(), "ledger.dump")
+	n.client("pg_dump", "--format=custom", "--file", file, n.URL)
+	return file
+}
+
+// restore loads a dump into a new database.
+func (n *node) restore(dump, database string) {
+	n.exec(`CREATE DATABASE ` + database + ` TEMPLATE template0`)
+	n.client("pg_restore", "--exit-on-error", "--dbname", n.URL+"&dbname="+database, dump)
+}
+
+// baseBackup is a copy of the server's files. It is not started.
+func (n *node) baseBackup() *node {
+	backup := newNode(n.t, n.password)
+	backup.tool("pg_basebackup", "--pgdata=data", "--dbname="+n.URL, "--checkpoint=fast", "--no-sync")
+	return backup
+}
+
+// stop shuts the server down cleanly.
+func (n *node) stop() {
+	testkit.Must(n.t, n.latestProcess.Signal(syscall.SIGINT))
+	testkit.Must(n.t, n.latestProcess.Wait(n.t.Context()))
+	testkit.Must(n.t, n.Crash())
 }

@@ -3,8 +3,6 @@ package production
 import (
 	"fmt"
 	"net"
-	"os/exec"
-	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -65,16 +63,7 @@ func TestPgBouncerIsPointedAtACopyOfTheLedger(t *testing.T) {
 	in.wantBooksToMatch()
 
 	// A dump and a restore give every type and table a new id.
-	dump := filepath.Join(t.TempDir(), "ledger.sql")
-	server.exec(`CREATE DATABASE copied TEMPLATE template0`)
-	for _, command := range [][]string{
-		{"pg_dump", "--file", dump, server.URL},
-		{"psql", "--quiet", "--set=ON_ERROR_STOP=1", "--file", dump, server.URL + "&dbname=copied"},
-	} {
-		if out, err := exec.CommandContext(t.Context(), filepath.Join(server.bin, command[0]), command[1:]...).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v: %s", command[0], err, out)
-		}
-	}
+	server.restore(server.dump(), "copied")
 	bouncer.configure(server.port.Addr, "copied")
 	testkit.Must(t, bouncer.Signal(syscall.SIGHUP))
 	testkit.Await(t, "PgBouncer to move", func() bool {

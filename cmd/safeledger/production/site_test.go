@@ -55,8 +55,9 @@ type site struct {
 	wallet    *walletsim.Wallet
 	walletURL string
 	// walletDown makes the wallet answer that it is unavailable.
-	walletDown atomic.Bool
-	tills      tills
+	walletDown  atomic.Bool
+	walletCalls atomic.Int64
+	tills       tills
 }
 
 // newSite uses the cluster that the tests share.
@@ -85,8 +86,10 @@ func binary(t *testing.T) string {
 	return built
 }
 
-func siteOn(t *testing.T, database string) *site {
-	s := &site{t: t, bin: binary(t), database: database}
+func siteOn(t *testing.T, database string) *site { return siteOf(t, binary(t), database) }
+
+func siteOf(t *testing.T, bin, database string) *site {
+	s := &site{t: t, bin: bin, database: database}
 	var config walletsim.Config
 	for n := range accounts {
 		config.Accounts = append(config.Accounts, walletsim.Account{No: account(n), Currency: "EUR", Balance: opening})
@@ -95,7 +98,7 @@ func siteOn(t *testing.T, database string) *site {
 	s.wallet, err = walletsim.New(config)
 	testkit.Must(t, err)
 	s.walletURL = s.listen(func(w http.ResponseWriter, r *http.Request) {
-		if !s.walletDown.Load() {
+		if s.walletCalls.Add(1); !s.walletDown.Load() {
 			s.wallet.ServeHTTP(w, r)
 			return
 		}

@@ -77,8 +77,9 @@ func (s *Store) Undelivered(_ context.Context, ask ledger.RelayLease) (notices [
 		if ref := o.undelivered[at]; picked[ref.row] {
 			unlisted--
 			p, put := ref.row.read(), o.deferred[ref]
+			e := o.read(ref.row, ref.event())
 			notices = append(notices, ledger.Notice{
-				Event: o.read(ref.row, ref.event()), Sale: p.Sale, Scope: p.Scope, Key: p.Key, Mode: p.Mode, Reason: p.Reason,
+				Event: e, Sale: p.Sale, Scope: p.Scope, Key: p.Key, Mode: p.Mode, Reason: p.Reason, Movements: e.Movements(&p),
 				Attempts: put.attempts, Wait: min(later(put.until, now).Sub(now), time.Hour),
 			})
 		}

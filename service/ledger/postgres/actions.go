@@ -23,11 +23,14 @@ type Action struct {
 const recordAction = `INSERT INTO operator_action (at, who, why, action, subject) SELECT ledger_now(), $1, $2, $3, `
 
 // CommitAction applies an operator's change and records it, both or neither.
-// Like Commit, it returns ledger.ErrGuardLost if the payment changed first.
+// Like Commit, it returns ledger.ErrGuardLost if the payment changed first. It returns ErrFenced
+// while the ledger is fenced, since the payment may have had a later life that is still to be imported.
 func (s *Store) CommitAction(ctx context.Context, change payment.Change, who, why, action string) error {
 	return s.with(ctx, func(c *session) error {
 		commit := &changeCall{in: change}
-		if err := c.send(statement("BEGIN"), commitStatement([]*changeCall{commit})); err != nil {
+		if err := c.send(statement("BEGIN"), unlessFenced(), commitStatement([]*changeCall{commit})); sqlState(err) == transactionRefused {
+			return ErrFenced
+		} else if err != nil {
 			return err
 		}
 		if err := c.send(
@@ -86,6 +89,13 @@ func (s *Store) Actions(ctx context.Context, subject string, limit int) (actions
 			SELECT at, who, action, subject, why, id FROM operator_action WHERE $1 IN ('', subject)
 			UNION ALL SELECT at, who, 'set-switches', changed, why, version FROM switch_change WHERE $1 = ''
 		) trail ORDER BY at DESC, id DESC LIMIT $2`, subject, limit))
+	return actions, err
+}
+
+// Closures lists the latest closings of work and write-offs, newest first.
+func (s *Store) Closures(ctx context.Context, limit int) (actions []Action, err error) {
+	err = s.read(ctx, collect(&actions,
+		`SELECT at, who, action, subject, why FROM operator_action WHERE action IN ('close', 'write-off') ORDER BY id DESC LIMIT $1`, limit))
 	return actions, err
 }
 

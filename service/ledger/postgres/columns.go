@@ -53,6 +53,7 @@ var paymentFields = func() []paymentField {
 		field("missed_limit", "text", byChange, func(p *row) *string { return (*string)(&p.Limit) }),
 		field("wallet_id", "text", byChange, func(p *row) *string { return &p.WalletID }),
 		field("credit_id", "text", byChange, func(p *row) *string { return &p.CreditID }),
+		field("ended_hold_id", "text", byChange, func(p *row) *string { return &p.EndedHoldID }),
 		field("exposure", "text", byChange, func(p *row) *string { return (*string)(&p.Exposure) }),
 		field("events", "integer", byChange, func(p *row) *int32 { return &p.Events }),
 		field("closures", "integer", byChange, func(p *row) *int32 { return &p.Closures }),

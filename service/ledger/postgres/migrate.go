@@ -82,12 +82,13 @@ func checkMigratable(ctx context.Context, config *pgx.ConnConfig) error {
 }
 
 // latestVersion is the schema that this release needs.
-const latestVersion = 3
+const latestVersion = 4
 
 // versionSQL reads the version that goose has recorded, and the one that the
 // schema's own objects show. Only a table of goose's in the ledger's schema counts.
 const versionSQL = `
 SELECT coalesce(max(version_id), 0), CASE
+	WHEN to_regproc('ledger_lineage') IS NOT NULL THEN 4
 	WHEN to_regproc('work_lane') IS NOT NULL THEN 3
 	WHEN to_regtype('payment_change') IS NOT NULL THEN 2
 	WHEN to_regproc('ledger_now') IS NOT NULL THEN 1 ELSE 0 END

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"safeledger/service/ledger"
+	"safeledger/service/payment"
 )
 
 const eventColumns = `o.payment_id, o.seq, o.at, o.type, o.from_state, o.to_state`
@@ -31,7 +32,8 @@ WITH lease AS (
 	(SELECT payment_id FROM outbox WHERE delivered_at IS NULL AND retry_at <= ledger_now() AND EXISTS (SELECT FROM lease)
 		ORDER BY retry_at, position LIMIT $4)
 )
-SELECT ` + eventColumns + `, p.scope, p.idem_key, p.account, p.amount, p.currency, p.mode, p.reason, o.attempts,
+SELECT ` + eventColumns + `, p.scope, p.idem_key, p.account, p.amount, p.currency, p.mode, p.reason,
+	p.wallet_id, p.credit_id, p.ended_hold_id, p.events, p.absent, o.attempts,
 	least(greatest(o.retry_at, ledger_now()), ledger_now() + interval '1 hour') - ledger_now()
 FROM picked JOIN payment p ON p.id = picked.payment_id,
 	LATERAL (SELECT * FROM outbox WHERE payment_id = picked.payment_id OFFSET 0) o
@@ -42,9 +44,14 @@ ORDER BY o.position`
 func (s *Store) Undelivered(ctx context.Context, ask ledger.RelayLease) ([]ledger.Notice, error) {
 	var notices []ledger.Notice
 	var n ledger.Notice
+	var p payment.Payment
 	err := s.send(ctx, query(undeliveredSQL, []any{ask.Holder, ask.For, ask.Fresh, ask.Retries},
-		eventTargets(&n.Event, &n.Scope, &n.Key, &n.Account, &n.Amount, &n.Currency, (*string)(&n.Mode), (*string)(&n.Reason), &n.Attempts, &n.Wait),
-		func() { notices = append(notices, n) }))
+		eventTargets(&n.Event, &n.Scope, &n.Key, &n.Account, &n.Amount, &n.Currency, (*string)(&n.Mode), (*string)(&n.Reason),
+			&p.WalletID, &p.CreditID, &p.EndedHoldID, &p.Events, &p.Absent, &n.Attempts, &n.Wait),
+		func() {
+			n.Movements = n.Event.Movements(&p)
+			notices = append(notices, n)
+		}))
 	return notices, err
 }
 

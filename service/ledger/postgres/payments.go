@@ -72,7 +72,14 @@ func (s *Store) loadAll(ctx context.Context, calls []*call[ledger.Ref, payment.P
 	presume(calls, ledger.ErrNotFound)
 	var p payment.Payment
 	var callers []int64
-	return s.send(ctx, query(loadSQL, []any{
+	note := func(m *marks) {
+		for _, c := range calls {
+			if c.err == nil {
+				m.noteRead(mark{c.out.ID, c.out.Version}, c.out.ChangedAt)
+			}
+		}
+	}
+	return s.sendNoting(ctx, note, query(loadSQL, []any{
 		column(calls, func(r *ledger.Ref) string { return r.Scope }),
 		column(calls, func(r *ledger.Ref) string { return r.Key }),
 		column(calls, func(r *ledger.Ref) [16]byte { return r.ID }),

@@ -38,7 +38,8 @@ RETURNING ` + paymentColumns + `, before.quiet_at <= ledger_now()`
 func (s *Store) Claim(ctx context.Context, lease ledger.Lease) (iter.Seq[payment.Claim], error) {
 	var claims []payment.Claim
 	var row payment.Claim
-	err := s.send(ctx, query(claimSQL, []any{
+	note := func(m *marks) { m.noteWrite(mark{row.ID, row.Version}) }
+	err := s.sendNoting(ctx, note, query(claimSQL, []any{
 		lease.Limit, lease.For.Microseconds(), lease.QuietAfter.Microseconds(),
 		mapSlice(lease.Lanes, func(l ledger.LaneLimit) string { return string(l.Lane) }),
 		mapSlice(lease.Lanes, func(l ledger.LaneLimit) int { return l.Limit }),

@@ -23,7 +23,10 @@ type session struct {
 	ctx      context.Context
 	conn     *pgxpool.Conn
 	lockWait time.Duration
-	begun    bool // A round trip has been made.
+	begun    bool   // A round trip has been made.
+	ticket   string // A serving store shows this before anything else.
+	// note, if it is set, adds what the transaction has seen to a serving store's marks. It is called after the commit.
+	note func(*marks)
 }
 
 // with lends a connection to use, until ctx's deadline or roundTripLimit. A
@@ -31,10 +34,13 @@ type session struct {
 func (s *Store) with(ctx context.Context, use func(*session) error) error {
 	if err := s.Unfit(); err != nil {
 		return err
+	} else if s.config.Serving {
+		return s.withTicket(ctx, use)
 	}
 	return s.withEvenIfUnfit(ctx, use)
 }
 
+// withEvenIfUnfit passes the fence too.
 func (s *Store) withEvenIfUnfit(ctx context.Context, use func(*session) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -92,12 +98,17 @@ func (s *Store) lockWait() time.Duration {
 // and it returns only once the commit is acknowledged.
 func (c *session) send(statements ...*pgx.QueuedQuery) error {
 	if !c.begun {
-		statements, c.begun = append(c.preamble(), statements...), true
+		first := c.preamble()
+		if c.ticket != "" {
+			first = append(first, showTicket(c.ticket))
+		}
+		statements, c.begun = append(first, statements...), true
 	}
-	for _, q := range statements {
-		q.SQL = ownMark + q.SQL
-	}
-	return c.conn.SendBatch(c.ctx, &pgx.Batch{QueuedQueries: statements}).Close()
+	// The caller's statements stay as they are, since they may be sent again on another connection.
+	marked := mapSlice(statements, func(q *pgx.QueuedQuery) *pgx.QueuedQuery {
+		return &pgx.QueuedQuery{SQL: ownMark + q.SQL, Arguments: q.Arguments, Fn: q.Fn}
+	})
+	return c.conn.SendBatch(c.ctx, &pgx.Batch{QueuedQueries: marked}).Close()
 }
 
 // preamble sets what the session does not have already.
@@ -120,6 +131,19 @@ func (s *Store) send(ctx context.Context, statements ...*pgx.QueuedQuery) error 
 	return s.with(ctx, func(c *session) error { return c.send(statements...) })
 }
 
+// sendNoting is send for a transaction whose result a serving store must remember.
+func (s *Store) sendNoting(ctx context.Context, note func(*marks), statements ...*pgx.QueuedQuery) error {
+	return s.with(ctx, func(c *session) error {
+		c.note = note
+		return c.send(statements...)
+	})
+}
+
+// sendUnguarded is send for what must work while the ledger is unfit or fenced.
+func (s *Store) sendUnguarded(ctx context.Context, statements ...*pgx.QueuedQuery) error {
+	return s.withEvenIfUnfit(ctx, func(c *session) error { return c.send(statements...) })
+}
+
 func statement(sql string, args ...any) *pgx.QueuedQuery {
 	return &pgx.QueuedQuery{SQL: sql, Arguments: args}
 }
@@ -139,14 +163,16 @@ func once() {}
 
 // PostgreSQL's error codes, and classes of them.
 const (
-	dataException       = "22"
-	constraintViolation = "23"
-	readOnlyTransaction = "25006"
-	transactionRollback = "40"
-	undefinedTable      = "42P01"
-	diskFull            = "53100"
-	programLimit        = "54"
-	lockNotAvailable    = "55P03"
+	dataException         = "22"
+	constraintViolation   = "23"
+	readOnlyTransaction   = "25006"
+	transactionRollback   = "40"
+	insufficientPrivilege = "42501"
+	undefinedTable        = "42P01"
+	diskFull              = "53100"
+	programLimit          = "54"
+	lockNotAvailable      = "55P03"
+	transactionRefused    = "SL001" // The ledger's own refuse_transaction() raises this.
 )
 
 // sqlState is the code of an error from the server, and empty for any other.

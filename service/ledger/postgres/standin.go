@@ -63,6 +63,7 @@ func (s *Store) standInAll(ctx context.Context, calls []*call[standIn, payment.C
 				reserve(&standings[later], calls[later].in.Sale, sale.in.Sale)
 			}
 		}
+		c.note = func(m *marks) { m.noteWrite(changesMark(changes)) }
 		err = c.send(commitStatement(changes), statement("COMMIT"))
 		for i, sale := range calls {
 			sale.err = changes[i].err

@@ -41,6 +41,6 @@ func (s *Store) Stats(ctx context.Context) (ledger.Stats, error) {
 		query(exposureSQL+` WHERE account = '' ORDER BY currency`, nil, exposureTargets(&total),
 			func() { stats.Exposure = append(stats.Exposure, total) }),
 	}
-	err := s.withEvenIfUnfit(ctx, func(c *session) error { return c.send(statements...) })
+	err := s.sendUnguarded(ctx, statements...)
 	return stats, err
 }

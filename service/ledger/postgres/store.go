@@ -32,20 +32,21 @@ type Config struct {
 	Acquire   time.Duration // longest wait for one; 0 means roundTripLimit
 	PgBouncer bool          // URL names a transaction pooler, where nothing outlives a transaction
 	// Serving is set for an instance that takes payments. Its store insists on a
-	// durable primary, watches that for as long as it is open, and reports to Log.
+	// durable primary, watches that for as long as it is open, obeys the fence, and reports to Log.
 	Serving bool
 	Log     *slog.Logger
 }
 
 // Store is a ledger.Store and a ledger.Admin.
 type Store struct {
-	config Config
-	pool   *pgxpool.Pool
-	pooled atomic.Bool // Settings are pinned for each transaction, and not for the session.
-	slots  *slots
-	pace   pace
-	watch  watch
-	probe  probe
+	config  Config
+	pool    *pgxpool.Pool
+	pooled  atomic.Bool // Settings are pinned for each transaction, and not for the session.
+	slots   *slots
+	pace    pace
+	watch   watch
+	probe   probe
+	witness witness
 
 	writes   *group[write, struct{}]
 	loads    *group[ledger.Ref, payment.Payment]
@@ -74,6 +75,7 @@ func open(ctx context.Context, config Config, wantPrimary bool) (*Store, error) 
 		s.slots = newSlots(max(1, config.Pool-1)) // The watch needs a connection when all others are stuck.
 	}
 	s.pooled.Store(config.PgBouncer)
+	s.witness.marks.written = make([]mark, config.Pool)
 	pool.MaxConns, pool.PingTimeout = int32(config.Pool), config.Acquire
 	pool.ConnConfig.ConnectTimeout = cmp.Or(pool.ConnConfig.ConnectTimeout, connectLimit)
 	pool.BeforeConnect, pool.AfterConnect = forbidCancel, s.setUp
@@ -104,6 +106,7 @@ func open(ctx context.Context, config Config, wantPrimary bool) (*Store, error) 
 // Close waits for statements in flight and disconnects.
 func (s *Store) Close() {
 	s.stopWatch()
+	s.signOff()
 	s.pool.Close()
 }
 

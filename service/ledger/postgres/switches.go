@@ -20,9 +20,10 @@ const currentSwitches = `coalesce((SELECT switches FROM switch_change ORDER BY v
 // The instance's own row is only a report, so a lock on it must not keep the switches from being read.
 const syncSQL = `
 WITH seen AS (
-	UPDATE instance SET applied = $2, seen_at = ledger_now() WHERE name IN (SELECT name FROM instance WHERE name = $1 FOR UPDATE SKIP LOCKED)
+	UPDATE instance SET applied = $2, seen_at = ledger_now(), status = 'running'
+	WHERE name IN (SELECT name FROM instance WHERE name = $1 FOR UPDATE SKIP LOCKED)
 ), first_seen AS (
-	INSERT INTO instance (name, applied, seen_at) SELECT $1, $2, ledger_now() WHERE NOT EXISTS (SELECT FROM instance WHERE name = $1)
+	INSERT INTO instance (name, applied, seen_at, status) SELECT $1, $2, ledger_now(), 'running' WHERE NOT EXISTS (SELECT FROM instance WHERE name = $1)
 	ON CONFLICT DO NOTHING
 )
 SELECT ` + currentSwitches + `, (SELECT coalesce(max(version), 0) FROM switch_change),
@@ -45,7 +46,9 @@ FROM open`
 // Sync implements ledger.Store.
 func (s *Store) Sync(ctx context.Context, instance string, applied int64) (ledger.Routing, error) {
 	var r ledger.Routing
-	err := s.send(ctx,
+	var seen newest
+	s.witness.setName(instance)
+	err := s.sendNoting(ctx, func(m *marks) { m.newest = seen }, seen.read(),
 		query(syncSQL, []any{instance, applied}, []any{&r.Switches, &r.Version, &r.CaptureLag}, once),
 		query(backlogOfHoldsSQL, []any{payment.MaxBacklog, ledger.StuckAttempts, ledger.StuckAfter, payment.MaxStuckAccounts},
 			[]any{&r.Backlog.Stuck, &r.Backlog.Waiting}, once))

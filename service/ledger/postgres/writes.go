@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -80,5 +81,40 @@ func (s *Store) writeAll(ctx context.Context, calls []*call[write, struct{}]) er
 	if len(changes) > 0 {
 		statements = append(statements, commitStatement(changes))
 	}
-	return s.send(ctx, statements...)
+	return s.sendNoting(ctx, func(m *marks) {
+		m.noteWrite(cmp.Or(intentsMark(intents), changesMark(changes), reversalsMark(reversals)))
+	}, statements...)
+}
+
+// intentsMark is the mark of one of the calls that were stored, if any was. So are the next two.
+func intentsMark(calls []*intentCall) mark {
+	for _, c := range calls {
+		if c.err == nil {
+			return mark{c.in.ID, 0}
+		}
+	}
+	return mark{}
+}
+
+func changesMark(calls []*changeCall) mark {
+	for _, c := range calls {
+		if c.err == nil {
+			return mark{c.in.ID, c.in.Version + 1}
+		}
+	}
+	return mark{}
+}
+
+// A reversal that was only repeated is an old row, and would push newer marks out.
+func reversalsMark(calls []*reversalCall) mark {
+	for _, c := range calls {
+		switch {
+		case c.out.ID != c.in.ID:
+		case c.out.Answered():
+			return mark{c.out.ID, 1}
+		default:
+			return mark{c.out.ID, 0}
+		}
+	}
+	return mark{}
 }
