@@ -12,6 +12,8 @@ import (
 // the wallet does wrong.
 type Defect struct {
 	Name, Contract, Story string
+	NeedsFixture          bool // Only a blocked, unknown or foreign account shows it.
+	Lasting               bool // It can leave funds in a state that no call of the API puts right.
 	// newBehaviour returns the broken behaviour. Each wallet calls it once, so that a behaviour
 	// with state does not share that state with other wallets.
 	newBehaviour func() behaviourFunc
@@ -20,6 +22,13 @@ type Defect struct {
 // behaviourFunc carries out a call and returns its result. It returns undecided if it has
 // postponed the call.
 type behaviourFunc = func(*Wallet, *call) wire.Result
+
+func defect(name, contract, story string, newBehaviour func() behaviourFunc) Defect {
+	return Defect{Name: name, Contract: contract, Story: story, newBehaviour: newBehaviour}
+}
+
+func (d Defect) needingFixture() Defect { d.NeedsFixture = true; return d }
+func (d Defect) lasting() Defect        { d.Lasting = true; return d }
 
 // Defects lists what Config.Defect can name.
 func Defects() []Defect { return append(holdDefects(), postingDefects()...) }

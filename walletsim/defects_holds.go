@@ -8,16 +8,16 @@ import (
 
 func holdDefects() []Defect {
 	return []Defect{
-		{"hold-funds-race", "H1", "checks funds, then places the hold without a lock", onRoute(wire.PostHold, holdFundsRace)},
-		{"debit-ignores-holds", "H1", "the old debit path checks the balance, not what is available", onRoute(wire.PostDebit, debitIgnoresHolds)},
-		{"hold-key-race", "H2", "looks the key up, then stores it without a unique index", onRoute(wire.PostHold, holdKeyRace)},
-		{"capture-forgets-key", "H2", "refuses a repeated capture instead of replaying it", onRoute(wire.PostCapture, captureForgetsKey)},
-		{"capture-checks-funds", "H3", "a capture needs available funds besides its own hold", onRoute(wire.PostCapture, captureChecksFunds)},
-		{"capture-release-race", "H4", "checks that a hold is active, then ends it without a lock", func() behaviourFunc { return endingRace }},
-		{"release-frees-twice", "H4", "every release frees the amount again", onRoute(wire.PostRelease, releaseFreesTwice)},
-		{"early-expiry", "H4", "a sweeper takes holds that would expire within its next two seconds", onRoute(wire.PostHold, earlyExpiry)},
-		{"capture-after-expiry", "H5", "captures a hold that has expired", onRoute(wire.PostCapture, captureAfterExpiry)},
-		{"release-after-capture", "H5", "answers 200 to the release of a captured hold", onRoute(wire.PostRelease, releaseAfterCapture)},
+		defect("hold-funds-race", "H1", "checks funds, then places the hold without a lock", onRoute(wire.PostHold, holdFundsRace)),
+		defect("debit-ignores-holds", "H1", "the old debit path checks the balance, not what is available", onRoute(wire.PostDebit, debitIgnoresHolds)),
+		defect("hold-key-race", "H2", "looks the key up, then stores it without a unique index", onRoute(wire.PostHold, holdKeyRace)),
+		defect("capture-forgets-key", "H2", "refuses a repeated capture instead of replaying it", onRoute(wire.PostCapture, captureForgetsKey)),
+		defect("capture-checks-funds", "H3", "a capture needs available funds besides its own hold", onRoute(wire.PostCapture, captureChecksFunds)),
+		defect("capture-release-race", "H4", "checks that a hold is active, then ends it without a lock", func() behaviourFunc { return endingRace }),
+		defect("release-frees-twice", "H4", "every release frees the amount again", onRoute(wire.PostRelease, releaseFreesTwice)).lasting(),
+		defect("early-expiry", "H4", "a sweeper takes holds that would expire within its next two seconds", onRoute(wire.PostHold, earlyExpiry)),
+		defect("capture-after-expiry", "H5", "captures a hold that has expired", onRoute(wire.PostCapture, captureAfterExpiry)),
+		defect("release-after-capture", "H5", "answers 200 to the release of a captured hold", onRoute(wire.PostRelease, releaseAfterCapture)),
 	}
 }
 

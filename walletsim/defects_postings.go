@@ -11,17 +11,17 @@ import (
 
 func postingDefects() []Defect {
 	return []Defect{
-		{"debit-funds-race", "V1", "checks funds, then posts without a lock", onRoute(wire.PostDebit, debitFundsRace)},
-		{"debit-reference-race", "V2", "looks the reference up, then posts without a unique index", onRoute(wire.PostDebit, referenceRace)},
-		{"funds-before-duplicate", "V2", "checks funds before it looks for a duplicate", onRoute(wire.PostDebit, fundsBeforeDuplicate)},
-		{"reuse-as-duplicate", "V3", "calls any known reference a duplicate, whatever its amount", onRoute(wire.PostDebit, reuseAsDuplicate)},
-		{"refusal-sticks", "V4", "stores a refusal under its reference and repeats it for good", refusalSticks},
-		{"refusal-collected-later", "V4", "keeps a debit that lacked funds, and collects it after the next credit", refusalCollectedLater},
-		{"prefix-lookup", "V5", "lookup matches the start of a reference", onRoute(wire.GetDebits, prefixLookup)},
-		{"lagging-lookup", "V5", "lookup reads a replica that is two seconds behind", laggingLookup},
-		{"credit-reference-race", "V6", "looks a credit's reference up, then posts without a unique index", onRoute(wire.PostCredit, referenceRace)},
-		{"credit-erases-debit", "V6", "a refund deletes the debit of the same reference", onRoute(wire.PostCredit, creditErasesDebit)},
-		{"retry-queue", "A4", "a debit whose caller hung up goes to a queue, and lands 2 to 34 seconds later", retryQueue},
+		defect("debit-funds-race", "V1", "checks funds, then posts without a lock", onRoute(wire.PostDebit, debitFundsRace)),
+		defect("debit-reference-race", "V2", "looks the reference up, then posts without a unique index", onRoute(wire.PostDebit, referenceRace)),
+		defect("funds-before-duplicate", "V2", "checks funds before it looks for a duplicate", onRoute(wire.PostDebit, fundsBeforeDuplicate)),
+		defect("reuse-as-duplicate", "V3", "calls any known reference a duplicate, whatever its amount", onRoute(wire.PostDebit, reuseAsDuplicate)),
+		defect("refusal-sticks", "V4", "stores a refusal under its reference and repeats it for good", refusalSticks),
+		defect("refusal-collected-later", "V4", "keeps a debit that lacked funds, and collects it after the next credit", refusalCollectedLater),
+		defect("prefix-lookup", "V5", "lookup matches the start of a reference", onRoute(wire.GetDebits, prefixLookup)),
+		defect("lagging-lookup", "V5", "lookup reads a replica that is two seconds behind", laggingLookup),
+		defect("credit-reference-race", "V6", "looks a credit's reference up, then posts without a unique index", onRoute(wire.PostCredit, referenceRace)),
+		defect("credit-erases-debit", "V6", "a refund deletes the debit of the same reference", onRoute(wire.PostCredit, creditErasesDebit)),
+		defect("retry-queue", "A4", "a debit whose caller hung up goes to a queue, and lands 2 to 34 seconds later", retryQueue),
 	}
 }
 

@@ -21,7 +21,7 @@ func (r *Runner) checkWallet(ctx context.Context) error {
 	server := httptest.NewServer(wallet)
 	defer server.Close()
 	defer wallet.Close()
-	o := contract.Options{URL: server.URL, SettleWindow: 2 * time.Second, Seed: 1}
+	o := contract.Options{URL: server.URL, SettleWindow: 2 * time.Second, ExpiryGrace: time.Second, Rate: 2000, Rounds: 1, Seed: 1}
 	for _, account := range config.Accounts {
 		o.Accounts = append(o.Accounts, account.No)
 	}

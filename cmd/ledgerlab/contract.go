@@ -2,13 +2,10 @@ package main
 
 import (
 	"context"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -23,9 +20,10 @@ import (
 
 func init() {
 	commands = append(commands,
-		kong.DynamicCommand("contract", "Check a wallet against contracts H1-H5, V1-V6 and A4.", "", &contractCommand{}),
+		kong.DynamicCommand("contract", "Check a wallet against all that the service assumes of it.", "", &contractCommand{}),
 		kong.Vars{
 			"contractSettleWindow": contract.DefaultSettleWindow.String(), "contractExpiryGrace": contract.DefaultExpiryGrace.String(),
+			"contractHoldTTL": contract.DefaultHoldTTL.String(), "contractCallTimeout": contract.DefaultCallTimeout.String(),
 			"contractBudget": strconv.Itoa(contract.DefaultBudget), "contractRate": strconv.Itoa(contract.DefaultRate),
 			"contractRounds": strconv.Itoa(contract.DefaultRounds),
 		})
@@ -33,24 +31,31 @@ func init() {
 
 type contractCommand struct {
 	WalletURL string   `name:"wallet-url" required:"" placeholder:"URL" help:"The wallet's base URL. Use a sandbox."`
-	Accounts  []string `required:"" placeholder:"NO" help:"Funded test accounts that nobody else is using. No other is touched."`
+	Accounts  []string `required:"" placeholder:"NO" help:"Funded test accounts that nobody else is using. No unnamed account is touched."`
 	Currency  string   `placeholder:"CODE" help:"Refuse accounts that hold another currency."`
-	Out       string   `default:"out/contract" help:"Directory for the report."`
-	Only      []string `placeholder:"NAME" help:"Contracts to check, such as H1,V2 (default: all)."`
+	Out       string   `default:"out/contract" help:"Directory for the report and the restore file."`
+	Only      []string `placeholder:"NAME" help:"Checks to run, such as H1,V2,WIRE (default: all)."`
 
-	Header []string `sep:"none" env:"LEDGERLAB_WALLET_HEADER" placeholder:"'NAME: VALUE'" help:"Send this header with every request; never shown. Repeatable, or one a line."`
-	CAFile string   `name:"ca-file" placeholder:"FILE" help:"Trust these PEM certificates instead of the system's."`
-
-	SettleWindow time.Duration `default:"${contractSettleWindow}" help:"How late a request may take effect (A4)."`
+	SettleWindow time.Duration `default:"${contractSettleWindow}" help:"How late a request may take effect (A4). Use the service's setting."`
+	HoldTTL      time.Duration `name:"hold-ttl" default:"${contractHoldTTL}" help:"The life to ask for a hold. Use the service's setting."`
+	CallTimeout  time.Duration `name:"wallet-decision-call" default:"${contractCallTimeout}" help:"How long a debit or hold may usually take. Use the service's setting."`
 	ExpiryGrace  time.Duration `default:"${contractExpiryGrace}" help:"How long after its TTL a hold may still be HELD."`
-	Budget       int64         `default:"${contractBudget}" help:"Refuse an account with more minor units available than this, since the checks spend them all before giving them back."`
+	Age          time.Duration `placeholder:"DURATION" help:"How long to leave debits, holds and refusals alone before checking them again (default: twice the settle window, and 3s)."`
+	Budget       int64         `default:"${contractBudget}" help:"The most minor units to have available on an account. The checks credit an account up to this and spend it all, before they put it back."`
 	Rate         float64       `default:"${contractRate}" help:"Requests a second, at most."`
 	Rounds       int           `default:"${contractRounds}" help:"How often to run each race, and how many cases to generate of each kind."`
 	Seed         *uint64       `placeholder:"N" help:"Decides the generated cases (default: a new one)."`
+
+	BlockedAccount       string `placeholder:"NO" help:"An account that is blocked."`
+	UnknownAccount       string `placeholder:"NO" help:"An account number that the wallet does not have."`
+	OtherCurrencyAccount string `placeholder:"NO" help:"One more funded test account, in another currency."`
+	blockFlag
+	walletAccess
 }
 
 func (*contractCommand) Help() string {
 	return `It moves money on the named accounts, and puts it back at the end, also after a failure or Ctrl-C.
+If it cannot, it leaves a file from which "ledgerlab restore" finishes the job.
 
 Example:
 
@@ -63,10 +68,11 @@ func (c *contractCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return badInput(err)
 	}
-	options, err := c.options()
+	options, err := c.options(ctx)
 	if err != nil {
 		return badInput(err)
 	}
+	warnOfUnfinishedRestores(c.Out)
 	var bar *gate.Progress // the number of cases is known only once the wallet has been reached
 	options.Progress = func(_, total int) {
 		if bar == nil {
@@ -92,7 +98,7 @@ func (c *contractCommand) Run(ctx context.Context) error {
 	}
 	for _, check := range checks {
 		for _, v := range check.Violations {
-			fmt.Printf("%s: %s\n%s\n\n", check.Name, v.Message, v.Evidence)
+			fmt.Printf("%s\n\n", strings.TrimSpace(check.Name+": "+v.Message+"\n"+v.Evidence))
 		}
 	}
 	report.Add(run, nil)
@@ -103,39 +109,19 @@ func (c *contractCommand) Run(ctx context.Context) error {
 	return conclude(overall)
 }
 
-var headerLine = regexp.MustCompile(`^([\w.-]+):[ \t]*([[:graph:]][[:print:]]*)$`)
-
-func (c *contractCommand) options() (contract.Options, error) {
-	o := contract.Options{
-		URL: c.WalletURL, Accounts: c.Accounts, Currency: c.Currency, Only: c.Only, SettleWindow: c.SettleWindow,
-		ExpiryGrace: c.ExpiryGrace, Budget: c.Budget, Rate: c.Rate, Rounds: c.Rounds, Seed: rand.Uint64N(1_000_000), Header: http.Header{},
+func (c *contractCommand) options(ctx context.Context) (contract.Options, error) {
+	if min(c.SettleWindow, c.HoldTTL, c.CallTimeout, c.ExpiryGrace) <= 0 || c.Budget <= 0 || c.Rate <= 0 || c.Rounds <= 0 {
+		return contract.Options{}, errors.New("--settle-window, --hold-ttl, --wallet-decision-call, --expiry-grace, --budget, --rate and --rounds must be above zero")
 	}
-	if c.SettleWindow <= 0 || c.ExpiryGrace <= 0 || c.Budget <= 0 || c.Rate <= 0 || c.Rounds <= 0 {
-		return o, errors.New("--settle-window, --expiry-grace, --budget, --rate and --rounds must be above zero")
+	at, transport, err := c.open(ctx, c.WalletURL)
+	o := contract.Options{
+		URL: at.URL.String(), Header: at.Header, Transport: transport, RestoreDir: c.Out,
+		Accounts: c.Accounts, Currency: c.Currency, Only: c.Only, Budget: c.Budget, Rate: c.Rate, Rounds: c.Rounds, Seed: rand.Uint64N(1_000_000),
+		SettleWindow: c.SettleWindow, HoldTTL: c.HoldTTL, CallTimeout: c.CallTimeout, ExpiryGrace: c.ExpiryGrace, Age: c.Age,
+		BlockedAccount: c.BlockedAccount, UnknownAccount: c.UnknownAccount, OtherCurrencyAccount: c.OtherCurrencyAccount, SetBlocked: c.setBlocked(),
 	}
 	if c.Seed != nil {
 		o.Seed = *c.Seed
 	}
-	for line := range strings.Lines(strings.Join(c.Header, "\n")) {
-		line = strings.TrimSpace(line)
-		if line == "" {
-			continue
-		}
-		parts := headerLine.FindStringSubmatch(line)
-		if parts == nil {
-			return o, errors.New("--header and LEDGERLAB_WALLET_HEADER must read 'Name: value', such as 'Authorization: Bearer TOKEN'")
-		}
-		o.Header.Add(parts[1], parts[2])
-	}
-	if c.CAFile != "" {
-		pem, err := os.ReadFile(c.CAFile)
-		if err != nil {
-			return o, fmt.Errorf("--ca-file: %w", err)
-		}
-		o.RootCAs = x509.NewCertPool()
-		if !o.RootCAs.AppendCertsFromPEM(pem) {
-			return o, fmt.Errorf("--ca-file: %s holds no PEM certificate", c.CAFile)
-		}
-	}
-	return o, nil
+	return o, err
 }

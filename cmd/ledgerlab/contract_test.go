@@ -34,7 +34,7 @@ func TestContractExitsByItsVerdictAndLeavesNoSecretOrOldReport(t *testing.T) {
 		t.Cleanup(server.Close)
 		t.Setenv("LEDGERLAB_WALLET_HEADER", tc.header)
 		parsed, err := kong.Must(&struct{}{}, commands...).Parse(
-			[]string{"contract", "--wallet-url", server.URL, "--accounts", "A, B", "--only", tc.only, "--out", out})
+			[]string{"contract", "--wallet-url", server.URL, "--accounts", "A, B", "--only", tc.only, "--out", out, "--settle-window", "100ms", "--age", "200ms"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,62 +5,166 @@ import (
 	"time"
 )
 
-// directedCases go through each clause of each contract. Funds are read after
-// every step that may move them.
-func directedCases() []script {
-	one := func(contract string, steps ...step) script { return script{contract, directed, inOrder(steps...)} }
-	return []script{
-		// The cases that wait come first, so that the others can run in the meantime.
-		one("H4", reserve("h", 4).lasting(3*time.Second), until(1800*time.Millisecond), do(readHold, "h"),
-			until(2800*time.Millisecond), do(readHold, "h"), do(expiry, "h"), do(release, "h"), do(findHold, "h")),
-		one("H5", reserve("h", 4).lasting(time.Second), do(expiry, "h"), do(capture, "h"), do(readHold, "h")),
-		one("V4", pay("d", tooMuch), refund("c", 2), until(2*time.Second), do(findDebit, "d")),
+func oneAtATime(contract string, steps ...step) script {
+	return script{contract: contract, kind: directed, stages: inOrder(steps...)}
+}
 
-		one("H1", reserve("over", tooMuch), reserve("h", 6), pay("d", tooMuch), reserve("i", tooMuch), reserve("j", everything), pay("e", oneUnit)),
-		one("H2", reserve("h", 6), reserve("h", 6), do(findHold, "h"), do(capture, "h"), do(capture, "h"), reserve("h", 6), do(findHold, "h")),
-		one("H2", reserve("h", 2), reserve("h", 3), reserve("h", 3).withKey("other"), reserve("i", 2).withKeyOf("h"),
-			do(release, "h"), do(release, "h"), reserve("h", 2), do(readHold, "h"), do(findHold, "never")),
-		one("H2", reserve("h", tooMuch), do(findHold, "h"), reserve("h", 2)),
-		one("H3", reserve("h", 3), reserve("i", 2), pay("d", everything), do(capture, "h"), do(capture, "i"), do(findDebit, "h")),
-		one("H4", reserve("h", 4), reserve("i", 2), do(release, "h"), do(release, "h").withKey("again"), do(readHold, "h")),
-		one("H5", reserve("h", 4), do(release, "h"), do(capture, "h"), do(readHold, "h")),
-		one("H5", reserve("h", 4), do(capture, "h"), do(capture, "h").withKey("again"), do(release, "h"), do(readHold, "h")),
-		one("V1", pay("a", tooMuch), pay("b", 3), pay("c", everything), pay("d", oneUnit)),
-		one("V2", pay("d", 2), pay("d", 2), pay("e", everything), pay("d", 2)),
-		one("V3", pay("d", 2), pay("d", 3), pay("d", 1), pay("d", 2).inOtherCurrency(), refund("c", 2), refund("c", 3)),
-		one("V4", pay("d", 12), do(findDebit, "d"), refund("c", 3), pay("d", 12)),
-		one("V4", pay("d", 2).inOtherCurrency(), do(findDebit, "d"), pay("d", 2), pay("e", tooMuch), pay("e", 1)),
-		one("V5", pay("sale-10", 1), do(findDebit, "sale-10"), do(findDebit, "sale-1"), do(findDebit, "sale-100"),
-			do(findDebit, "SALE-10"), do(findDebit, "sale-1_"), do(findDebit, "sale-%"), pay("sale-1", 2),
-			do(findDebit, "sale-1"), do(findDebit, "sale-10")),
-		one("V6", pay("d", 3), do(findDebit, "d"), refund("d", 3), refund("d", 3), do(findDebit, "d"), refund("alone", 1)),
+// directedCases go through each clause of each contract. Funds are read after every step that
+// may move them.
+func directedCases(o Options) []script {
+	return slices.Concat(holdCases(o), postingCases(), refusalCases(), sizeCases(), cutOffCases())
+}
+
+// tours make every call and get every kind of reply, on every account.
+func tours() []script {
+	postings := []step{pay("d", tenths(2)), pay("d", tenths(2)), do(findDebit, "d"), do(findDebit, "never"), pay("d", tenths(1)), pay("e", tooMuch),
+		refund("d", tenths(2)), refund("d", tenths(2))}
+	holds := []step{reserve("h", tenths(2)), reserve("h", tenths(2)), do(findHold, "h"), reserve("i", tooMuch), do(capture, "h"), do(release, "h"),
+		do(readHold, "h"), reserve("j", tenths(3)), do(release, "j"), do(capture, "j")}
+	return []script{
+		oneAtATime(wireCheck, postings...), oneAtATime(wireCheck, holds...),
+		oneAtATime(speedCheck, pay("a", tenths(1)), pay("b", tenths(1)), do(findDebit, "a"), refund("a", tenths(1))),
+		// A reference belongs to its account, so every account uses the same ones here.
+		oneAtATime("V2", allSpelled(shared, pay("d", tenths(1)), do(findDebit, "d"), refund("c", tenths(1)))...),
+		oneAtATime("H2", allSpelled(shared, reserve("h", tenths(1)), do(findHold, "h"), do(capture, "h"))...),
 	}
 }
 
-// races are fixed cases with concurrent requests, aimed at missing locks and unique indexes.
-func races() []script {
-	one := func(contract string, stages ...[]stage) script {
-		return script{contract, race, slices.Concat(stages...)}
-	}
-	short := func(name string) step { return reserve(name, 2).lasting(time.Second) }
+func holdCases(o Options) []script {
+	h, i := func(n int64) step { return reserve("h", tenths(n)) }, func(n int64) step { return reserve("i", tenths(n)) }
 	return []script{
-		one("H4", atOnce(short("h"), short("i"), short("j")), inOrder(until(time.Second)),
-			atOnce(do(capture, "h"), do(release, "h"), do(capture, "i"), do(release, "j")),
-			atOnce(do(readHold, "h"), do(readHold, "i"), do(readHold, "j"))),
-		one("H1", atOnce(reserve("a", 2), reserve("b", 2), reserve("c", 2), reserve("d", 2), reserve("e", 2), reserve("f", 2))),
-		one("H1", atOnce(reserve("a", 6), pay("b", 6), reserve("c", 6))),
-		one("H2", copies(reserve("h", 1)), copies(do(capture, "h"))),
-		one("H2", inOrder(reserve("h", 1)), copies(do(release, "h"))),
-		one("H3", inOrder(reserve("h", 6)), atOnce(do(capture, "h"), pay("d", everything), do(readFunds, ""), do(readFunds, ""))),
-		one("H4", inOrder(reserve("h", 3)), atOnce(do(capture, "h"), do(release, "h"), do(capture, "h").withKey("b"), do(release, "h").withKey("b")),
-			inOrder(do(readHold, "h"))),
-		one("H5", inOrder(reserve("h", 3), do(release, "h")), atOnce(do(capture, "h"), do(capture, "h").withKey("b"), pay("d", everything))),
-		one("V1", atOnce(pay("a", 2), pay("b", 2), pay("c", 2), pay("d", 2), pay("e", 2), pay("f", 2))),
-		one("V2", copies(pay("d", 1))),
-		one("V2", copies(pay("d", 6))),
-		one("V3", atOnce(pay("d", 1), pay("d", 2), pay("d", 3), pay("d", 4))),
-		one("V4", atOnce(pay("d", 12), refund("c", 3), pay("e", 14)), atOnce(do(findDebit, "d"), do(findDebit, "e"))),
-		one("V5", []stage{{{pay("a", 1), do(findDebit, "a")}, {pay("b", 1), do(findDebit, "b")}, {pay("c", 1), do(findDebit, "c")}}}),
-		one("V6", inOrder(pay("d", 1)), copies(refund("d", 1))),
+		// The cases that wait come first, so that the others can run in the meantime.
+		oneAtATime("H4", h(4).lasting(3*time.Second), until(1500*time.Millisecond), h(4).lasting(3*time.Second), do(readHold, "h"),
+			until(1100*time.Millisecond), do(readHold, "h"), do(expiry, "h"), do(findHold, "h"), do(release, "h"), do(findHold, "h"), pay("d", everything)),
+		oneAtATime("H5", h(4).lasting(time.Second), do(expiry, "h"), do(capture, "h"), h(4).lasting(time.Second), do(readHold, "h")),
+		oneAtATime("H4", h(3).lasting(2*time.Second), do(capture, "h"), i(2).lasting(2*time.Second), do(release, "i"),
+			reserve("j", tenths(1)).lasting(2*time.Second), do(expiry, "j"), do(readHold, "h"), do(findHold, "h"), do(readHold, "i"), do(capture, "h"), do(release, "h")),
+		oneAtATime("H3", h(3).lasting(3*time.Second), until(1700*time.Millisecond), do(capture, "h")),
+
+		oneAtATime("H1", reserve("over", tooMuch), h(6), pay("d", tooMuch), reserve("i", tooMuch), reserve("j", everything), pay("e", oneUnit), reserve("k", oneUnit)),
+		oneAtATime("H1", h(2), i(2), refund("c", tenths(1)), pay("d", tooMuch), do(release, "h"), do(readHold, "i"), pay("e", tooMuch), pay("h", tenths(1))),
+		oneAtATime("H2", do(findHold, "h"), h(6), h(6), do(findHold, "h"), do(readHold, "h"), do(capture, "h"), do(capture, "h"), h(6), do(findHold, "h"), do(readHold, "h")),
+		oneAtATime("H2", h(2), h(3), h(2).inOtherCurrency(), h(3).withKey("other"), h(2).withKey("third"), i(2).withKeyOf("h"), do(findHold, "h"),
+			do(release, "h"), do(release, "h"), h(2), h(2).withKey("fourth"), do(readHold, "h"), do(findHold, "h"), do(findHold, "never")),
+		oneAtATime("H2", reserve("h", tooMuch), do(findHold, "h"), h(2), i(12), refund("c", tenths(6)), i(12)),
+		oneAtATime("H2", h(2), i(2), do(capture, "h"), do(capture, "i").withKeyOf("h"), do(readHold, "i")),
+		oneAtATime("H2", h(2), i(2), do(release, "h"), do(release, "i").withKeyOf("h"), do(readHold, "i")),
+		oneAtATime("H2", slices.Concat([]step{h(1)}, nearMisses(do(findHold, "h")), []step{h(2).spelled(upperCase), h(3).spelled(extended), h(1).spelled(punctuated),
+			do(findHold, "h"), do(findHold, "h").spelled(upperCase), do(findHold, "h").spelled(punctuated), do(findHold, "h").on(otherAccount)})...),
+		oneAtATime("H3", h(3), i(2), pay("d", everything), do(capture, "h"), do(capture, "i"), do(findDebit, "h"), refund("h", tenths(3)),
+			do(readHold, "h"), do(capture, "h"), do(release, "h")),
+		oneAtATime("H3", reserve("h", everything), do(capture, "h"), do(capture, "h")),
+		oneAtATime("H4", h(4), i(2), do(release, "h"), do(release, "h").withKey("again"), do(readHold, "h"), pay("d", tooMuch), pay("e", everything), do(release, "i")),
+		oneAtATime("H4", h(1).lasting(o.HoldTTL), do(readHold, "h"), i(1).lasting(maxTTL), do(findHold, "i"),
+			reserve("j", tenths(1)).lasting(25*time.Hour), do(readHold, "j"), do(capture, "i")),
+		oneAtATime("H5", h(4), do(release, "h"), do(capture, "h"), do(capture, "h"), do(readHold, "h")),
+		oneAtATime("H5", h(4), do(capture, "h"), do(capture, "h").withKey("again"), do(release, "h"), do(release, "h"), do(readHold, "h")),
+		oneAtATime("H5", do(readHold, "h").on(unknownHold), do(capture, "h").on(unknownHold), do(release, "h").on(unknownHold)),
+	}
+}
+
+// unreadExpiries leave the whole account alone until a hold must have expired. Any read could
+// make a lazy wallet notice, and the service makes none.
+func unreadExpiries(o Options) []script {
+	brief, pastGrace := reserve("h", tenths(6)).lasting(time.Second), until(time.Second+o.ExpiryGrace+100*time.Millisecond)
+	return []script{
+		oneAtATime("H5", brief, pastGrace, do(capture, "h")),
+		oneAtATime("H4", brief, pastGrace, pay("d", tenths(8)), do(findHold, "h")),
+		oneAtATime("H4", brief, pastGrace, reserve("i", tenths(8)), do(release, "h")),
+	}
+}
+
+// nearMisses spells a step in every way that is close to its own reference, and yet another.
+func nearMisses(s step) (steps []step) {
+	for _, how := range []spelling{upperCase, otherStart, shortened, extended, undashed, spaceAtEnd, oneWildcard, anyWildcard} {
+		steps = append(steps, s.spelled(how))
+	}
+	return steps
+}
+
+func postingCases() []script {
+	d, c := func(n int64) step { return pay("d", tenths(n)) }, func(n int64) step { return refund("d", tenths(n)) }
+	return []script{
+		oneAtATime("V1", pay("a", tooMuch), pay("b", tenths(3)), pay("c", tenths(3)), pay("d", everything), pay("e", oneUnit)),
+		oneAtATime("V2", d(2), d(2), d(2), pay("e", everything), d(2), c(2), d(2)),
+		oneAtATime("V2", append([]step{pay("d", thousandths(9))}, nearMisses(pay("d", thousandths(9)))[:6]...)...),
+		oneAtATime("V3", d(2), d(3), d(1), d(2).inOtherCurrency(), do(findDebit, "d"), d(2), c(2), c(3), c(1), c(2).inOtherCurrency(), c(2)),
+		oneAtATime("V3", pay("d", exactly(301)), pay("d", exactly(302)), refund("d", exactly(301)), refund("d", exactly(302))),
+		oneAtATime("V5", slices.Concat([]step{do(findDebit, "d"), d(1), do(findDebit, "d"), do(findDebit, "e")}, nearMisses(do(findDebit, "d")),
+			[]step{d(2).spelled(shortened), do(findDebit, "d").spelled(shortened), do(findDebit, "d"), do(findDebit, "d").on(otherAccount),
+				d(1).spelled(punctuated), do(findDebit, "d").spelled(punctuated)})...),
+		oneAtATime("V5", refund("c", tenths(1)), do(findDebit, "c"), do(findDebit, "c").spelled(ofRefund)),
+		oneAtATime("V6", d(3), do(findDebit, "d"), c(3), c(3), do(findDebit, "d"), refund("alone", tenths(3)), refund("alone", tenths(3)), refund("more", tenths(3))),
+		oneAtATime("V6", d(3), do(findDebit, "d"), c(3).spelled(plain), c(3).spelled(plain), do(findDebit, "d"), d(3), c(3).spelled(upperCase)),
+		oneAtATime("V6", pay("d", everything), refund("d", tenths(2)), pay("e", everything), refund("d", tenths(2))),
+	}
+}
+
+// refusalCases draw every refusal from every call that can give it, and then use the reference.
+func refusalCases() (cases []script) {
+	for _, movement := range []func(string, size) step{pay, reserve} {
+		find := func(name string) step {
+			lookup, _ := request{op: movement("", size{}).op}.lookup()
+			return do(lookup.op, name)
+		}
+		cases = append(cases,
+			oneAtATime("V4", movement("d", tenths(12)), find("d"), refund("c", tenths(3)), find("d"), movement("d", tenths(12))),
+			oneAtATime("V4", movement("d", tenths(2)).inOtherCurrency(), find("d"), movement("d", tenths(2)), movement("e", tooMuch), movement("e", tenths(1))),
+			oneAtATime("V4", movement("d", exactly(-7)), find("d"), movement("d", tenths(1)), movement("e", tenths(1)).spelled(overlong)),
+			oneAtATime("V4", movement("d", tenths(1)).dueIn(-time.Minute), movement("e", tenths(2)).dueIn(time.Millisecond).onlyOnce(),
+				movement("f", tenths(3)).dueIn(-time.Minute).onlyOnce(), find("e"), find("f")),
+		)
+	}
+	return append(cases,
+		oneAtATime("V4", refund("c", tenths(2)).inOtherCurrency(), refund("c", tenths(2)), refund("d", exactly(-7)), refund("d", tenths(1)).dueIn(-time.Minute)),
+		oneAtATime("V4", reserve("h", tenths(1)), do(capture, "h").dueIn(-time.Minute), reserve("i", tenths(2)), do(release, "i").dueIn(-time.Minute)),
+	)
+}
+
+// sizeCases send the longest references and keys, and the least and greatest amounts.
+func sizeCases() []script {
+	cases := []script{
+		oneAtATime("V2", allSpelled(longest, pay("d", tenths(1)), pay("e", tenths(1)), pay("d", tenths(1)), do(findDebit, "e"), do(findDebit, "f"))...),
+		oneAtATime("V6", allSpelled(longest, refund("c", tenths(1)), refund("d", tenths(1)), refund("c", tenths(1)))...),
+		oneAtATime("H2", allSpelled(longest, reserve("h", tenths(1)), reserve("i", tenths(1)), reserve("h", tenths(1)), do(findHold, "i"), do(findHold, "j"),
+			do(capture, "h"), do(capture, "i"), do(capture, "h"), reserve("k", tenths(1)), reserve("l", tenths(1)), do(release, "k"), do(release, "l"))...),
+		oneAtATime("V1", refund("c", toBudget), pay("d", tooMuch), pay("e", everything), do(findDebit, "e")),
+		oneAtATime("V2", refund("c", toBudget), pay("d", size{inBudget, 45}), pay("d", size{inBudget, 45}), refund("d", size{inBudget, 45}), refund("d", size{inBudget, 45})),
+		oneAtATime("H3", refund("c", toBudget), reserve("h", everything), pay("d", oneUnit), do(findHold, "h"), do(capture, "h"), do(capture, "h")),
+		oneAtATime("H4", refund("c", toBudget), reserve("h", everything), do(release, "h")),
+	}
+	// 29, 57 and 113 come out one short if they pass through a float of major units. 100 is a whole one.
+	for _, amounts := range [][2]int64{{1, 57}, {29, 100}, {113, 99}} {
+		a, b := exactly(amounts[0]), exactly(amounts[1])
+		cases = append(cases,
+			oneAtATime("V2", pay("a", a), pay("a", a), do(findDebit, "a"), pay("b", b), do(findDebit, "b"), refund("a", a), refund("a", a), refund("b", b)),
+			oneAtATime("H3", reserve("a", a), do(capture, "a"), do(findHold, "a"), reserve("b", b), do(release, "b")))
+	}
+	return cases
+}
+
+// hangUpDelays are how long a cut-off request keeps its connection. They differ so that the
+// wallet meets the hang-up at different points of its work.
+var hangUpDelays = []time.Duration{
+	100 * time.Microsecond, time.Millisecond, 3 * time.Millisecond, 10 * time.Millisecond, 30 * time.Millisecond, 70 * time.Millisecond,
+}
+
+// cutOffCases hang up on each kind of request and then repeat it, as the service does after a timeout.
+func cutOffCases() []script {
+	one := func(contract string, lane func(name string, linger time.Duration) []step) script {
+		return script{contract: contract, kind: traffic, stages: sideBySide(len(hangUpDelays), func(i int, name string) []step { return lane(name, hangUpDelays[i]) })}
+	}
+	amount := thousandths(30)
+	return []script{
+		one("V2", func(name string, linger time.Duration) []step {
+			return []step{pay(name, amount).cutOff(linger), do(findDebit, name)}
+		}),
+		one("V6", func(name string, linger time.Duration) []step { return []step{refund(name, amount).cutOff(linger)} }),
+		one("H2", func(name string, linger time.Duration) []step {
+			return []step{reserve(name, amount).cutOff(linger), do(findHold, name), do(capture, name).cutOff(linger), do(readHold, name)}
+		}),
+		one("H2", func(name string, linger time.Duration) []step {
+			return []step{reserve(name, amount), do(release, name).cutOff(linger), do(readHold, name)}
+		}),
 	}
 }

@@ -7,37 +7,56 @@ import (
 	"strings"
 )
 
-// transcript shows the trial as HTTP, between the funds before and after.
-// Times count from the first reading, and "||" marks requests that ran at once.
-func (t *trial) transcript(after exchange) string {
+// maxShownExchanges keeps the evidence of a burst of traffic readable.
+const maxShownExchanges = 80
+
+// transcript shows exchanges as HTTP, between the funds before and after. Times count from the
+// trial's start, and "||" marks requests that ran at once. With a focus, it shows only the
+// requests about that reference.
+func (t *trial) transcript(log []exchange, focus string, after Funds, unread error) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "before: account %s has %s\n", t.account, t.opening.got.funds())
+	fmt.Fprintf(&b, "before: account %s has %s\n", t.no, t.opening)
 	for _, name := range slices.Sorted(maps.Keys(t.Header)) {
 		fmt.Fprintf(&b, "every request carries %s: [redacted]\n", name)
 	}
-	if t.focus != "" {
+	var shown []exchange
+	for i, x := range log {
+		routineReading := x.op == readFunds && !x.racing && i < len(log)-1
+		if !routineReading && (focus == "" || strings.TrimPrefix(x.reference, "rev-") == strings.TrimPrefix(focus, "rev-")) {
+			shown = append(shown, x)
+		}
+	}
+	slices.SortStableFunc(shown, func(a, b exchange) int { return a.sent.Compare(b.sent) })
+	if focus != "" {
 		b.WriteString("requests under other references are left out\n")
 	}
-	for i, x := range t.log {
-		routineReading := x.op == readFunds && !x.racing && i < len(t.log)-1
-		if routineReading || t.focus != "" && x.reference != t.focus {
-			continue
-		}
-		mark := "  "
-		if x.racing {
-			mark = "||"
-		}
-		fmt.Fprintf(&b, "%s %.3fs %s %s\n", mark, x.sent.Sub(t.opening.sent).Seconds(), x.method(), x.path())
-		if x.key != "" {
-			fmt.Fprintf(&b, "%s   > Idempotency-Key: %s\n", mark, x.key)
-		}
-		if body := x.body(); body != nil {
-			fmt.Fprintf(&b, "%s   > %s\n", mark, body)
-		}
-		fmt.Fprintf(&b, "%s   < %s\n", mark, x.reply)
+	if extra := len(shown) - maxShownExchanges; extra > 0 {
+		fmt.Fprintf(&b, "the first %d requests are left out\n", extra)
+		shown = shown[extra:]
 	}
-	if after.unclear() {
+	for _, x := range shown {
+		b.WriteString(x.asHTTP(fmt.Sprintf("%.3fs ", x.sent.Sub(t.started).Seconds()), x.racing && focus == ""))
+	}
+	if unread != nil {
 		return b.String() + "after: the funds could not be read"
 	}
-	return b.String() + fmt.Sprintf("after: account %s has %s", t.account, after.got.funds())
+	return b.String() + fmt.Sprintf("after: account %s has %s", t.no, after)
+}
+
+func (x exchange) asHTTP(label string, racing bool) string {
+	mark := "  "
+	if racing {
+		mark = "||"
+	}
+	text := fmt.Sprintf("%s %s%s\n", mark, label, x.call())
+	if x.key != "" {
+		text += fmt.Sprintf("%s   > Idempotency-Key: %s\n", mark, x.key)
+	}
+	if x.patience != 0 {
+		text += fmt.Sprintf("%s   > X-Deadline: %s from now\n", mark, x.patience)
+	}
+	if body := x.body(); body != nil {
+		text += fmt.Sprintf("%s   > %s\n", mark, body)
+	}
+	return text + fmt.Sprintf("%s   < %s\n", mark, x.reply)
 }

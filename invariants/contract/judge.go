@@ -1,145 +1,179 @@
 package contract
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"math"
-	"net/http"
 	"slices"
-	"time"
-
-	"github.com/anishathalye/porcupine"
 )
 
-// clockSlack allows for the wallet's clock running a little fast.
-const clockSlack = 50 * time.Millisecond
-
 // breach is a broken contract.
-type breach struct{ contract, message string }
+type breach struct {
+	contract, message string
+	certain           bool   // Nobody else's use of the account could have caused it.
+	final             bool   // A shorter script would prove it no better.
+	focus             string // the one reference that the evidence is about, if any
+	evidence          string
+}
 
-// judge returns the breach that the trial's latest stage shows, or nil. It assumes that every
-// earlier stage was correct.
-func (t *trial) judge(latest []exchange) *breach {
-	before, _ := t.linearize(t.log[:len(t.log)-len(latest)], t.earliestExpiry)
-	x := latest[0]
-	ruled := before.rule(x.request, x.got)
-	switch {
-	case x.racing:
+// certain is a breach that one exchange shows, whatever the funds were.
+func (t *trial) certain(x exchange, contract, message string) *breach {
+	b := &breach{contract: contract, message: message, certain: true}
+	if t.script.independent() {
+		b.focus = x.reference
+	}
+	return b
+}
+
+// judge sets t.breach if the trial's latest stage shows one. It assumes that every earlier stage
+// was correct. latest lists each lane's exchanges together.
+func (t *trial) judge(latest []exchange) error {
+	answers := slices.DeleteFunc(slices.Clone(latest), func(x exchange) bool { return !x.isAnswer() })
+	t.examined += len(answers)
+	if len(answers) > 0 && answers[0].racing && !t.script.independent() {
 		t.suspect = t.script.contract
-	case ruled.want.code == insufficientFunds && x.op == debit && x.got == ruled.want:
-		t.suspect = "V4" // The refusal is right. The next reading must show that nothing moved.
-	case ruled.contract != "":
-		t.suspect = ruled.contract
-	}
-	for _, x := range latest {
-		if x.schemaError != "" {
-			return &breach{cmp.Or(before.rule(x.request, x.got).contract, t.suspect), fmt.Sprintf("%s %s: %s", x.method(), x.path(), x.schemaError)}
-		}
-	}
-	if _, ok := t.linearize(t.log, t.earliestExpiry); ok {
-		return nil
-	}
-	if _, ok := t.linearize(t.log, t.anyExpiry); ok {
-		return &breach{"H4", "a hold expired before its ttlSeconds had passed"}
-	}
-	switch {
-	case x.racing:
-		return t.judgeRace(len(latest))
-	case x.op != readFunds:
-		return &breach{t.suspect, fmt.Sprintf("%s %s answered %s; it must be %s", x.method(), x.path(), x.describe(x.got), x.describe(ruled.want))}
-	case x.got.balance < ruled.want.balance && before.anyFact(refused) && t.suspect == "V6":
-		t.suspect = "V4" // a credit let a refused debit through
-	}
-	return &breach{t.suspect, fmt.Sprintf("the account shows %s; it must show %s", x.got.funds(), ruled.want.funds())}
-}
-
-func (t *trial) judgeRace(requests int) *breach {
-	missed := func(x exchange) bool { return x.op == findDebit && x.got.items == 0 }
-	if _, ok := t.linearize(slices.DeleteFunc(slices.Clone(t.log), missed), t.earliestExpiry); ok && t.suspect != "V6" {
-		return &breach{"V5", "a lookup missed a debit that had been acknowledged"}
-	}
-	return &breach{t.suspect, fmt.Sprintf("the replies to these %d concurrent requests could not come from taking them one at a time, in any order", requests)}
-}
-
-// earliestExpiry is the first moment at which a hold may expire. It uses only our own clock,
-// so that clock skew cannot look like a breach. A wallet that states expiresAt in whole
-// seconds may have rounded it down.
-func (t *trial) earliestExpiry(x exchange) time.Time {
-	if x.roundedExpiry {
-		return x.sent.Add(x.ttl - time.Second - clockSlack)
-	}
-	return x.sent.Add(x.ttl - clockSlack)
-}
-
-// anyExpiry is like earliestExpiry, but lets a short-lived hold expire at any time. If only
-// this explains the replies, then a hold expired early.
-func (t *trial) anyExpiry(x exchange) time.Time {
-	if x.ttl < longTTL {
-		return x.sent
-	}
-	return t.earliestExpiry(x)
-}
-
-// linearize looks for an order of the exchanges that respects real time and in which the model
-// gives every reply. It returns the account at the end of that order, and whether there is
-// such an order.
-func (t *trial) linearize(log []exchange, earliestExpiry func(exchange) time.Time) (model, bool) {
-	state := model{balance: t.opening.got.balance, available: t.opening.got.available, currency: t.opening.got.currency}
-	account := porcupine.Model{
-		Init: func() any { return state },
-		Step: func(m, q, got any) (bool, any) {
-			ruled := m.(model).rule(q.(request), got.(outcome))
-			return ruled.want == got, ruled.next
-		},
-		Equal: func(a, b any) bool { return a.(model).equal(b.(model)) },
-	}
-	result, info := porcupine.CheckOperationsVerbose(account, t.operations(log, earliestExpiry), 0)
-	if result != porcupine.Ok || len(log) == 0 {
-		return state, result == porcupine.Ok
-	}
-	for _, o := range info.PartialLinearizationsOperations()[0][0] {
-		// An expiry may be put last without having happened. A reply that shows it has is placed after it.
-		if q := o.Input.(request); q.op != expiry || o.Call <= t.offset(log[len(log)-1].answered) {
-			state = state.rule(q, o.Output.(outcome)).next
-		}
-	}
-	return state, true
-}
-
-func (t *trial) offset(moment time.Time) int64 { return int64(moment.Sub(t.opening.sent)) }
-
-// operations turns the log into porcupine's input. Each hold's expiry is added as a call that
-// never returns.
-//
-// Of the identical requests in a stage that got the same outcome, it keeps two and widens
-// their time spans to cover the rest. The others change nothing, and twenty of them would make
-// a million orders to try.
-func (t *trial) operations(log []exchange, earliestExpiry func(exchange) time.Time) (operations []porcupine.Operation) {
-	type copyKey struct {
-		request
-		outcome
-		stage int
-	}
-	keptCopies := map[copyKey][]int{} // indexes into operations
-	expiries := map[string]int64{}    // the earliest expiry of each hold, by reference
-	for _, x := range log {
-		call, answer := t.offset(x.sent), t.offset(x.answered)
-		same := copyKey{x.request, x.got, x.stage}
-		if len(keptCopies[same]) < 2 {
-			keptCopies[same] = append(keptCopies[same], len(operations))
-			operations = append(operations, porcupine.Operation{Input: x.request, Output: x.got, Call: call, Return: answer})
-		} else {
-			for _, i := range keptCopies[same] {
-				operations[i].Call, operations[i].Return = min(operations[i].Call, call), max(operations[i].Return, answer)
+		t.breach = t.judgeRace(answers, latest)
+	} else {
+		for _, x := range answers {
+			if t.breach = t.judgeOne(x, latest); t.breach != nil {
+				break
 			}
 		}
-		if x.op == hold && x.got.status == http.StatusCreated {
-			expiries[x.reference] = min(cmp.Or(expiries[x.reference], math.MaxInt64), t.offset(earliestExpiry(x)))
+		if len(answers) > 0 && answers[0].racing && t.breach == nil {
+			t.suspect = t.script.contract
+		} else if t.breach != nil && answers[0].racing && t.anyHoldDue() {
+			t.breach = nil
+			return errors.New("a burst of requests took longer than its holds last")
 		}
 	}
-	for reference, earliest := range expiries {
-		operations = append(operations,
-			porcupine.Operation{Input: request{op: expiry, reference: reference}, Output: outcome{}, Call: earliest, Return: math.MaxInt64})
+	for _, x := range answers {
+		if t.breach == nil {
+			t.breach = t.checkExpiresAt(x)
+		}
 	}
-	return operations
+	return nil
+}
+
+// judgeOne judges an exchange that ran beside no other on its reference or its funds.
+func (t *trial) judgeOne(x exchange, stage []exchange) *breach {
+	before, settled := t.checkpoint, len(t.unsettled) == 0 && (x.racing || !t.anyHoldDue())
+	if !settled {
+		before, _ = t.linearize(t.unsettled, asPromised)
+	}
+	ruled := before.rule(x.request, x.got)
+	blamed := t.blame(x, ruled, stage)
+	if settled && ruled.want == x.got {
+		t.checkpoint = ruled.next
+		return nil
+	}
+	if !settled {
+		t.unsettled = append(t.unsettled, x)
+		if _, ok := t.linearize(t.unsettled, asPromised); ok {
+			return nil
+		}
+	}
+	if b := t.judgeExpiry([]exchange{x}, settled); b != nil {
+		return b
+	}
+	if x.op == readFunds && x.got.code == "" {
+		return &breach{contract: blamed, message: fmt.Sprintf("the account shows %s; it must show %s", x.got.funds(), ruled.want.funds())}
+	}
+	b := t.certain(x, blamed, fmt.Sprintf("%s answered %s; it must be %s", x.call(), x.describe(x.got), x.describe(ruled.want)))
+	b.certain = ruled.want.code != insufficientFunds && !slices.Contains([]string{insufficientFunds, accountBlocked, accountNotFound}, x.got.code) || !x.op.creates()
+	return b
+}
+
+// blame names the contract that is broken if x is wrong, and notes whom to suspect if the next
+// reading of funds is.
+func (t *trial) blame(x exchange, ruled ruling, stage []exchange) string {
+	if x.op == readFunds && ruled.contract == "" {
+		return t.suspect
+	}
+	if x.op.moves() {
+		t.suspect = ruled.contract
+	}
+	if x.op.creates() && x.got == ruled.want && slices.Contains([]string{insufficientFunds, currencyMismatch, accountBlocked}, x.got.code) {
+		t.suspect = "V4" // The refusal is right. The next reading must show that nothing moved.
+	}
+	// After a request was turned away, only a reply that shows its effect is blamed on V4.
+	for _, away := range stage {
+		if away.op.moves() && away.turnedAway() && away.reference == x.reference && away.sent.Before(x.sent) && away.tookEffect(x) {
+			return "V4"
+		}
+	}
+	return ruled.contract
+}
+
+// tookEffect reports whether a later reply shows that the request had already been carried out.
+func (q request) tookEffect(later exchange) bool {
+	switch {
+	case later.op == q.op:
+		return later.got.code == duplicate
+	case later.op.moves() || later.op.creator() != q.op.creator():
+		return false
+	case q.op == capture:
+		return later.got.state == captured
+	case q.op == release:
+		return later.got.state == released
+	}
+	return later.got.items > 0
+}
+
+// judgeExpiry returns a breach if only a hold's expiring early or late explains the replies.
+func (t *trial) judgeExpiry(latest []exchange, settled bool) *breach {
+	log := t.unsettled
+	if settled {
+		log = latest
+	}
+	x := latest[len(latest)-1]
+	// Funds alone do not prove that a hold with a long TTL has expired.
+	if _, ok := t.linearize(log, anyTimeEarlier); ok && (x.got.state == expired || t.shortHolds()) {
+		return &breach{contract: "H4", message: "a hold expired before its ttlSeconds had passed", certain: x.got.state == expired}
+	}
+	if _, ok := t.linearize(log, anyTimeLater); !ok {
+		return nil
+	}
+	const advice = "; if the wallet expires holds later than that, raise --expiry-grace"
+	if x.op == capture {
+		return t.certain(x, "H5", fmt.Sprintf("a hold was captured more than %s after its ttlSeconds%s", t.ExpiryGrace, advice))
+	}
+	return &breach{contract: "H4", message: fmt.Sprintf("a hold is still in force %s after its ttlSeconds%s", t.ExpiryGrace, advice)}
+}
+
+func (t *trial) shortHolds() bool {
+	for _, p := range t.placed {
+		if p.ttl < minCaseTTL {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *trial) judgeRace(answers, stage []exchange) *breach {
+	t.unsettled = append(t.unsettled, answers...)
+	if after, ok := t.linearize(t.unsettled, asPromised); ok {
+		if !t.anyHoldDue() {
+			t.checkpoint, t.unsettled = after, nil
+		}
+		return nil
+	}
+	if b := t.judgeExpiry(answers, false); b != nil {
+		return b
+	}
+	doubting := slices.Clone(t.unsettled)
+	for i, x := range doubting {
+		for _, away := range stage {
+			if away.turnedAway() && away.op == x.op && away.reference == x.reference && away.key == x.key && away.sent.Before(doubting[i].since) {
+				doubting[i].unsure, doubting[i].since = true, away.sent
+			}
+		}
+	}
+	if _, ok := t.linearize(doubting, asPromised); ok {
+		return &breach{contract: "V4", message: "a request that was turned away has taken effect"}
+	}
+	missed := func(x exchange) bool { return x.op == findDebit && x.got.items == 0 }
+	if _, ok := t.linearize(slices.DeleteFunc(slices.Clone(t.unsettled), missed), asPromised); ok && t.suspect != "V6" {
+		return &breach{contract: "V5", message: "a lookup missed a debit that had been acknowledged"}
+	}
+	return &breach{contract: t.suspect,
+		message: fmt.Sprintf("the replies to these %d concurrent requests could not come from taking them one at a time, in any order", len(answers))}
 }

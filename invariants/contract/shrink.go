@@ -10,15 +10,15 @@ const maxShrinkTime = 8 * time.Second
 // shrink looks for a shorter script that still shows a breach. It first tries without
 // concurrency, which also finds the contract that is really at fault, then with two lanes,
 // then without each step in turn.
-func (r *run) shrink(ctx context.Context, best *trial) (_ *trial, err error) {
+func (a *account) shrink(ctx context.Context, best *trial) (_ *trial, err error) {
 	examined := best.examined
 	deadline := time.Now().Add(maxShrinkTime)
 	try := func(smaller script, anyContract bool) {
-		if err != nil || ctx.Err() != nil || time.Now().After(deadline) {
+		if err != nil || ctx.Err() != nil || time.Now().After(deadline) || a.fundsStick.Load() {
 			return
 		}
 		var t *trial
-		t, err = r.playUntilConclusive(ctx, best.account, smaller)
+		t, err = a.playUntilConclusive(ctx, smaller)
 		if t.breach != nil && (anyContract || t.breach.contract == best.breach.contract) {
 			best = t
 		}

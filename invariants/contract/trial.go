@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 )
 
@@ -15,89 +14,95 @@ const expiryPoll = 200 * time.Millisecond
 
 // trial is one playing of a script on one account.
 type trial struct {
-	*run
-	account string
-	script  script
-	id      string // starts each reference
+	*account
+	script               script
+	number, sharedNumber int64          // They make its references its own.
+	names                map[string]int // numbers each name of a reference or key
 
-	opening exchange   // the first reading of funds
-	funds   outcome    // as last read
-	log     []exchange // after the opening
-	stages  int        // how many have been sent, readings of funds included
-	reached int        // how many of the script's stages have been started
-	suspect string     // the contract to blame if the next reading of funds is wrong
+	started   time.Time
+	opening   Funds      // when it started, or when it was resumed
+	funds     Funds      // as last read
+	log       []exchange // of the script's requests
+	cleanup   []exchange // of the requests that ended its holds afterwards
+	transfers []exchange // of the requests that gave the balance back
+	placed    map[string]*placement
+	stages    int // how many have been sent, readings of funds included
+	reached   int // how many of the script's stages have been started
 
-	examined int
-	note     string
-	breach   *breach
-	focus    string // the one reference that the evidence is about, if any
-	evidence string
-	problem  error // why the trial gave no verdict
-	gap      gap   // what restore could not account for
+	checkpoint model      // the account after all answers but the unsettled ones
+	unsettled  []exchange // the answers since a hold may have expired, which leaves their order open
+	suspect    string     // the contract to blame if the next reading of funds is wrong
+
+	pausedAt time.Time     // when its first part ended
+	watched  time.Duration // how long it was left alone before its later part
+	carried  gap           // what the first part's replies explain, which opening already includes
+
+	examined    int
+	breach      *breach
+	problem     error // why the trial gave no verdict
+	inDoubt     bool  // A request was left unanswered on purpose, so the funds are unknown.
+	disturbed   bool  // Something that an earlier case set off has moved the funds.
+	unexplained bool  // The funds moved in a way that a stranger could have caused.
 }
 
-func (r *run) newTrial(account string, s script) *trial {
-	return &trial{run: r, account: account, script: s, suspect: s.contract, id: fmt.Sprintf("%s-%d-", r.prefix, r.trials.Add(1))}
+func (a *account) newTrial(s script) *trial {
+	s.base = cmp.Or(s.base, a.lastRead.Available)
+	t := &trial{
+		account: a, script: s, number: a.trials.Add(1), names: map[string]int{}, placed: map[string]*placement{},
+		started: time.Now(), opening: a.lastRead, funds: a.lastRead, suspect: s.contract,
+		checkpoint: model{
+			Funds: a.lastRead, account: a.no, facts: map[subject]*outcome{},
+			fixtures: fixtures{a.UnknownAccount, a.BlockedAccount, a.sandbox.Opening(a.BlockedAccount)},
+		},
+	}
+	if slices.ContainsFunc(s.steps(), func(s step) bool { return s.spelling == shared }) {
+		const firstSharedNumber = 1 << 32
+		a.sharedTrials++
+		t.sharedNumber = firstSharedNumber + a.sharedTrials
+	}
+	return t
 }
 
-// playAndRestore plays a script once, and then restores the account's funds. An error means
-// that the account could not be used or could not be restored.
-func (r *run) playAndRestore(ctx context.Context, account string, s script) (*trial, error) {
-	t := r.newTrial(account, s)
-	if err := t.readOpening(ctx); err != nil {
-		return t, err
-	}
-	if s.kind == cutOff {
-		t.problem = t.timeLandings(ctx)
-	} else {
-		t.problem = t.play(ctx)
-	}
+func (t *trial) passed() bool {
+	return t.breach == nil && t.problem == nil && !t.unexplained
+}
+
+// playAndSettle plays the stages, and then puts the account back. An error means that it could not.
+func (t *trial) playAndSettle(ctx context.Context, stages []stage) error {
+	t.problem = t.play(ctx, stages)
 	if t.breach != nil {
-		t.evidence = t.transcript(t.readAccount(ctx))
+		after, err := t.sandbox.ReadFunds(ctx, t.no)
+		t.breach.evidence = t.transcript(t.log, t.breach.focus, after, err)
 	}
-	return t, t.restore(ctx)
+	err := t.settle(ctx)
+	if err != nil {
+		t.problem = cmp.Or(t.problem, err)
+		if t.breach != nil && !t.breach.certain {
+			t.breach = nil // Only the closing funds could tell it from someone else's use of the account.
+		}
+	}
+	return err
 }
 
-func (t *trial) readAccount(ctx context.Context) exchange {
-	return t.client.sendUntilClear(ctx, request{op: readFunds, account: t.account})
-}
-
-func (t *trial) readOpening(ctx context.Context) error {
-	t.opening = t.readAccount(ctx)
-	if t.opening.unclear() {
-		return errors.New(t.opening.problem + t.opening.schemaError)
-	}
-	t.funds = t.opening.got
-	if t.funds.available < minFunds || t.funds.available > 2*t.Budget {
-		return fmt.Errorf("account %s now has %s, which is too little to test with or far over the budget", t.account, t.funds.funds())
-	}
-	return nil
-}
-
-// tenth is a little under a tenth of the funds, and no round number, so that
-// our own movements can be told from other people's.
-func (t *trial) tenth() int64 { return (t.opening.got.available/10 - 7) | 1 }
-
-// play sends the script's stages, and reads the funds after each one that may have moved them.
-// It stops at the first breach.
-func (t *trial) play(ctx context.Context) (err error) {
-	for _, lanes := range t.script.stages {
+// play sends stages, and reads the funds after each one that may have moved them. It stops at the first breach.
+func (t *trial) play(ctx context.Context, stages []stage) (err error) {
+	for _, lanes := range stages {
 		t.reached++
+		moves := slices.ContainsFunc(slices.Concat(lanes...), func(s step) bool { return s.op.moves() })
 		switch first := lanes[0][0]; first.op {
 		case pause:
 			err = sleep(ctx, time.Until(t.latestPost().Add(first.duration)))
 		case expiry:
-			err = t.awaitExpiry(ctx, first.name)
+			err, moves = t.awaitExpiry(ctx, first), true
+		case block, unblock:
+			err = t.setBlocked(ctx, first.op == block)
 		default:
 			err = t.perform(ctx, lanes)
-			if len(lanes) == 1 && t.request(first).method() == http.MethodGet && err == nil && t.breach == nil {
-				continue
-			}
 		}
-		if err == nil && t.breach == nil {
+		if moves && err == nil && t.breach == nil && !t.inDoubt {
 			err = t.perform(ctx, stage{{{op: readFunds}}})
 		}
-		if err != nil || t.breach != nil {
+		if err != nil || t.breach != nil || t.inDoubt {
 			return err
 		}
 	}
@@ -109,124 +114,88 @@ func (t *trial) perform(ctx context.Context, lanes stage) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	latest := t.sendTogether(ctx, lanes)
+	latest, unanswered := t.sendTogether(ctx, lanes)
 	t.log = append(t.log, latest...)
+	t.notePlacements(latest)
+	if unanswered != nil {
+		return t.diagnose(ctx, *unanswered)
+	}
 	for _, x := range latest {
-		if x.problem != "" {
-			return errors.New(x.problem)
+		if x.unsure && x.got.code == insufficientFunds {
+			return errors.New("a request was refused while an unanswered copy of it could still take effect")
 		}
-		if x.op == readFunds && !x.racing {
-			t.funds = x.got
-		}
-	}
-	if len(latest) > 0 {
-		t.examined += len(latest)
-		t.breach = t.judge(latest)
-	}
-	return nil
-}
-
-func (t *trial) sendTogether(ctx context.Context, lanes stage) []exchange {
-	t.stages++
-	t.client.waitForRate(len(lanes))
-	results := make([][]exchange, len(lanes))
-	start := make(chan struct{})
-	var all sync.WaitGroup
-	for i, lane := range lanes {
-		all.Go(func() {
-			<-start
-			for n, s := range lane {
-				q := t.request(s)
-				if q.holdID == "" && (q.op == capture || q.op == release || q.op == readHold) {
-					continue // its hold was refused, or shrunk away
-				}
-				t.client.waitForRate(min(n, 1)) // A lane's first request was counted above.
-				results[i] = append(results[i], t.client.send(ctx, q))
-			}
-		})
-	}
-	close(start)
-	all.Wait()
-	latest := slices.Concat(results...)
-	slices.SortFunc(latest, func(a, b exchange) int { return a.sent.Compare(b.sent) })
-	for i := range latest {
-		latest[i].stage = t.stages
-		latest[i].racing = len(latest) > 1
-	}
-	return latest
-}
-
-// request binds a step to this trial's account, references and funds.
-func (t *trial) request(s step) request {
-	q := request{op: s.op, account: t.account, reference: t.id + s.name, currency: t.opening.got.currency, ttl: s.duration}
-	q.amount = t.amount(s.size)
-	if s.foreign {
-		q.currency = otherCurrency(q.currency)
-	}
-	if s.op == hold || s.op == capture || s.op == release {
-		q.key = fmt.Sprintf("%s%s-%s%s", t.id, cmp.Or(s.keyName, s.name), s.op, s.key)
-	}
-	if placed := t.placed(s.name); placed != nil && !q.creates() {
-		q.holdID, q.amount = placed.got.id, placed.amount
-	}
-	return q
-}
-
-// amount turns a size into minor units, and is never less than 1.
-func (t *trial) amount(s size) int64 {
-	switch s {
-	case everything:
-		return max(1, t.funds.available)
-	case tooMuch:
-		return max(1, t.funds.available+1)
-	case oneUnit:
-		return 1
-	}
-	return max(1, int64(s)*t.tenth())
-}
-
-func otherCurrency(currency string) string {
-	if currency == "USD" {
-		return "EUR"
-	}
-	return "USD"
-}
-
-// placed returns the exchange that placed the named hold, or nil.
-func (t *trial) placed(name string) *exchange {
-	for i, x := range t.log {
-		if x.op == hold && x.reference == t.id+name && x.got.status == http.StatusCreated {
-			return &t.log[i]
+		if x.op == readFunds && x.account == t.no && !x.racing && !x.unclear() {
+			t.funds = x.got.funds()
 		}
 	}
-	return nil
+	return t.judge(latest)
 }
 
-func (t *trial) latestPost() (sent time.Time) {
+func (t *trial) setBlocked(ctx context.Context, on bool) error {
+	t.checkpoint.blocked = on
+	if !on {
+		return t.sandbox.unblock(ctx, t.no)
+	}
+	if err := t.sandbox.books.note(entry{Event: blocked, Account: t.no}); err != nil {
+		return err
+	}
+	return t.SetBlocked(ctx, t.no, true)
+}
+
+func (t *trial) latestPost() (answered time.Time) {
 	for _, x := range t.log {
-		if x.method() == http.MethodPost {
-			sent = x.sent
+		if x.op.method() == http.MethodPost && x.answered.After(answered) {
+			answered = x.answered
 		}
 	}
-	return sent
+	return answered
 }
 
-func (t *trial) awaitExpiry(ctx context.Context, name string) error {
-	placed := t.placed(name)
-	if placed == nil {
+// awaitExpiry waits for a hold's TTL, and then reads it until it has ended. The judge stops
+// that if it lasts for longer than the grace.
+func (t *trial) awaitExpiry(ctx context.Context, s step) error {
+	p := t.placed[t.reference(s.name, s.spelling)]
+	if p == nil {
 		return nil
 	}
-	due := placed.answered.Add(placed.ttl)
-	for wait := time.Until(due); ; wait = expiryPoll {
-		if err := cmp.Or(sleep(ctx, wait), t.perform(ctx, stage{{do(readHold, name)}})); err != nil || t.breach != nil {
+	s.op = readHold
+	for wait := time.Until(p.answered.Add(p.ttl)); ; wait = expiryPoll {
+		if err := cmp.Or(sleep(ctx, wait), t.perform(ctx, stage{{s}})); err != nil || t.breach != nil {
 			return err
 		}
-		t.suspect = "H4"
-		if x := t.log[len(t.log)-1]; x.got.state != held {
-			return nil
-		} else if x.sent.Sub(due) > t.ExpiryGrace {
-			t.breach = &breach{"H4", fmt.Sprintf("a hold is still HELD %s after its ttlSeconds; if the wallet expires holds later than that, raise --expiry-grace", t.ExpiryGrace)}
+		if t.suspect = "H4"; t.log[len(t.log)-1].got.state != held {
 			return nil
 		}
 	}
+}
+
+// diagnose decides whether a request that is never answered shows an outage or a breach. It is a
+// breach if the wallet goes on failing that one request while it answers fresh debits, because
+// the service would repeat it for ever.
+func (t *trial) diagnose(ctx context.Context, x exchange) error {
+	const rounds, interval = 10, 400 * time.Millisecond
+	outage := errors.New(x.whyUnclear())
+	contract := t.checkpoint.rule(x.request, outcome{}).contract
+	if x.got == refusal(unavailable) && !x.unsure && contract != "" && t.script.contract == "V4" {
+		contract = "V4"
+	}
+	if x.unreadable != "" || x.credentialsRefused() || contract == "" || t.board.failed(contract) || x.got.status == http.StatusTooManyRequests {
+		return outage
+	}
+	first := x.sent
+	for round := 0; round < rounds && (round < 2 || time.Since(first) < 2*replyTimeout); round++ {
+		if err := sleep(ctx, interval); err != nil {
+			return err
+		}
+		control := t.ask(ctx, step{}, t.bind(pay(fmt.Sprint("control", round), thousandths(0))), false)
+		t.client.pacer.wait(1)
+		x = t.client.send(ctx, x.request)
+		if t.log = append(append(t.log, control...), x); !control[len(control)-1].isAnswer() || x.isAnswer() {
+			t.notePlacements([]exchange{x})
+			return outage
+		}
+	}
+	t.breach = &breach{contract: contract, certain: true, final: true, focus: x.reference,
+		message: fmt.Sprintf("%s keeps getting %s, while the wallet answers other requests; the service would never get an answer", x.call(), x.reply)}
+	return nil
 }
