@@ -25,6 +25,7 @@ import (
 	"safeledger/chaos/live"
 	"safeledger/chaos/search"
 	"safeledger/chaos/sim"
+	"safeledger/chaos/teamwallet"
 	"safeledger/internal/scratchdb"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
@@ -93,6 +94,8 @@ func (r *Runner) Close() (err error) {
 type Environment struct {
 	World    string
 	Postgres bool
+	// Wallet, if set, takes the place of the live world's simulated wallet.
+	Wallet *teamwallet.Wallet
 }
 
 // Run runs and judges jobs, several at a time.
@@ -138,8 +141,12 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 	case fault.Sim:
 		h, err = sim.Run(ctx, job.Scenario, o)
 	case fault.Live:
-		h, err = chaos.Run(ctx, job.Scenario, env.World,
-			live.Builder(live.Options{ServiceBin: r.ServiceBin, DatabaseURL: r.DatabaseURL, PgBouncer: r.PgBouncer, LogDir: logs}))
+		world := live.Options{ServiceBin: r.ServiceBin, DatabaseURL: r.DatabaseURL, PgBouncer: r.PgBouncer, LogDir: logs}
+		if env.Wallet != nil {
+			h, err = env.Wallet.Run(ctx, job.Scenario, world)
+		} else {
+			h, err = chaos.Run(ctx, job.Scenario, env.World, live.Builder(world))
+		}
 	default:
 		h, err = chaos.Run(ctx, job.Scenario, env.World,
 			docker.Builder(docker.Options{ServiceBin: r.ServiceBin, PostgresImage: r.PostgresImage, LogDir: logs}))
@@ -213,6 +220,9 @@ func replayCommand(env Environment, job Job) string {
 		command += " --world " + env.World
 	} else if env.Postgres {
 		command += " --ledger postgres"
+	}
+	if env.Wallet != nil { // The URL may hold a key.
+		command += ` --wallet-url "$WALLET_URL" --accounts ` + strings.Join(env.Wallet.Accounts(), ",")
 	}
 	if shellSafe.MatchString(job.Argument) {
 		return command + " " + job.Argument

@@ -29,15 +29,20 @@ type Options struct {
 	// LogDir receives the processes' logs under fixed names, so worlds that run
 	// at once need one each. If it is empty, the logs are deleted with the world.
 	LogDir string
+	// OwnWallet, if set, takes the place of the simulated wallet.
+	OwnWallet OwnWallet
 }
 
 // Builder builds live worlds. Each is a *World.
 func Builder(o Options) chaos.Builder {
+	if o.OwnWallet != nil {
+		return builderOf(map[string]string{Service: o.ServiceBin}, o.LogDir, o.setUpSite)
+	}
 	return BuilderOn(o.ServiceBin, o.WalletBin, o.LogDir, o.setUpSite)
 }
 
 func (o Options) setUpSite(ctx context.Context, site *Site) error {
-	site.Host = process.Loopback
+	site.Host, site.OwnWallet = process.Loopback, o.OwnWallet
 	site.NewSlot = func(ctx context.Context, program string, log process.Log) (Slot, error) {
 		api, err := site.Cleanup.Port(ctx, site.Host)
 		if err != nil {

@@ -3,10 +3,13 @@ package live
 import (
 	"cmp"
 	"context"
+	"maps"
+	"net/http"
 	"time"
 
 	"safeledger/chaos"
 	"safeledger/internal/process"
+	"safeledger/walletsim"
 )
 
 // The programs that a Site runs.
@@ -31,13 +34,26 @@ type Site struct {
 	// NewSlot reserves the addresses of one program.
 	NewSlot  func(ctx context.Context, program string, log process.Log) (Slot, error)
 	Database Database
+	// OwnWallet, if set, is served by the harness in place of the program Wallet.
+	OwnWallet OwnWallet
+}
+
+// OwnWallet is a wallet's API and its controls.
+type OwnWallet interface {
+	http.Handler
+	walletsim.Control
 }
 
 // BuilderOn builds worlds on sites that setUpSite completes. setUpSite must set the site's Host and
 // NewSlot, and give it an empty Database.
 func BuilderOn(serviceBin, walletBin, logDir string, setUpSite func(context.Context, *Site) error) chaos.Builder {
+	return builderOf(map[string]string{Service: serviceBin, Wallet: walletBin}, logDir, setUpSite)
+}
+
+// builderOf is BuilderOn for a site that needs only the programs in binaries.
+func builderOf(binaries map[string]string, logDir string, setUpSite func(context.Context, *Site) error) chaos.Builder {
 	return func(ctx context.Context, setup chaos.Setup) (_ chaos.World, err error) {
-		site := &Site{Binaries: map[string]string{Service: serviceBin, Wallet: walletBin}}
+		site := &Site{Binaries: maps.Clone(binaries)}
 		defer site.Cleanup.CloseOnError(&err)
 		for name, given := range site.Binaries {
 			if site.Binaries[name], err = process.Program(given, name); err != nil {

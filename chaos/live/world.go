@@ -69,6 +69,10 @@ func (w *World) newSlot(ctx context.Context, name, program string) (Slot, proces
 }
 
 func (w *World) startWallet(ctx context.Context, config walletsim.Config) (addr string, err error) {
+	if own := w.site.OwnWallet; own != nil {
+		w.wallet = own
+		return w.site.Cleanup.Serve(ctx, own)
+	}
 	file := filepath.Join(w.site.Dir, "wallet.yaml")
 	if err := config.WriteFile(file); err != nil {
 		return "", err

@@ -20,13 +20,18 @@ type runCommand struct {
 	Ledger    string   `default:"memory" enum:"memory,postgres" help:"The sim world's store: memory, or postgres for the production SQL."`
 	Seed      uint64   `placeholder:"N" help:"Replaces each scenario's own seed; from 1."`
 	runnerFlags
+	OwnWallet ownWalletFlags `embed:"" group:"Against your own wallet, with --world live:"`
 }
 
 func (*runCommand) Help() string {
-	return "Examples:\n\n  ledgerlab run\n  ledgerlab run late-landing --seed 7 --ledger postgres\n  ledgerlab run my-scenario.yaml --world live"
+	return "Examples:\n\n  ledgerlab run\n  ledgerlab run late-landing --seed 7 --ledger postgres\n  ledgerlab run my-scenario.yaml --world live\n" +
+		"  ledgerlab run --world live --wallet-url http://127.0.0.1:8090 --accounts A,B,C"
 }
 
-func (c *runCommand) Run(ctx context.Context) error {
+func (c *runCommand) Run(ctx context.Context, line *kong.Context) error {
+	if err := c.OwnWallet.check(c.World, line); err != nil {
+		return badInput(err)
+	}
 	return c.judgeSupervised(ctx, "Scenarios", func(runner *gate.Runner) error {
 		jobs, err := gate.Load(c.World, c.Scenarios)
 		if err != nil {
@@ -34,6 +39,9 @@ func (c *runCommand) Run(ctx context.Context) error {
 		}
 		for _, job := range jobs {
 			job.Seed = cmp.Or(c.Seed, job.Seed)
+		}
+		if c.OwnWallet.WalletURL != "" {
+			return c.OwnWallet.run(ctx, runner, c.Out, jobs, len(c.Scenarios) > 0)
 		}
 		return runner.Run(ctx, gate.Environment{World: c.World, Postgres: c.Ledger == "postgres" && c.World == fault.Sim}, jobs)
 	})

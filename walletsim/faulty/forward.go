@@ -12,10 +12,17 @@ import (
 
 // forward sends a request to the wallet, and keeps the response. It waits for the response even
 // if the caller leaves, because the journal needs the result.
-func (h *Handler) forward(r *http.Request) (kept *response) {
-	ctx, cancel := context.WithTimeout(withoutFaults(context.WithoutCancel(r.Context())), h.options.Timeout)
+func (h *Handler) forward(r *http.Request) *response {
+	ctx, cancel := context.WithCancel(withoutFaults(context.WithoutCancel(r.Context())))
 	defer cancel()
 	defer context.AfterFunc(h.open, cancel)()
+	return h.ask(r.WithContext(ctx))
+}
+
+// ask sends a request to the wallet, with no fault and no journal entry.
+func (h *Handler) ask(r *http.Request) (kept *response) {
+	ctx, cancel := context.WithTimeout(r.Context(), h.options.Timeout)
+	defer cancel()
 	r.Header.Del("Accept-Encoding") // The journal cannot read a compressed reply.
 	kept = &response{header: http.Header{}}
 	defer func() {

@@ -39,10 +39,11 @@ type Handler struct {
 	open    context.Context // ends when the handler is closed
 	close   context.CancelFunc
 
-	mu       sync.Mutex
-	injector *Injector
-	journal  journal
-	busy     int
+	mu        sync.Mutex
+	injector  *Injector
+	journal   journal
+	forwarded []forwarded
+	busy      int
 }
 
 // call is one API request, from its receipt to its reply.
@@ -99,7 +100,7 @@ func (h *Handler) Busy() int {
 
 // Journal returns an entry for each request that has ended, with times as offsets from origin.
 // The entries are in the order in which the wallet's replies arrived. A request to which the
-// wallet gave no reply that the API lists has the result "UNKNOWN".
+// wallet gave no reply that the API lists has the result "UNKNOWN", until Audit has settled it.
 func (h *Handler) Journal(origin time.Time) []history.Entry {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -151,13 +152,17 @@ func withBody(r *http.Request, body []byte) *http.Request {
 func (h *Handler) receive(request wire.Request, forced []Fault) *call {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	now := time.Since(h.start)
-	c := &call{request: request, entry: h.journal.begin(request, now), done: make(chan struct{})}
+	c := h.begin(request)
 	target := Target{Route: request.Route, Account: c.entry.Account, Reference: c.entry.Reference, HoldID: request.HoldID}
-	c.effects = h.injector.Draw(target, forced, now)
+	c.effects = h.injector.Draw(target, forced, c.entry.ReceivedAt)
 	c.entry.Faults, c.entry.Unclear = c.effects.FaultIDs, c.effects.SpoilsReply()
-	h.busy++
 	return c
+}
+
+// begin makes a call that no fault has struck. The caller holds mu.
+func (h *Handler) begin(request wire.Request) *call {
+	h.busy++
+	return &call{request: request, entry: h.journal.begin(request, time.Since(h.start)), done: make(chan struct{})}
 }
 
 // await waits for done, and reports whether the caller is still there. If the handler is
@@ -194,6 +199,9 @@ func (h *Handler) land(c *call, r *http.Request) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.journal.end(&c.entry, c.reply, time.Since(h.start))
+	if c.response != nil {
+		h.forwarded = append(h.forwarded, forwarded{len(h.journal.entries) - 1, c.request, c.reply, c.response.header.Get("Retry-After")})
+	}
 	h.busy--
 }
 

@@ -1,8 +1,10 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	"github.com/go-faster/jx"
 )
@@ -92,41 +94,43 @@ func encodeInt(e *jx.Encoder, name string, value int64) {
 	e.Int64(value)
 }
 
-// replyBody has the fields of every reply of the API.
-type replyBody struct {
-	Code, Detail              string
-	DebitID, CreditID, HoldID string
-	Reference, Currency       string
-	Status, ExpiresAt         string
-	Amount                    int64
-	Balance, Available        int64
-	Items                     []replyBody
+// replyBody is a JSON object of a reply. Its fields are read by their exact names, and one of
+// another type counts as absent, because a wallet may add any fields of its own.
+type replyBody map[string]json.RawMessage
+
+func field[V any](b replyBody, name string) (value V) {
+	_ = json.Unmarshal(b[name], &value) // A failure leaves the zero value.
+	return value
 }
 
 // ReadReply reads a wallet's reply to a request on the route. Every successful POST reads as
 // Applied, because a replayed reply is the same as the first one.
 func ReadReply(route Route, status int, text []byte) Reply {
 	unknown := Reply{Route: route, Result: Unknown}
+	if status == http.StatusTooManyRequests { // It needs no body.
+		return Reply{Route: route, Result: RateLimited}
+	}
 	var body replyBody
-	if json.Unmarshal(text, &body) != nil {
+	if json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &body) != nil {
 		return unknown
 	}
+	items := field[[]replyBody](body, "items")
 	switch {
 	case status != route.successStatus():
 		for result, refusal := range results {
-			if refusal.status == status && refusal.code == body.Code {
+			if refusal.status == status && refusal.code == field[string](body, "code") {
 				return body.reply(route, Result(result))
 			}
 		}
 		return unknown
 	case route == GetAccount:
 		return body.reply(route, Found)
-	case route.isSearch() && body.Items == nil:
+	case route.isSearch() && items == nil:
 		return unknown
-	case route.isSearch() && len(body.Items) == 0:
+	case route.isSearch() && len(items) == 0:
 		return Reply{Route: route, Result: NotFound}
 	case route.isSearch():
-		body = body.Items[0]
+		body = items[0]
 	}
 	reply := body.reply(route, Applied)
 	if route.Op() == OpLookup {
@@ -139,14 +143,10 @@ func ReadReply(route Route, status int, text []byte) Reply {
 }
 
 func (b replyBody) reply(route Route, result Result) Reply {
-	id := b.DebitID
-	if route.IsV2() {
-		id = b.HoldID
-	} else if route == PostCredit {
-		id = b.CreditID
-	}
+	text := func(name string) string { return field[string](b, name) }
 	return Reply{
-		Route: route, Result: result, ID: id, Reference: b.Reference, Amount: b.Amount, Currency: b.Currency,
-		Status: b.Status, ExpiresAt: b.ExpiresAt, Balance: b.Balance, Available: b.Available, Detail: b.Detail,
+		Route: route, Result: result, ID: text(route.idField()), Reference: text("reference"), Amount: field[int64](b, "amount"),
+		Currency: strings.ToUpper(text("currency")), Status: text("status"), ExpiresAt: text("expiresAt"),
+		Balance: field[int64](b, "balance"), Available: field[int64](b, "available"), Detail: text("detail"),
 	}
 }

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 )
 
@@ -53,13 +54,19 @@ var routes = [...]struct {
 
 // match finds a request's route, and the account number or hold id in its path.
 func match(r *http.Request) (_ Route, subject string, ok bool) {
+	path, escaped := r.URL.Path, r.URL.RawPath != "" // A hold's id may have an escaped slash.
+	if escaped {
+		path = r.URL.EscapedPath()
+	}
 	for i := range routes {
 		shape := &routes[i]
-		rest, hasPrefix := strings.CutPrefix(r.URL.Path, shape.prefix)
+		rest, hasPrefix := strings.CutPrefix(path, shape.prefix)
 		subject, hasSuffix := strings.CutSuffix(rest, shape.suffix)
-		if hasPrefix && hasSuffix && r.Method == shape.method && subject != "" && len(subject) <= maxNameBytes &&
-			!strings.Contains(subject, "/") {
-			return Route(i), subject, true
+		if hasPrefix && hasSuffix && r.Method == shape.method && subject != "" && !strings.Contains(subject, "/") {
+			if escaped {
+				subject, _ = url.PathUnescape(subject) // EscapedPath escaped it.
+			}
+			return Route(i), subject, len(subject) <= maxNameBytes
 		}
 	}
 	return 0, "", false
