@@ -1,19 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
-	"safeledger/chaos/gate"
-	"safeledger/internal/yamlfile"
-	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
 	"safeledger/reports/exposure"
 	"safeledger/reports/page"
@@ -27,7 +21,7 @@ func init() {
 
 type exposureCommand struct {
 	Source  recordSource `embed:""`
-	WhatIf  string       `placeholder:"FILE" help:"Simulate the candidate limits in this file of assumptions."`
+	WhatIf  optionalFile `placeholder:"FILE" help:"Advise on limits, from this file of assumptions. With a ledger, its figures complete the file, which may then be left out."`
 	Example bool         `help:"Print a what-if file to start from."`
 	Out     string       `default:"out/exposure" placeholder:"DIR" help:"Folder for the page and its CSV (${default})."`
 }
@@ -40,7 +34,8 @@ Examples:
   ledgerlab exposure standin-outage
   ledgerlab exposure --database-url postgres://reader@db/ledger --from 2026-03-01 --to 2026-03-31
   ledgerlab exposure --example > mine.yaml
-  ledgerlab exposure --what-if mine.yaml`
+  ledgerlab exposure --what-if mine.yaml
+  ledgerlab exposure --what-if --database-url postgres://reader@db/ledger`
 }
 
 func (c *exposureCommand) Run(ctx context.Context) error {
@@ -48,10 +43,8 @@ func (c *exposureCommand) Run(ctx context.Context) error {
 	case c.Example:
 		_, err := os.Stdout.Write(whatif.Example)
 		return err
-	case c.WhatIf != "" && c.Source != (recordSource{}):
-		return badInput(errors.New("--what-if makes its own runs; leave out the run, --database-url, --from and --to"))
-	case c.WhatIf != "":
-		return c.sweep(ctx)
+	case c.WhatIf.given:
+		return c.whatIf(ctx)
 	}
 	// Stand-ins from any time before the period may still be unpaid in it, so the range has no start.
 	record, err := c.Source.read(ctx, "standin-outage", func(l *openLedger) (record, error) {
@@ -62,7 +55,7 @@ func (c *exposureCommand) Run(ctx context.Context) error {
 	}
 	report := exposure.New(record.History, record.period)
 	for _, check := range record.failed {
-		report.Warnings = append(report.Warnings, "This run failed the safety check "+check.Name+", so its figures may be wrong. Tell the service's engineers: `ledgerlab run` or `ledgerlab check` shows why.")
+		report.Warnings = append(report.Warnings, "This run failed the safety check "+check.Name+", so its figures may be wrong. Tell the service's engineers: the commands ledgerlab run and ledgerlab check show why.")
 	}
 	if err := report.Write(c.Out); err != nil {
 		return err
@@ -71,43 +64,6 @@ func (c *exposureCommand) Run(ctx context.Context) error {
 	if len(report.Warnings) > 0 {
 		return conclude(verdict.Fail)
 	}
-	return nil
-}
-
-func (c *exposureCommand) sweep(ctx context.Context) error {
-	data, err := yamlfile.ReadFile(c.WhatIf)
-	if err != nil {
-		return badInput(err)
-	}
-	assumptions, err := whatif.Parse(c.WhatIf, data)
-	if err != nil {
-		return badInput(err)
-	}
-	// The folder is made first, so that a bad path is reported before the long sweep and not after it.
-	if err := os.MkdirAll(c.Out, 0o755); err != nil {
-		return badInput(err)
-	}
-	// The runs are small and short-lived, so collecting less often saves time for little memory.
-	debug.SetGCPercent(400)
-	progress := gate.NewProgress(os.Stderr, "what-if runs", assumptions.Runs())
-	sweep, err := assumptions.Sweep(ctx, progress.Step)
-	progress.Close()
-	if violation, ok := errors.AsType[*whatif.ViolationError](err); ok {
-		saved := filepath.Join(c.Out, "what-if"+history.Extension)
-		fmt.Fprintf(os.Stderr, "%v\nTo see why: ledgerlab check %s\n", err, saved)
-		return cmp.Or(violation.History.Save(saved), conclude(verdict.Fail))
-	} else if err != nil {
-		return err
-	}
-	report := whatif.New(sweep)
-	if err := report.Write(c.Out); err != nil {
-		return err
-	}
-	lines := report.Conclusion()
-	if report.Best != nil {
-		lines = append(lines, "To apply it: "+report.Command(report.Best))
-	}
-	printSummary(c.Out, lines)
 	return nil
 }
 

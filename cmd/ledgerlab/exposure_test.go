@@ -58,45 +58,47 @@ sales:
   - {at: 21s, account: 1, amount: 801}
 `
 
-func TestExposureGivesTheSameFiguresFromAScenarioAHistoryAndAReadOnlyLedger(t *testing.T) {
+// filledLedger simulates a scenario on PostgreSQL. It returns the ledger's URL for a role that can only read.
+func filledLedger(t *testing.T, file string) (*history.History, string) {
+	t.Helper()
 	server, err := scratchdb.Start(t.Context(), scratchdb.Options{})
 	if err != nil {
 		testkit.Missing(t, err)
 	}
-	defer server.Close()
-	address, drop, err := server.NewDatabase(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer drop() //nolint:errcheck // the server goes too
+	t.Cleanup(func() { _ = server.Close() })
+	address, _, err := server.NewDatabase(t.Context()) // It goes with the server.
+	testkit.Must(t, err)
 	database, err := sim.OpenPostgres(t.Context(), address)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	defer database.Close()
-	file := fileOf(t, "three.yaml", threeStandIns)
 	s, err := scenarios.Load(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	h, err := sim.Run(t.Context(), s, sim.Options{Ledger: database})
-	if err != nil {
-		t.Fatal(err)
-	}
-	saved := filepath.Join(t.TempDir(), "three"+history.Extension)
+	testkit.Must(t, err)
 	readOnly, err := url.Parse(address)
-	if err != nil || h.Save(saved) != nil {
-		t.Fatal("no URL or no history", err)
-	}
+	testkit.Must(t, err)
 	readOnly.RawQuery += "&default_transaction_read_only=on&role=pg_read_all_data"
-	inLedger := func(args ...string) []string { return append(args, "--database-url", readOnly.String()) }
+	return h, readOnly.String()
+}
+
+func saved(t *testing.T, h *history.History) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "run"+history.Extension)
+	testkit.Must(t, h.Save(path))
+	return path
+}
+
+func TestExposureGivesTheSameFiguresFromAScenarioAHistoryAndAReadOnlyLedger(t *testing.T) {
+	file := fileOf(t, "three.yaml", threeStandIns)
+	h, address := filledLedger(t, file)
+	inLedger := func(args ...string) []string { return append(args, "--database-url", address) }
 
 	const whole = "approved JPY 1,050 in 3 sales. Of that, JPY 350 was recovered, JPY 700 is lost so far, and nothing is outstanding"
 	for _, c := range []struct {
 		want string
 		args []string
 	}{
-		{whole, []string{file}}, {whole, []string{saved}}, {whole, inLedger()},
+		{whole, []string{file}}, {whole, []string{saved(t, h)}}, {whole, inLedger()},
 		{whole, inLedger("--from", "2000-01-01", "--to", "2000-01-01")},
 		{"JPY 50 in 1 sale, on top of JPY 1,000 carried in. Of that, nothing was recovered, nothing is lost so far, and JPY 1,050 is outstanding",
 			inLedger("--from", "2000-01-01T00:00:15Z", "--to", "2000-01-01T01:00:22+01:00")},
@@ -109,6 +111,13 @@ func TestExposureGivesTheSameFiguresFromAScenarioAHistoryAndAReadOnlyLedger(t *t
 	}
 	if exit, files := reportOn(t, inLedger("cutover", "--to", "2000-01-02")...); exit != 3 || !strings.Contains(files["index.html"], "3 payments") {
 		t.Errorf("cutover from the ledger: exit %d\n%s", exit, files["summary.md"])
+	}
+	t.Setenv(databaseURLVariable, address)
+	if _, files := reportOn(t, "exposure"); !strings.Contains(files["index.html"], "<p>Stand-in "+whole) {
+		t.Error("the ledger in the environment was not read")
+	}
+	if _, files := reportOn(t, "exposure", file); !strings.Contains(files["index.html"], "<p>Simulated, not real money. Stand-in "+whole) {
+		t.Error("a named run must win over the environment, and say that it is simulated")
 	}
 }
 
@@ -125,11 +134,27 @@ func TestCutoverExitsByItsAnswer(t *testing.T) {
 	}
 }
 
+func TestCutoverJudgesASavedHistoryFirst(t *testing.T) {
+	h, err := loadOrSimulate(t.Context(), "cutover")
+	testkit.Must(t, err)
+	if exit, files := reportOn(t, "cutover", saved(t, h)); exit != 0 || !strings.Contains(files["index.html"], "the cutover is complete") {
+		t.Fatalf("as it ran: exit %d\n%s", exit, files["summary.md"])
+	}
+	for _, e := range h.Wallet.Journal {
+		if e.Op == history.OpCapture && e.Result == history.Applied {
+			h.Wallet.Journal = append(h.Wallet.Journal, e)
+		}
+	}
+	if exit, files := reportOn(t, "cutover", saved(t, h)); exit != 1 || !strings.Contains(files["junit.xml"], "at-most-once") {
+		t.Errorf("with every hold captured twice: exit %d\n%s", exit, files["summary.md"])
+	}
+}
+
 func TestAWhatIfEndsInTheCommandThatAppliesIt(t *testing.T) {
-	file := fileOf(t, "what-if.yaml", `{currency: kwd, outages: [10s], sales-rate: 1, accounts: 100, known-accounts: 100%, loss-budget: 0, seeds: 2,
+	file := fileOf(t, "what-if.yaml", `{currency: kwd, outages: [10s], sales-rate: 1, accounts: 100, known-accounts: 100%, loss-budget: 0, drainers: 0%,
 baskets: [{min: 100, max: 100}], balances: [{min: 9000, max: 9000}], floors: [50, 100], global-caps: [500], account-caps: [500], account-counts: [5]}`)
 	if exit, files := reportOn(t, "exposure", "--what-if", file); exit != 0 || !strings.Contains(files["index.html"], "standin.floor=100 standin.global-cap=500") {
-		t.Errorf("exit %d\n%s", exit, files["what-if.csv"])
+		t.Errorf("exit %d\n%s", exit, files["index.html"])
 	}
 }
 
@@ -143,11 +168,23 @@ func TestBadInputToAReportExitsTwoAndWritesNothing(t *testing.T) {
 		{"exposure", "--database-url", "::", "--from", "01/03/2026"},
 		{"exposure", "--database-url", "::", "--from", "2026-03-02", "--to", "2026-03-01"},
 		{"cutover", "late-landing", "--database-url", "::"},
+		{"cutover", "--database-url", ""},
+		{"cutover", "--database-url="},
+		{"cutover", ""},
+		{"cutover", "--soak", "a week"},
+		{"exposure", "--database-url", " "},
+		{"exposure", "--database-url", "::", "--from", ""},
+		{"exposure", "--what-if", ""},
+		{"exposure", "--what-if"},
 		{"cutover", "--decline-margin", "1"},
 		{"cutover", "--decline-margin", "5"},
 	} {
 		if exit, files := reportOn(t, args...); exit != 2 || len(files) > 0 {
 			t.Errorf("%v: exit %d, %d files", args, exit, len(files))
 		}
+	}
+	t.Setenv(databaseURLVariable, "")
+	if exit, _ := reportOn(t, "cutover"); exit != 2 {
+		t.Errorf("an empty %s: exit %d", databaseURLVariable, exit)
 	}
 }

@@ -87,6 +87,7 @@ type Chart struct {
 	Title, Caption string
 	X, Y           Axis
 	Series         []Series
+	Labels         []Label
 	Bands          []Band
 	BandName       string
 	Wide           bool // draw it across the page, and a narrow copy for phones as well
@@ -132,6 +133,7 @@ func (c Chart) svg(width, height vg.Length) template.HTML {
 			p.Add(s.plotters()...)
 		}
 	}
+	p.Add(labels(c.Labels))
 	c.X.apply(&p.X, int(width/widthPerXTick))
 	c.Y.apply(&p.Y, maxYTicks)
 	canvas := vgsvg.New(width, height)

@@ -20,7 +20,7 @@ var files embed.FS
 // New puts a report's templates, which define "title" and "body", into the
 // layout. They may use "facts", "figure", and this package's formats in lower case.
 func New(templates string) *template.Template {
-	formats := template.FuncMap{"money": Money, "amount": Amount, "count": Count, "span": Span, "percent": Percent, "plural": Plural}
+	formats := template.FuncMap{"money": Money, "amount": Amount, "count": Count, "span": Span, "percent": Percent, "plural": Plural, "moment": Moment}
 	layout := template.Must(template.New("layout.html").Funcs(formats).ParseFS(files, "layout.html", "style.css"))
 	return template.Must(layout.Parse(templates))
 }

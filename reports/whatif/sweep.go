@@ -2,91 +2,84 @@ package whatif
 
 import (
 	"context"
-	"fmt"
+	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
-
-	"safeledger/chaos/sim"
-	"safeledger/invariants"
-	"safeledger/invariants/history"
-	"safeledger/invariants/verdict"
-	"safeledger/reports/exposure"
+	"sync/atomic"
+	"time"
 )
 
-// ViolationError ends a sweep: figures from a service that breaks an invariant mean nothing.
-type ViolationError struct {
-	Check   verdict.Check
-	History *history.History
+// Seeds count from 1 for choosing a setting, and from here for measuring it.
+const firstMeasuringSeed = 1_000_001
+
+// salesInMemory bounds the crowds that are in memory at once, whatever the number of cores.
+const salesInMemory = 2 * MaxSales
+
+// Trial is one setting's outcomes, one for each seed. Each adds up all the outages.
+type Trial struct {
+	Setting
+	Choosing  []Outcome
+	Measuring []Outcome // These play no part in the choice.
 }
 
-func (v *ViolationError) Error() string { return "the run broke the invariant " + v.Check.Name }
+// Runs is how many times a sweep reports progress.
+func (a *Assumptions) Runs() int { return 2 * a.SeedsUsed() }
 
-// Runs is how many simulations a sweep takes.
-func (a *Assumptions) Runs() int { return len(a.Settings()) * a.Seeds * len(a.Outages) }
-
-// Sweep simulates every setting under every seed and outage, on all cores. All
-// settings meet the same customers, so they differ by their limits and not by
-// chance. progress is called after each run, one call at a time.
-func (a *Assumptions) Sweep(ctx context.Context, progress func()) (Sweep, error) {
-	sweep := Sweep{Currency: a.Currency, Outages: len(a.Outages), Budget: a.LossBudget, Assumptions: a.Facts()}
-	for _, setting := range a.Settings() {
-		sweep.Trials = append(sweep.Trials, Trial{Setting: setting, Outcomes: make([]Outcome, a.Seeds)})
+// Sweep tries every setting under every seed and outage, on all cores. The trials are in the order
+// of Settings. progress may be called from several goroutines at once.
+func (a *Assumptions) Sweep(ctx context.Context, progress func()) ([]Trial, error) {
+	settings := a.Settings()
+	choosing := a.outcomes(ctx, settings, 1, a.SeedsUsed(), progress)
+	measuring := a.outcomes(ctx, settings, firstMeasuringSeed, a.SeedsUsed(), progress)
+	if err := ctx.Err(); err != nil {
+		return nil, err
 	}
-	runs, running := errgroup.WithContext(ctx)
-	runs.SetLimit(runtime.GOMAXPROCS(0))
-	var mu sync.Mutex
-	total := a.Runs()
-	for n := 0; n < total && running.Err() == nil; n++ {
-		// n counts through the settings first, then the seeds, then the outages.
-		trial := sweep.Trials[n%len(sweep.Trials)]
-		seed := n / len(sweep.Trials) % a.Seeds
-		outage := n / len(sweep.Trials) / a.Seeds
-		runs.Go(func() error {
-			h, err := a.simulate(running, trial.Setting, outage, seed+1)
-			if err != nil {
-				return fmt.Errorf("simulating outage %d with seed %d and %+v: %w", outage+1, seed+1, trial.Setting, err)
+	trials := make([]Trial, len(settings))
+	for i, setting := range settings {
+		trials[i] = Trial{setting, choosing[i], measuring[i]}
+	}
+	return trials, nil
+}
+
+// outcomes is indexed by setting, and then by seed from firstSeed. It is incomplete if ctx ends.
+func (a *Assumptions) outcomes(ctx context.Context, settings []Setting, firstSeed, seeds int, progress func()) [][]Outcome {
+	all := make([][]Outcome, len(settings))
+	for i := range all {
+		all[i] = make([]Outcome, seeds)
+	}
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), max(salesInMemory/(a.mostSales(slices.Max(a.Outages))+1), 1)) {
+		workers.Go(func() {
+			var l lender
+			for n := int(taken.Add(1)) - 1; n < seeds && ctx.Err() == nil; n = int(taken.Add(1)) - 1 {
+				totals := make([]Outcome, len(settings))
+				for outage := 0; outage < len(a.Outages) && ctx.Err() == nil; outage++ {
+					l.meet(a, outage, firstSeed+n)
+					l.lendAll(settings, totals)
+				}
+				for i, total := range totals {
+					all[i][n] = total
+				}
+				progress()
 			}
-			books := exposure.Books(&h.Ledger, exposure.Whole(h))
-			mu.Lock()
-			defer mu.Unlock()
-			addBooks(books, &trial.Outcomes[seed])
-			progress()
-			return nil
 		})
 	}
-	if err := runs.Wait(); err != nil {
-		return Sweep{}, err
-	}
-	return sweep, ctx.Err()
+	workers.Wait()
+	return all
 }
 
-func (a *Assumptions) simulate(ctx context.Context, setting Setting, outage, seed int) (*history.History, error) {
-	s := a.scenario(outage, seed)
-	s.Switches = setting.Switches(a.Currency)
-	if err := s.Complete(); err != nil {
-		return nil, err
-	}
-	h, err := sim.Run(ctx, s, sim.Options{})
-	if err != nil {
-		return nil, err
-	}
-	for _, check := range invariants.Judge(h) {
-		if check.Verdict == verdict.Fail {
-			return nil, &ViolationError{check, h}
-		}
-	}
-	return h, nil
+// meet gives the lender the crowd of one outage and seed.
+func (l *lender) meet(a *Assumptions, outage, seed int) {
+	// Neighbouring seeds are first scattered, so that their streams have nothing in common.
+	scatter := rand.NewPCG(uint64(seed), uint64(outage))
+	l.draw(a, a.Outages[outage], rand.New(rand.NewPCG(scatter.Uint64(), scatter.Uint64()))) //nolint:gosec // seeded on purpose
+	l.prepare(a)
 }
 
-// addBooks adds a run's figures to an outcome. What is still outstanding at the end of the run
-// counts as lost.
-func addBooks(books []*exposure.Book, into *Outcome) {
-	for _, b := range books {
-		into.AtStake += b.Approved.Amount + b.AllDeclined().Amount
-		into.Saved += b.ByStatus[exposure.Recovered].Amount
-		into.SavedSales += b.ByStatus[exposure.Recovered].Count
-		into.Lost += b.Lost() + b.ByStatus[exposure.Outstanding].Amount
-	}
+// mostSales is about the most that a crowd holds, the drainers' tries included.
+func (a *Assumptions) mostSales(length time.Duration) int {
+	sales := a.peakRate() * (length + min(longestRest, length+firstRest)).Seconds()
+	return int(sales + min(sales, float64(a.Accounts))*float64(a.Drainers)*float64(a.DrainSales))
 }

@@ -17,6 +17,10 @@ const untuned = `SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_
 const inRange = ` ($1::timestamptz IS NULL OR p.created_at >= $1) AND ($2::timestamptz IS NULL OR p.created_at < $2)
 	AND (NOT $3 OR p.mode = 'STAND_IN' OR p.missed_limit <> '') `
 
+func rangeArguments(r ledger.Range) []any {
+	return []any{zeronull.Timestamptz(r.From), zeronull.Timestamptz(r.To), r.StandInOnly}
+}
+
 const switchChangesSQL = `SELECT version, at, who, why, changed, switches FROM switch_change ORDER BY version`
 
 func switchChangeTargets(c *ledger.SwitchChange) []any {
@@ -33,7 +37,7 @@ func (s *Store) Export(ctx context.Context, r ledger.Range, v ledger.Visitor) er
 		counter  ledger.Exposure
 		change   ledger.SwitchChange
 	)
-	args := []any{zeronull.Timestamptz(r.From), zeronull.Timestamptz(r.To), r.StandInOnly}
+	args := rangeArguments(r)
 	return s.read(ctx,
 		query(`SELECT `+paymentColumns+` FROM payment p WHERE`+inRange+`ORDER BY id`, args,
 			paymentTargets(&p), func() { v.Payment(&p) }),
