@@ -67,7 +67,7 @@ func (c *cutoverCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Soak == nil && record.World != "" { // A run lasts minutes, so its soak is judged by its payments alone.
+	if c.Soak == nil && record.World != "" { // A run lasts minutes, so it cannot be asked for a soak.
 		soak = 0
 	}
 	report := cutover.New(record.History, record.period, cutover.Margins{DeclineRate: float64(c.DeclineMargin), P99: c.P99Margin, Soak: soak})

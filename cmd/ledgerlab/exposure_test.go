@@ -137,8 +137,11 @@ func TestCutoverExitsByItsAnswer(t *testing.T) {
 func TestCutoverJudgesASavedHistoryFirst(t *testing.T) {
 	h, err := loadOrSimulate(t.Context(), "cutover")
 	testkit.Must(t, err)
-	if exit, files := reportOn(t, "cutover", saved(t, h)); exit != 0 || !strings.Contains(files["index.html"], "the cutover is complete") {
+	if exit, files := reportOn(t, "cutover", saved(t, h)); exit != 0 || !strings.Contains(files["index.html"], "The last step is the soak") {
 		t.Fatalf("as it ran: exit %d\n%s", exit, files["summary.md"])
+	}
+	if exit, files := reportOn(t, "cutover", saved(t, h), "--soak", "7d"); exit != 3 || !strings.Contains(files["index.html"], "of the 7 days required") {
+		t.Errorf("with a week's soak required: exit %d\n%s", exit, files["summary.md"])
 	}
 	for _, e := range h.Wallet.Journal {
 		if e.Op == history.OpCapture && e.Result == history.Applied {

@@ -69,7 +69,8 @@ func observe(h *history.History, within history.Window) iter.Seq[observation] {
 			}
 			o := observation{Payment: p, latency: cmp.Or(atTill[p.Key], p.DecidedAt-p.CreatedAt), weight: 1}
 			cancelled := p.Reason != "" || p.State == "REVERSAL_PENDING" || p.State == "REVERSED"
-			o.lost = p.State == "CAPTURE_FAILED" || expired[p.ID] && !cancelled
+			collectedLate := p.Mode == "HOLD_CAPTURE" && p.State == "DEBITED" // by an operator, once the hold had failed
+			o.lost = p.State == "CAPTURE_FAILED" || collectedLate || expired[p.ID] && !cancelled
 			open := awaitsCapture(p) || p.State == "REVERSAL_PENDING"
 			o.stuck = !o.lost && (expired[p.ID] || open && (p.Queue == "dead" || h.EndedAt-p.ChangedAt > orphanAfter))
 			if !yield(o) {

@@ -28,7 +28,7 @@ var steps = []int{1, 10, 50, 100}
 type Margins struct {
 	DeclineRate float64 // 0.01 is one percentage point
 	P99         time.Duration
-	Soak        time.Duration
+	Soak        time.Duration // If it is zero, the time at 100% can say no-go, but is not needed for a go.
 }
 
 // Report is the readiness report on one period of a run or a ledger.
@@ -42,7 +42,7 @@ type Report struct {
 	Verdict  verdict.Verdict
 	AtTill   bool // true if latency was timed at the till, false if in the ledger
 
-	soaking bool
+	soaking bool            // The verdict is on the soak.
 	lost    Cohort          // approved sales whose holds were never paid
 	broken  []verdict.Check // the invariants that the run broke
 }
@@ -55,12 +55,17 @@ func New(h *history.History, period history.Window, margins Margins) *Report {
 	r.Hold, r.Control = sideBySide(r.Stages)
 	compared := []Measure{r.declines(margins.DeclineRate), r.latency(margins.P99)}
 	all := r.everyStage()
-	var baseline history.Window
-	if baseline, r.soaking = Baseline(h.Ledger.Switches, period); r.soaking {
-		// An earlier step can still say no, but it can gather no more data.
-		compared = slices.DeleteFunc(compared, func(m Measure) bool { return m.Verdict == verdict.Inconclusive })
-		r.comparison = comparison{r.lastStage().Hold, directDebits(h, baseline)}
-		compared = append(compared, r.soakMeasures(margins)...)
+	if baseline, atFull := Baseline(h.Ledger.Switches, period); atFull {
+		soak := comparison{r.lastStage().Hold, directDebits(h, baseline)}
+		ofSoak := soak.soakMeasures(period.To-r.lastStage().From, margins)
+		if r.soaking = margins.Soak > 0; r.soaking {
+			// An earlier step can still say no, but it can gather no more data.
+			compared = slices.DeleteFunc(compared, func(m Measure) bool { return m.Verdict == verdict.Inconclusive })
+			r.comparison = soak
+		} else {
+			ofSoak = slices.DeleteFunc(ofSoak, func(m Measure) bool { return m.Verdict != verdict.Fail })
+		}
+		compared = append(compared, ofSoak...)
 		all.Control = append(all.Control, directDebits(h, history.Window{From: baseline.From, To: min(baseline.To, period.From)})...)
 	}
 	r.lost = all.Hold.only(lost)
@@ -113,14 +118,14 @@ func (r *Report) Conclusion() []string {
 		sentences = []string{r.doubt(), "Stay at this step for longer, and then ask again."}
 	}
 	sentences[0] = r.Headline(sentences[0])
-	counts := fmt.Sprintf("Compared: %s by hold and %s by direct debit, ", page.Plural(len(r.Hold), "payment"), page.Count(len(r.Control)))
+	holds, debits := page.Plural(len(r.Hold), "payment"), page.Count(len(r.Control))
 	switch {
 	case r.soaking:
-		return append(sentences, counts+"the first made in the soak at 100% and the second in the week before it.")
+		return append(sentences, fmt.Sprintf("Compared: %s by hold in the soak at 100%%, and %s by direct debit in the week before it.", holds, debits))
 	case len(r.Hold) == 0:
 		return append(sentences, "Holds and direct debits never ran side by side: rollout.hold-capture-percent has to be from 1 to 99.")
 	}
-	return append(sentences, counts+"made while both ran side by side.")
+	return append(sentences, fmt.Sprintf("Compared: %s by hold and %s by direct debit, made while both ran side by side.", holds, debits))
 }
 
 func (r *Report) objections() (objections []string) {
@@ -161,6 +166,9 @@ func (r *Report) nextStep() string {
 		if percent > stage.Percent {
 			return fmt.Sprintf("The next step is to raise the share of accounts that pay by hold from %d%% to %d%%.", stage.Percent, percent)
 		}
+	}
+	if !r.soaking {
+		return "The last step is the soak: stay at 100% for a trial period. This report has not judged its length."
 	}
 	return "The soak at 100% is over, so the cutover is complete. Keep direct debit available for the kill switch until the wallet's team retires it."
 }

@@ -96,6 +96,7 @@ func TestTheVerdictFollowsEachMeasure(t *testing.T) {
 		"2% drift":              {half(20, func(p *history.Payment) { p.Drifted = true }), "drift!"},
 		"a bad hour for both":   {new(rollout).stage(1, 200, 19800, nil).stage(50, 10000, 10000, badHour), ""},
 
+		"a failed hold, collected late":        {half(1, state("DEBITED")), "money-lost!"},
 		"a cancelled sale's hold expired":      {cancelledExpiry, "orphaned-holds!"},
 		"a loss beside stuck refunds":          {stuckRefunds(half(1, state("CAPTURE_FAILED"))), "money-lost!"},
 		"a stuck capture beside stuck refunds": {stuckRefunds(half(1, state("CAPTURING"))), "orphaned-holds!"},

@@ -21,6 +21,6 @@ func (r *Report) Figures() (figures []page.Figure) {
 	}
 	return []page.Figure{
 		plot("Decline rate by stage", "Declined (%)", func(c Cohort) float64 { return 100 * c.DeclineRate() }),
-		plot("Answer time by stage", "99 in 100 answered within (ms)", func(c Cohort) float64 { return 1000 * c.P99().Seconds() }),
+		plot("Answer time by stage", "Answer time (milliseconds)", func(c Cohort) float64 { return 1000 * c.P99().Seconds() }),
 	}
 }

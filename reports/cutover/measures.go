@@ -96,18 +96,18 @@ func (c comparison) latency(margin time.Duration) Measure {
 
 func (r *Report) moneyLost() Measure {
 	return Measure{"money-lost", "Money lost", r.lost.worth("sale"), "cannot happen",
-		"The sale was approved, but its hold ran out before we collected it. Any such loss is a no-go, whatever direct debits did.", r.forbid(len(r.lost) > 0)}
+		"The sale was approved, but its hold ran out before we collected it. Any such loss is a no-go, whatever direct debits did, and even if an operator got the money afterwards.", r.forbid(len(r.lost) > 0)}
 }
 
 // orphans compares only like with like. A direct debit has no capture, so none of its delays can excuse a stuck one.
 func (r *Report) orphans(all comparison) Measure {
 	captures := all.Hold.only(stuckCapture)
-	m := Measure{"orphaned-holds", "Stuck payments", formatCount(all.Hold, stuckReturn) + " stuck going back", formatCount(all.Control, stuckReturn) + " stuck going back",
+	m := Measure{"orphaned-holds", "Stuck payments", formatCount(all.Hold, stuckReturn), formatCount(all.Control, stuckReturn),
 		"A payment is stuck if it has waited over " + page.Span(orphanAfter) + ", or the service has set it aside for an operator. One hold that is stuck uncollected is a no-go. " +
 			"Money that should go back to a customer may be stuck no more often for holds than for direct debits.",
 		r.forbid(len(captures) > 0 || all.Hold.share(stuckReturn) > all.Control.share(stuckReturn))}
 	if len(captures) > 0 {
-		m.Hold = captures.worth("sale") + " not collected, and " + m.Hold
+		m.Hold = captures.worth("sale") + " waiting to be collected; " + m.Hold + " waiting to go back"
 	}
 	return m
 }

@@ -32,19 +32,15 @@ func directDebits(h *history.History, within history.Window) (debits Cohort) {
 	return debits
 }
 
-// soakMeasures counts only the part of the soak that lies in the period, because only that part is examined.
-func (r *Report) soakMeasures(margins Margins) []Measure {
-	lasted := r.Period.To - r.lastStage().From
-	length := Measure{soakName, "Length of the soak", page.Span(lasted), "does not apply",
+// soakMeasures judges a soak. lasted counts only the part that lies in the period, because only that part is examined.
+func (c comparison) soakMeasures(lasted time.Duration, margins Margins) []Measure {
+	length := Measure{soakName, "Length of the soak", page.Span(lasted) + " of the " + page.Span(margins.Soak) + " required", "does not apply",
 		"Holds must have run at 100% without a break for the required time. Lowering the share, or the kill switch, starts it again.", verdict.Pass}
-	if margins.Soak > 0 {
-		length.Hold += " of the " + page.Span(margins.Soak) + " required"
-	}
 	if lasted < margins.Soak {
 		length.Verdict = verdict.Inconclusive
 	}
 	measures := []Measure{length}
-	for _, m := range []Measure{r.declines(margins.DeclineRate), r.latency(margins.P99)} {
+	for _, m := range []Measure{c.declines(margins.DeclineRate), c.latency(margins.P99)} {
 		m.Name, m.Title = soakName+"-"+m.Name, m.Title+" in the soak"
 		m.Rule += " The direct debits are those of the week before the soak."
 		measures = append(measures, m)

@@ -98,7 +98,7 @@ func TestEveryFigureMatchesACaseWorkedByHand(t *testing.T) {
 	for _, want := range []string{
 		"Stand-in approved EUR 127.00 in 7 sales. Of that, EUR 65.00 was recovered, EUR 6.00 was reversed, EUR 24.00 is lost so far, and EUR 32.00 is outstanding.",
 		"at one time was EUR 127.00, 50% of the EUR 254.00 cap.", "3 sales worth EUR 175.00. The costliest reason: the sale was larger than the floor",
-		"1 sale worth JPY 700.", "at 2026-03-01 00:07:00 UTC", "half within 6 min, all within 9 min", "25 min old", "2, lasting 7 min",
+		"1 sale worth JPY 700.", "at 2026-03-01 00:07:00 UTC", "half within 6 min,\nall within 9 min", "25 min old", "2, lasting 7 min",
 		"****2222", "first limits", "&lt;i&gt;lower", "EUR 70.00", "EUR 75.00", "EUR 100.00",
 	} {
 		if !strings.Contains(html, want) {

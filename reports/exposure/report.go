@@ -141,7 +141,7 @@ func (r *Report) againstCap(b *Book) string {
 func (r *Report) Facts(b *Book) []page.Fact {
 	recovery, oldest := "nothing was recovered", "nothing is outstanding"
 	if len(b.Recovery) > 0 {
-		recovery = fmt.Sprintf("half within %s, all within %s", page.Span(b.Recovery.At(0.5)), page.Span(b.Recovery.At(1)))
+		recovery = fmt.Sprintf("half within %s,\nall within %s", page.Span(b.Recovery.At(0.5)), page.Span(b.Recovery.At(1)))
 	}
 	if b.ByStatus[Outstanding].Count > 0 {
 		oldest = page.Span(b.Oldest) + " old at the end"
@@ -151,7 +151,7 @@ func (r *Report) Facts(b *Book) []page.Fact {
 		down += min(w.To, r.Period.To) - max(w.From, r.Period.From)
 	}
 	return []page.Fact{
-		{Label: "Most owed at one time", Value: page.Money(b.Peak.Amount, b.Currency) + ", at " + r.When(b.Peak.At)},
+		{Label: "Most owed at one time", Value: page.Money(b.Peak.Amount, b.Currency) + "\nat " + r.When(b.Peak.At)},
 		{Label: "Time to recover", Value: recovery},
 		{Label: "Oldest outstanding", Value: oldest},
 		{Label: "Wallet outages", Value: page.Count(len(r.outages)) + ", lasting " + page.Span(down) + " in all"},

@@ -64,19 +64,24 @@ func (l labels) Plot(c draw.Canvas, p *plot.Plot) {
 		if len(s.names) > mostNamed {
 			words += fmt.Sprintf(" and %d more", len(s.names)-mostNamed)
 		}
-		if box, fits := s.place(vg.Point{X: style.Width(words), Y: labelHeight}, c.Rectangle, taken); fits {
+		size := vg.Point{X: style.Width(words), Y: labelHeight}
+		for _, gap := range []vg.Length{labelGap, 2 * labelGap, 4 * labelGap, 7 * labelGap} {
+			box, fits := s.place(size, gap, c.Rectangle, taken)
+			if !fits || s.alone && gap == labelGap { // A mark that stands alone may be circled.
+				continue
+			}
+			if gap > 2*labelGap { // A line ties a distant label to its mark.
+				c.StrokeLine2(draw.LineStyle{Color: Grey, Width: 0.5}, s.at.X, s.at.Y, min(max(s.at.X, box.Min.X), box.Max.X), min(max(s.at.Y, box.Min.Y), box.Max.Y))
+			}
 			c.FillText(style, box.Min, words)
 			taken = append(taken, box)
+			break
 		}
 	}
 }
 
 // place finds room for a label of some size: beside the mark, above or below it, or at a corner.
-func (s spot) place(size vg.Point, within vg.Rectangle, taken []vg.Rectangle) (box vg.Rectangle, fits bool) {
-	gap := vg.Length(labelGap)
-	if s.alone { // Its mark may be circled.
-		gap *= 2
-	}
+func (s spot) place(size vg.Point, gap vg.Length, within vg.Rectangle, taken []vg.Rectangle) (box vg.Rectangle, fits bool) {
 	right, left, centre := gap, -gap-size.X, -size.X/2
 	above, below, level := gap, -gap-size.Y, -size.Y/2
 	for _, offset := range []vg.Point{{X: left, Y: level}, {X: right, Y: level}, {X: centre, Y: above}, {X: centre, Y: below},

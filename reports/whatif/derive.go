@@ -134,7 +134,7 @@ func (d *deriving) takeCustomers() {
 	seen, d.Accounts = t.accountCounts()
 	d.note("accounts", FromLedger, "%s shopped, and any others are estimated from how many came only once", page.Count(seen))
 	d.RepeatCustomers = t.repeatShare(d.Accounts)
-	d.note("repeat-customers", FromLedger, "%s of the sales were by someone who had just bought", page.Percent(float64(t.repeats)/float64(t.sales)))
+	d.note("repeat-customers", FromLedger, "with chance included, the share was %s", page.Percent(float64(t.repeats)/float64(t.sales)))
 	d.Baskets = t.basketBands()
 	d.note("baskets", FromLedger, "%s", page.Plural(t.sales, "sale"))
 	if share, customers := d.past.knownShare(); customers >= leastCustomers {
@@ -169,7 +169,7 @@ func (d *deriving) takeLosses() {
 	delete(d.origins, "balances")
 	delete(d.origins, "legacy")
 	actual := d.past.Actual
-	d.LossRate = shareOf(float64(actual.Lost) / float64(actual.Lost+actual.Paid))
+	d.LossRate = shareOf(d.past.lossRate())
 	d.note("loss-rate", FromLedger, "%s was lost of the %s in %s; sales above the floor of the time are assumed to be lost no more often",
 		page.Money(actual.Lost, d.Currency), page.Money(actual.Lost+actual.Paid, d.Currency), page.Plural(d.past.settled, "settled stand-in"))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"safeledger/internal/testkit"
+	"safeledger/invariants/history"
 	"safeledger/service/payment"
 )
 
@@ -104,6 +105,13 @@ func TestOtherLimitsAreReplayedOnTheRealSalesOfPastOutages(t *testing.T) {
 	testkit.Equal(t, "no limits", past.Replay(noLimits), Replay{Sales: 4, Approved: 1200, Paid: 100, Lost: 200, Unknown: 900})
 	// The 200 that was never paid still counts in the second outage, and leaves no room for 500.
 	testkit.Equal(t, "a cap", past.Replay(Setting{800, 1000, 3, 699}), past.Actual)
+}
+
+func TestThePageWarnsOfOutagesThatCameAtBusyTimesAndPricesTheUnknown(t *testing.T) {
+	r := byHand(steady(10_000, 8000, 50_000, 0))
+	r.Origins = []Origin{{Field: "outages", Source: FromLedger}}
+	r.Past = &Past{Outages: make([]history.Window, 1), AtStake: 2_000_000, settled: leastStandIns, Actual: Replay{Paid: 900, Lost: 100, Unknown: 5000}}
+	wantOnPage(t, r, "met EUR 20,000.00 in sales, but outages as long at a random time of day meet only EUR 9,000.00", `"Likely loss in all">6.00<`)
 }
 
 func TestALedgerWithTooFewSalesIsRefused(t *testing.T) {

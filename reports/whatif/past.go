@@ -59,6 +59,7 @@ func newPastSale(p *payment.Payment, account int32, known bool) pastSale {
 type Past struct {
 	Outages  []history.Window // counted from the Unix epoch
 	From, To time.Time        // the first and the last sale that was read
+	AtStake  int64            // all their sales
 	Actual   Replay           // what really happened
 
 	sales     []pastSale // in order of time
@@ -97,6 +98,7 @@ func (o *Observer) Past(currency string) *Past {
 	moments := make([]history.Time, len(p.sales))
 	for i, s := range p.sales {
 		moments[i] = s.at
+		p.AtStake += s.amount
 	}
 	p.Outages = exposure.InferOutages(moments)
 	for i := range p.sales {
@@ -141,6 +143,11 @@ func (p *Past) Replay(setting Setting) (replay Replay) {
 		}
 	}
 	return replay
+}
+
+// lossRate is the share of the settled stand-ins' money that was lost.
+func (p *Past) lossRate() float64 {
+	return float64(p.Actual.Lost) / float64(max(p.Actual.Lost+p.Actual.Paid, 1))
 }
 
 // knownShare is the share of the outages' customers who qualified for stand-in, and how many customers there were.

@@ -101,7 +101,7 @@ func TestThePageGivesTheAdviceItsRiskAndItsCommand(t *testing.T) {
 	advised.Measuring = steady(10_000, 8000, 50_000, 1).Measuring
 	sheet := wantOnPage(t, byHand(steady(10_000, 1500, 9000, 0), advised),
 		"Simulated, not real money. Advice: switch stand-in on, with a floor of EUR 5.00 a sale, a cap of EUR 100.00 and 2 sales on one account, and a global cap of EUR 80.00.",
-		"EUR 30.00 is about 0.5% (between 0.01% and 2.8%, with 95% confidence). The loss stays within EUR 19.10 95 times in 100, and within EUR 19.90 99 times in 100.",
+		"EUR 30.00 is about 0.5% (between 0.01% and 2.8%, with 95% confidence). In 95 cases out of 100 the loss stays within EUR 19.10, and in 99 within EUR 19.90.",
 		"saves EUR 500.00 of the EUR 9,000.00", "loses EUR 10.50. At a margin of 50%, that is a gain of EUR 239.50", "EUR 160.00 over all 2",
 		"Too close to call", "whatever happens (number 2)", ">budget: EUR 30.00<", ">1: advised<", ">2<",
 		"safeledger switches set standin.account-cap=10000 standin.account-count=2 standin.currency=EUR standin.enabled=true standin.floor=500 standin.global-cap=8000 --reason")

@@ -54,7 +54,7 @@ func (r *Report) Conclusion() []string {
 	risk := fmt.Sprintf("The chance of losing more than the budget of %s is %s.", budget, r.overBudget(row))
 	return []string{
 		page.Simulated + "Advice: switch stand-in on, with " + r.Limits(row.Setting) + ".",
-		fmt.Sprintf("%s The loss stays within %s 95 times in 100, and within %s 99 times in 100.", risk, r.Money(row.Loss95), r.Money(row.Loss99)),
+		fmt.Sprintf("%s In 95 cases out of 100 the loss stays within %s, and in 99 within %s.", risk, r.Money(row.Loss95), r.Money(row.Loss99)),
 		fmt.Sprintf("On average, %s, it saves %s of the %s in sales that would be declined, and loses %s. At a margin of %s, that is a gain of %s.",
 			r.OverOutages(), r.Money(round(row.Saved.Value)), r.Money(round(row.AtStake)), r.Money(round(row.Lost.Value)), r.Margin, r.Money(round(row.Gain.Value))),
 		fmt.Sprintf("If the assumptions are wrong, the global cap still stops the loss at %s%s.", r.Money(row.GlobalCap), r.perOutage(row)),
@@ -109,6 +109,11 @@ func (r *Report) Warnings() []string {
 	if r.Contradicted() {
 		warnings = append(warnings, "Do not act on this advice: the whole service decided some sales otherwise than these figures suppose. Tell the service's engineers.")
 	}
+	const busier = 1.5
+	if expected := r.Rows[0].AtStake; r.outagesArePast() && float64(r.Past.AtStake) > busier*expected {
+		warnings = append(warnings, fmt.Sprintf("Your real outages met %s in sales, but outages as long at a random time of day meet only %s. "+
+			"If outages tend to come when you are busy, raise the sales rate in the assumptions file.", r.Money(r.Past.AtStake), r.Money(round(expected))))
+	}
 	var assumed []string
 	for _, f := range r.Basis() {
 		if f.Source == Assumed {
@@ -119,6 +124,18 @@ func (r *Report) Warnings() []string {
 		warnings = append(warnings, "These had to be assumed, so check them before you sign: "+page.List(assumed)+".")
 	}
 	return warnings
+}
+
+func (r *Report) outagesArePast() bool {
+	return slices.ContainsFunc(r.Origins, func(o Origin) bool { return o.Field == "outages" && o.Source == FromLedger })
+}
+
+// LikelyLoss is a replay's loss if its unknown sales are lost as often as the settled ones were.
+func (r *Report) LikelyLoss(replay Replay) string {
+	if r.Past.settled < leastStandIns && replay.Unknown > 0 {
+		return "cannot tell"
+	}
+	return r.Mean(float64(replay.Lost) + r.Past.lossRate()*float64(replay.Unknown))
 }
 
 // Facts are a setting and its figures.
