@@ -57,7 +57,7 @@ func (r *Runner) RunAgainst(ctx context.Context, wallet *teamwallet.Wallet, jobs
 		case err != nil: // The verdicts so far are kept.
 			r.addUnfinished(job.Name, err.Error())
 			stopped = job.Name + " could not be finished"
-		case slices.ContainsFunc(run.Checks, func(c verdict.Check) bool { return c.Name == invariants.WalletKeepsItsWord && c.Verdict == verdict.Fail }):
+		case slices.ContainsFunc(run.Checks, isBrokenWord):
 			stopped = "the wallet broke its word in " + job.Name
 		}
 		if err := wallet.Unrestored(); err != nil {
@@ -70,6 +70,10 @@ func (r *Runner) RunAgainst(ctx context.Context, wallet *teamwallet.Wallet, jobs
 		r.Add(verdict.Run{Scenario: "scenarios (left out)", Verdict: verdict.Pass, Checks: skipped}, nil)
 	}
 	return nil
+}
+
+func isBrokenWord(c verdict.Check) bool {
+	return c.Name == invariants.WalletKeepsItsWord && c.Verdict == verdict.Fail
 }
 
 // addUnfinished says in the report what could not be done, and makes the command inconclusive.

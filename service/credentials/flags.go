@@ -35,11 +35,6 @@ type Wallet struct {
 	Permits int    // how many calls may be made at once
 }
 
-// Given reports whether any of the flags is set.
-func (f Flags) Given() bool {
-	return f.WalletCert+f.WalletKey+f.WalletHeaderFile+f.WalletTokenFile+f.WalletTokenURL != "" || f.tokenRequestFlag() != ""
-}
-
 // tokenRequestFlag names a flag that is set and means nothing without a token endpoint.
 func (f Flags) tokenRequestFlag() string {
 	switch {
