@@ -2,6 +2,8 @@ package walletsim
 
 import (
 	"fmt"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +19,8 @@ type Defect struct {
 	// newBehaviour returns the broken behaviour. Each wallet calls it once, so that a behaviour
 	// with state does not share that state with other wallets.
 	newBehaviour func() behaviourFunc
+	// garble, if it is set, rewrites each reply on its way out.
+	garble func(*httptest.ResponseRecorder)
 }
 
 // behaviourFunc carries out a call and returns its result. It returns undecided if it has
@@ -31,20 +35,73 @@ func (d Defect) needingFixture() Defect { d.NeedsFixture = true; return d }
 func (d Defect) lasting() Defect        { d.Lasting = true; return d }
 
 // Defects lists what Config.Defect can name.
-func Defects() []Defect { return append(holdDefects(), postingDefects()...) }
+func Defects() []Defect {
+	all := slices.Concat(holdDefects(), postingDefects(), refusalDefects(), sizeDefects(), ageDefects(), rareDefects(), accountDefects(), wireDefects())
+	slices.SortStableFunc(all, func(a, b Defect) int { return strings.Compare(a.Contract, b.Contract) })
+	return all
+}
 
-func behaviourFor(name string) (behaviourFunc, error) {
+// defectNamed returns a correct wallet's behaviour for the empty name.
+func defectNamed(name string) (Defect, error) {
 	if name == "" {
-		return (*Wallet).execute, nil
+		return Defect{newBehaviour: always((*Wallet).execute)}, nil
 	}
-	var names []string
 	for _, d := range Defects() {
 		if d.Name == name {
-			return d.newBehaviour(), nil
+			return d, nil
 		}
-		names = append(names, d.Name)
 	}
-	return nil, fmt.Errorf("unknown defect %q: use one of %s", name, strings.Join(names, ", "))
+	return Defect{}, fmt.Errorf("unknown defect %q: `walletsim defects` lists them", name)
+}
+
+// always uses one behaviour, which has no state, for every call.
+func always(b behaviourFunc) func() behaviourFunc { return func() behaviourFunc { return b } }
+
+// everyNth breaks every nth call on a route that would have moved money.
+func everyNth(n int, r wire.Route, broken behaviourFunc) func() behaviourFunc {
+	return func() behaviourFunc {
+		count := 0
+		return func(w *Wallet, c *call) wire.Result {
+			if c.route == r && w.wouldApply(c) {
+				if count++; count%n == 0 {
+					return broken(w, c)
+				}
+			}
+			return w.execute(c)
+		}
+	}
+}
+
+func (w *Wallet) wouldApply(c *call) bool {
+	switch trial := *c; c.route {
+	case wire.PostDebit, wire.PostCredit:
+		return trial.checkPosting() == wire.Undecided
+	case wire.PostHold:
+		return w.checkHold(&trial) == wire.Undecided
+	default:
+		return w.checkEnding(&trial) == wire.Undecided
+	}
+}
+
+// afterwards carries out a call correctly. If that moved money, it runs then after a delay.
+func afterwards(delay time.Duration, then func(*Wallet, *call)) behaviourFunc {
+	return func(w *Wallet, c *call) wire.Result {
+		r := w.execute(c)
+		if r == wire.Applied {
+			w.events.add(w.now+delay, func() { then(w, c) })
+		}
+		return r
+	}
+}
+
+// landLater carries out a copy of a call after a delay, with nobody to answer.
+func (w *Wallet) landLater(c *call, delay time.Duration) {
+	late := *c
+	w.events.add(w.now+delay, func() {
+		if w.execute(&late) == wire.Applied {
+			w.journalOwnMovement(late.op, wire.Applied, late.movement)
+		}
+	})
 }
 
 // onRoute breaks one route, and leaves the others correct.

@@ -56,13 +56,18 @@ func (w *Wallet) checkHold(c *call) wire.Result {
 }
 
 func (w *Wallet) placeHold(c *call) wire.Result {
+	h := w.newHold(c)
+	w.events.add(h.expiresAt, func() { w.expire(h) })
+	return wire.Applied
+}
+
+func (w *Wallet) newHold(c *call) *hold {
 	h := &hold{movement: c.movement, ttl: c.ttl, expiresAt: w.now + min(c.ttl, cmp.Or(c.effects.MaxHoldTTL, c.ttl))}
 	h.id = c.derivedID(wire.OpHold)
 	h.account.held += h.amount
 	w.holds[h.id] = h
-	w.events.add(h.expiresAt, func() { w.expire(h) })
 	w.storeReply(c, storedReply{h, held})
-	return wire.Applied
+	return h
 }
 
 // checkEnding returns the result of a capture or release that must not end its hold, or

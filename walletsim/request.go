@@ -16,6 +16,7 @@ type call struct {
 	holdID        string // of a call that names its hold by id
 	key           string
 	ttl           time.Duration
+	header        http.Header
 	invalidReason string // empty if the request is valid
 
 	due       time.Duration // when its next step runs, if it is postponed
@@ -34,7 +35,7 @@ func (w *Wallet) parse(r *http.Request) *call {
 	if !ofAPI || w.config.V1Only && request.Route.IsV2() {
 		return nil
 	}
-	c := &call{route: request.Route, holdID: request.HoldID, key: request.Key, ttl: request.TTL, invalidReason: request.InvalidReason}
+	c := &call{route: request.Route, holdID: request.HoldID, key: request.Key, ttl: request.TTL, header: r.Header, invalidReason: request.InvalidReason}
 	c.op, c.reference, c.amount, c.currency = request.Route.Op(), request.Reference, request.Amount, request.Currency
 	if request.HoldID == "" {
 		c.account = w.accountOrPlaceholder(request.Account)

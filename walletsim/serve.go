@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"net/http"
+	"net/http/httptest"
 	"time"
 
 	"safeledger/walletsim/faulty"
@@ -39,6 +40,11 @@ func (w *Wallet) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	}
 	w.mu.Unlock()
 
+	if w.garble != nil {
+		recorder := httptest.NewRecorder()
+		defer w.sendGarbled(rw, recorder)
+		rw = recorder
+	}
 	if left || !c.effects.Reply(rw, w.trueReply(c)) {
 		w.sleep(ctx, maxDelay)
 	}

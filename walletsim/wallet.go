@@ -14,6 +14,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http/httptest"
 	"slices"
 	"sync"
 	"time"
@@ -41,6 +42,7 @@ type Wallet struct {
 	config    Config
 	start     time.Time
 	behaviour func(*Wallet, *call) wire.Result // execute, or a defect's replacement for it
+	garble    func(*httptest.ResponseRecorder) // a defect's, or nil
 	closed    chan struct{}
 	closeOnce sync.Once
 
@@ -63,12 +65,12 @@ func New(config Config) (*Wallet, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	behaviour, err := behaviourFor(config.Defect)
+	defect, err := defectNamed(config.Defect)
 	if err != nil {
 		return nil, err
 	}
 	w := &Wallet{
-		config: config, start: time.Now(), behaviour: behaviour, closed: make(chan struct{}),
+		config: config, start: time.Now(), behaviour: defect.newBehaviour(), garble: defect.garble, closed: make(chan struct{}),
 		accounts: make(map[string]*account, len(config.Accounts)),
 		holds:    map[string]*hold{}, keys: map[idempotencyKey]storedReply{}, faults: faulty.NewInjector(config.Seed),
 		legacy: newLegacyStream(config.Seed, wire.OpLegacy), topUps: newLegacyStream(config.Seed, wire.OpTopUp),

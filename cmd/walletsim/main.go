@@ -39,6 +39,9 @@ type defectsCommand struct{}
 func (defectsCommand) Run() error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, d := range walletsim.Defects() {
+		if d.NeedsFixture {
+			d.Story += " (the check needs its fixture flag)"
+		}
 		fmt.Fprintf(table, "%s\t%s\t%s\n", d.Name, d.Contract, d.Story)
 	}
 	return table.Flush()

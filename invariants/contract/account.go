@@ -57,14 +57,18 @@ func (a *account) runCase(ctx context.Context, s script) error {
 // playUntilConclusive plays a script until a trial clearly passes or clearly shows a breach.
 func (a *account) playUntilConclusive(ctx context.Context, s script) (t *trial, err error) {
 	var unexplained *trial
+	gapStreak := 0
 	for attempts, disturbed := 0, 0; attempts < maxAttempts && disturbed < maxDisturbed; {
 		t = a.newTrial(s)
-		s = t.script
+		s, t.gapStreak = t.script, gapStreak
 		if err = t.playAndSettle(ctx, s.stages); err != nil || t.breach != nil {
 			return t, err
 		}
 		if t.unexplained {
 			unexplained = t
+			gapStreak++
+		} else {
+			gapStreak = 0
 		}
 		cannotImprove := s.optional || slices.ContainsFunc(t.log, func(x exchange) bool { return x.unreadable != "" }) && attempts > 0
 		if ctx.Err() != nil || unexplained == nil && (t.problem == nil || cannotImprove && !t.disturbed) {

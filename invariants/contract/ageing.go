@@ -56,13 +56,11 @@ func (a *account) resume(ctx context.Context, t *trial) error {
 	if a.board.failed(t.script.contract) {
 		return nil
 	}
-	if t.script.contract == "A4" {
-		if err := a.review(ctx, true); err != nil {
-			return err
-		}
+	if t.script.later == nil {
+		return a.endProbes(ctx, t)
 	}
 	a.watchList = slices.DeleteFunc(a.watchList, func(w *watched) bool {
-		return w.trial == t && t.script.later != nil && !slices.ContainsFunc(t.transfers, func(x exchange) bool { return x.reference == w.reference })
+		return w.trial == t && !slices.ContainsFunc(t.transfers, func(x exchange) bool { return x.reference == w.reference })
 	})
 	t.checkpoint, _ = t.linearize(t.unsettled, asPromised)
 	for reference, p := range t.placed {
@@ -78,13 +76,25 @@ func (a *account) resume(ctx context.Context, t *trial) error {
 	t.checkpoint.Funds, t.opening, t.funds, t.unsettled = a.lastRead, a.lastRead, a.lastRead, nil
 	t.carried, t.watched, t.inDoubt, t.suspect = t.tally(), time.Since(t.pausedAt), false, t.script.contract
 	t.script.optional = t.script.kind != aged
-	var err error
-	if t.script.later != nil {
-		err = t.playAndSettle(ctx, t.script.later)
-	}
+	err := t.playAndSettle(ctx, t.script.later)
 	if t.breach != nil && t.breach.evidence != "" && !t.breach.final {
 		t.breach.message += fmt.Sprintf(", %s after the case began", time.Since(t.started).Round(time.Second))
 	}
+	a.board.score(t)
+	return err
+}
+
+// endProbes takes a last look at a case's unanswered requests, and releases the holds that they did not end.
+func (a *account) endProbes(ctx context.Context, t *trial) (err error) {
+	if err := a.review(ctx, true); err != nil {
+		return err
+	}
+	a.watchList = slices.DeleteFunc(a.watchList, func(w *watched) bool { return w.trial == t && w.op.namesHold() })
+	if live := t.liveHolds(); live != nil {
+		t.endHolds(ctx, live)
+		a.lastRead, err = a.sandbox.ReadFunds(ctx, a.no)
+	}
+	t.watched = time.Since(t.pausedAt)
 	a.board.score(t)
 	return err
 }

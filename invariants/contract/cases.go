@@ -17,13 +17,21 @@ func directedCases(o Options) []script {
 
 // tours make every call and get every kind of reply, on every account.
 func tours() []script {
+	timed := func(lane func(name string) []step) script {
+		return script{contract: speedCheck, kind: traffic, stages: sideBySide(minTimedCalls, func(_ int, name string) []step { return lane(name) })}
+	}
 	postings := []step{pay("d", tenths(2)), pay("d", tenths(2)), do(findDebit, "d"), do(findDebit, "never"), pay("d", tenths(1)), pay("e", tooMuch),
 		refund("d", tenths(2)), refund("d", tenths(2))}
 	holds := []step{reserve("h", tenths(2)), reserve("h", tenths(2)), do(findHold, "h"), reserve("i", tooMuch), do(capture, "h"), do(release, "h"),
 		do(readHold, "h"), reserve("j", tenths(3)), do(release, "j"), do(capture, "j")}
 	return []script{
 		oneAtATime(wireCheck, postings...), oneAtATime(wireCheck, holds...),
-		oneAtATime(speedCheck, pay("a", tenths(1)), pay("b", tenths(1)), do(findDebit, "a"), refund("a", tenths(1))),
+		timed(func(n string) []step {
+			return []step{pay(n, thousandths(9)), do(findDebit, n), refund(n, thousandths(9))}
+		}),
+		timed(func(n string) []step {
+			return []step{reserve(n, thousandths(9)), do(findHold, n), do(capture, n), do(readHold, n), do(release, n)}
+		}),
 		// A reference belongs to its account, so every account uses the same ones here.
 		oneAtATime("V2", allSpelled(shared, pay("d", tenths(1)), do(findDebit, "d"), refund("c", tenths(1)))...),
 		oneAtATime("H2", allSpelled(shared, reserve("h", tenths(1)), do(findHold, "h"), do(capture, "h"))...),
@@ -131,6 +139,7 @@ func sizeCases() []script {
 		oneAtATime("V1", refund("c", toBudget), pay("d", tooMuch), pay("e", everything), do(findDebit, "e")),
 		oneAtATime("V2", refund("c", toBudget), pay("d", size{inBudget, 45}), pay("d", size{inBudget, 45}), refund("d", size{inBudget, 45}), refund("d", size{inBudget, 45})),
 		oneAtATime("H3", refund("c", toBudget), reserve("h", everything), pay("d", oneUnit), do(findHold, "h"), do(capture, "h"), do(capture, "h")),
+		oneAtATime("H2", refund("c", toBudget), reserve("h", size{inBudget, 45}), reserve("h", size{inBudget, 45}), do(capture, "h")),
 		oneAtATime("H4", refund("c", toBudget), reserve("h", everything), do(release, "h")),
 	}
 	// 29, 57 and 113 come out one short if they pass through a float of major units. 100 is a whole one.

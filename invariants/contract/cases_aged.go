@@ -40,11 +40,11 @@ func agedCases(o Options, age time.Duration) []script {
 		one("V4", stage{{pay("a", farTooMuch)}, {pay("b", thousandths(20)).inOtherCurrency()}, {pay("c", thousandths(23)).dueIn(-time.Minute)}},
 			stage{{refund("topUp", tenths(8))}}, stage{{do(findDebit, "a")}, {do(findDebit, "b"), pay("b", thousandths(20))}}),
 		one("V4", stage{{reserve("h", farTooMuch)}}, stage{{do(findHold, "h")}}, stage{{reserve("h", tenths(1))}}),
-	}, probes(age))
+	}, probes(age, longTTL))
 }
 
 // probes hang up on requests and leave them at that. The watch list times their effect.
-func probes(age time.Duration) (cases []script) {
+func probes(age, ttl time.Duration) (cases []script) {
 	amount := func(i int) size { return thousandths(int64(3 + 3*i)) }
 	for _, movement := range []func(string, size) step{pay, refund, reserve} {
 		// The wallet must first pass for one whose lookups and repeats can be believed.
@@ -57,8 +57,12 @@ func probes(age time.Duration) (cases []script) {
 		}
 		cases = append(cases, script{contract: "A4", kind: aged, age: age, stages: append([]stage{{control}},
 			sideBySide(len(hangUpDelays), func(i int, name string) []step {
-				return []step{movement(name, amount(i)).cutOff(hangUpDelays[i]).onlyOnce()}
+				return []step{movement(name, amount(i)).lasting(ttl).cutOff(hangUpDelays[i]).onlyOnce()}
 			})...)})
 	}
+	endings := []op{capture, release}
+	cases = append(cases, script{contract: "A4", kind: aged, age: age, stages: sideBySide(2*len(endings), func(i int, name string) []step {
+		return []step{reserve(name, amount(i)).lasting(ttl), do(endings[i%2], name).cutOff(hangUpDelays[i/2*2]).onlyOnce()}
+	})})
 	return cases
 }

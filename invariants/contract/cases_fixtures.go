@@ -6,8 +6,10 @@ func (r *run) fixtureCases() (cases []script) {
 	refusedBy := func(whom target) []script {
 		s := exactly(7)
 		cases := []script{
-			oneAtATime("V4", pay("d", s).on(whom), do(findDebit, "d").on(whom), refund("d", s).on(whom)),
-			oneAtATime("V4", reserve("h", s).on(whom), do(findHold, "h").on(whom)),
+			oneAtATime("V4", pay("d", s).on(whom), refund("d", s).on(whom)),
+			oneAtATime("V4", reserve("h", s).on(whom)),
+			oneAtATime("V5", pay("d", s).on(whom), do(findDebit, "d").on(whom)),
+			oneAtATime("H2", reserve("h", s).on(whom), do(findHold, "h").on(whom)),
 		}
 		for i := range cases {
 			if whom == blockedAccount {

@@ -33,7 +33,6 @@ func bursts(random *rand.Rand, tills bool) []script {
 		sale     flow = func(n string, a size) []step { return []step{pay(n, a), do(findDebit, n)} }
 		repeated flow = func(n string, a size) []step { return []step{pay(n, a), pay(n, a)} }
 		refunded flow = func(n string, a size) []step { return []step{pay(n, a), refund(n, a), refund(n, a)} }
-		held     flow = func(n string, a size) []step { return []step{reserve(n, a)} }
 		taken    flow = func(n string, a size) []step {
 			return []step{reserve(n, a), do(capture, n), do(findHold, n), do(capture, n)}
 		}
@@ -42,27 +41,43 @@ func bursts(random *rand.Rand, tills bool) []script {
 		}
 		recalled flow = func(n string, a size) []step { return []step{do(findDebit, n), pay(n, a)} }
 		looked   flow = func(n string, _ size) []step { return []step{do(findHold, n), do(capture, n), do(release, n)} }
-		// rush gives an account a long history quickly.
-		rush flow = func(n string, a size) (steps []step) {
-			for i := range 4 {
-				steps = append(steps, pay(fmt.Sprint(n, i), thousandths(0)))
-			}
-			return append([]step{pay(n, a)}, steps...)
-		}
-		mixed flow = func(n string, a size) []step { return []flow{sale, refunded, taken, freed}[random.IntN(4)](n, a) }
+		mixed    flow = func(n string, a size) []step { return []flow{sale, refunded, taken, freed}[random.IntN(4)](n, a) }
 	)
-	manyHolds := one("H1", maxBurst, held, nil)
+	// several gives an account a long history quickly.
+	several := func(movement func(string, size) step, more int) flow {
+		return func(n string, a size) []step {
+			steps := []step{movement(n, a)}
+			for i := range more {
+				steps = append(steps, movement(fmt.Sprint(n, i), thousandths(0)))
+			}
+			return steps
+		}
+	}
+	manyHolds := one("H1", maxBurst, several(reserve, 2), nil)
 	manyHolds.stages = append(manyHolds.stages, inOrder(pay("over", tooMuch), reserve("over", tooMuch))...)
 	return []script{
 		manyHolds,
 		one("H2", burstLanes, taken, looked),
-		one("H3", maxBurst/2, mixed, nil),
+		one("H3", burstLanes, taken, nil),
 		one("H4", burstLanes, freed, looked),
-		one("V1", maxBurst, rush, recalled),
+		one("V1", maxBurst, several(pay, 4), recalled),
 		one("V2", burstLanes, repeated, recalled),
 		one("V4", burstLanes, func(n string, a size) []step { return []step{pay(n, farTooMuch), do(findDebit, n), pay(n+"+", a)} }, nil),
 		one("V4", burstLanes, func(n string, _ size) []step { return []step{reserve(n, farTooMuch), do(findHold, n)} }, nil),
+		one("V4", maxBurst, mixed, nil),
+		one("V4", maxBurst, several(pay, 0), nil),
 		one("V5", maxBurst/2, sale, recalled),
 		one("V6", burstLanes, refunded, func(n string, a size) []step { return []step{refund(n, a), do(findDebit, n)} }),
 	}
+}
+
+// firstSales come at the start of a run, so that any which are turned away or unanswered are
+// watched for the longest time.
+func firstSales() []script {
+	one := func(contract string, movement func(string, size) step) script {
+		return script{contract: contract, kind: traffic, stages: sideBySide(maxBurst/2, func(i int, name string) []step {
+			return []step{movement(name, thousandths(int64(3+i))).onlyOnce()}
+		})}
+	}
+	return []script{one("A4", pay), one("V4", pay), one("A4", reserve)}
 }

@@ -25,6 +25,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,8 +58,9 @@ type run struct {
 	hasHolds bool         // whether the wallet has v2
 	board    *scoreboard
 
-	otherUsers atomic.Bool // Someone else seems to be using the accounts.
-	fundsStick atomic.Bool // The wallet has kept funds held after their hold ended.
+	otherUsers   atomic.Bool // Someone else seems to be using the accounts.
+	strangerSeen atomic.Bool // Funds have moved while we sent nothing.
+	fundsStick   atomic.Bool // The wallet has kept funds held after their hold ended.
 
 	lookers  sync.WaitGroup  // the lookups that wait for their moment
 	watching context.Context // ends when those are no longer wanted
@@ -76,7 +78,11 @@ func Check(ctx context.Context, o Options) ([]verdict.Check, error) {
 		return nil, fmt.Errorf("%w: %w", ErrSetup, err)
 	}
 	sandbox, err := Borrow(ctx, o)
-	if err != nil {
+	if refund, ok := errors.AsType[*refundError](err); ok {
+		board := newScoreboard(append(slices.Clone(o.withDefaults().Only), "V6"), nil)
+		board.record(&breach{contract: "V6", message: refund.message, evidence: refund.evidence})
+		return board.checks(strings.Clone), nil
+	} else if err != nil {
 		return nil, err
 	}
 	o = sandbox.options

@@ -44,7 +44,7 @@ func TestEveryDefectIsCaughtUnderItsContract(t *testing.T) {
 			})
 		})
 	}
-	if len(covered) < len(contract.Names)-2 {
+	if len(covered) != len(contract.Names) {
 		t.Errorf("defects cover only %v", covered)
 	}
 }

@@ -118,9 +118,9 @@ func (s *Sandbox) level(ctx context.Context, account string, funds Funds, observ
 			return funds, fmt.Errorf("it has %s, after %s %s answered %s", funds, x.op.method(), x.path(), x.reply)
 		}
 		time.Sleep(backoff(fruitless))
-		q := request{op: credit, account: account, reference: "rev-" + uuid.NewString(), amount: owed, currency: funds.Currency}
+		q := request{op: credit, account: account, reference: uuid.NewString(), amount: owed, currency: funds.Currency}
 		if owed < 0 {
-			q.op, q.reference, q.amount = debit, uuid.NewString(), -owed
+			q.op, q.amount = debit, -owed
 		}
 		// A wallet that refuses a large amount may take it in parts.
 		if !x.unclear() && fruitless > 0 {

@@ -115,7 +115,7 @@ func (q request) tookEffect(later exchange) bool {
 	case q.op == release:
 		return later.got.state == released
 	}
-	return later.got.items > 0
+	return later.acknowledged()
 }
 
 // judgeExpiry returns a breach if only a hold's expiring early or late explains the replies.

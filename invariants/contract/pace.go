@@ -14,22 +14,27 @@ const (
 	maxBurst = 40
 	// minRate is how far 429s can lower the rate. Below it, each request's own backoff slows the run.
 	minRate = 10
-	// With these two factors the rate settles where about one request in twenty gets a 429.
-	slowDown, speedUp = 0.96, 1.002
+	// A 429 lowers the rate by the first factor, and any other reply raises it by the second. The
+	// 429s of one burst count once for the rate, and each makes later bursts smaller.
+	slowDown, speedUp = 0.95, 1.004
+	burstSpan         = 30 * time.Millisecond
+	burstRecovery     = 0.03 // for each request that is admitted
+	minBurst          = 4
 	maxRetryAfter     = time.Minute
 )
 
 // pacer keeps requests under the rate that the user allowed, and under what the wallet admits.
 type pacer struct {
-	mu          sync.Mutex
-	limiter     *rate.Limiter
-	ceiling     rate.Limit
-	pausedUntil time.Time
+	mu                    sync.Mutex
+	limiter               *rate.Limiter
+	ceiling               rate.Limit
+	burst, burstCeiling   float64
+	slowedAt, pausedUntil time.Time
 }
 
 func newPacer(perSecond float64) *pacer {
-	burst := int(min(max(perSecond/5, 2), maxBurst))
-	return &pacer{limiter: rate.NewLimiter(rate.Limit(perSecond), burst), ceiling: rate.Limit(perSecond)}
+	burst := min(max(perSecond/5, minBurst), maxBurst)
+	return &pacer{limiter: rate.NewLimiter(rate.Limit(perSecond), int(burst)), ceiling: rate.Limit(perSecond), burst: burst, burstCeiling: burst}
 }
 
 // reserve asks for n requests to go out together. It returns how many may, and after what delay.
@@ -62,13 +67,18 @@ func (p *pacer) observe(reply *http.Response) {
 		return
 	case reply.StatusCode != http.StatusTooManyRequests:
 		limit *= speedUp
+		p.burst += burstRecovery
 	case wait <= time.Second:
-		limit *= slowDown
+		if p.burst--; now.Sub(p.slowedAt) > burstSpan {
+			limit, p.slowedAt = limit*slowDown, now
+		}
 	default: // A pause is costly, so the run never again goes as fast as it just did.
 		p.pausedUntil = now.Add(min(wait, maxRetryAfter))
 		p.ceiling = max(floor, limit*0.7)
-		p.limiter.SetBurstAt(now, max(2, p.limiter.Burst()/2))
+		p.burstCeiling = max(minBurst, p.burst/2)
 	}
+	p.burst = min(max(p.burst, minBurst), p.burstCeiling)
+	p.limiter.SetBurstAt(now, int(p.burst))
 	p.limiter.SetLimitAt(now, min(max(limit, floor), p.ceiling))
 }
 

@@ -10,7 +10,7 @@ import (
 
 const (
 	// fillsPerRound bounds the spare-time cases of one account.
-	fillsPerRound = 80
+	fillsPerRound = 120
 	// fillMargin is how long before an aged case is due the spare-time cases stop.
 	fillMargin = time.Second
 )
@@ -30,7 +30,7 @@ func (r *run) plan() plan {
 	if usual := (Options{SettleWindow: r.SettleWindow}).withDefaults().Age; r.Age > 2*usual {
 		p.everyAccount = r.playable(agedCases(r.Options, usual)) // A wallet that forgets soon is reported soon.
 	}
-	p.everyAccount = slices.Concat(p.everyAccount, r.playable(slices.Concat(agedCases(r.Options, r.Age), tours())))
+	p.everyAccount = slices.Concat(p.everyAccount, r.playable(slices.Concat(agedCases(r.Options, r.Age), firstSales(), tours())))
 	once := slices.Concat(r.playable(slices.Concat(unreadExpiries(r.Options), r.fixtureCases())), p.directed, r.playable(sequences(r.Seed, r.Rounds)),
 		slices.Repeat(p.races, r.Rounds), r.playable(slices.Concat(concurrentHistories(r.Seed, r.Rounds), bursts(rand.New(rand.NewPCG(r.Seed, 0)), true))))
 	p.anyAccount = make(chan script, len(once))

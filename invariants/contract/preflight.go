@@ -1,9 +1,11 @@
 package contract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/google/uuid"
@@ -78,28 +80,43 @@ func (s *Sandbox) inspectFixtures(ctx context.Context) error {
 	return nil
 }
 
-// rehearse takes and refunds one minor unit, so that a blocked account or a token that may not
-// credit is found out before more is at stake. Any other trouble is left for the run to judge.
+// refundError says that the wallet answers credits, and yet did not give one minor unit back.
+// Nothing more may be taken from such a wallet.
+type refundError struct{ message, evidence string }
+
+func (e *refundError) Error() string { return e.message }
+
+// rehearse takes and refunds one minor unit, so that a blocked account, a token that may not
+// credit or a wallet that will not is found out before more is at stake.
 func (s *Sandbox) rehearse(ctx context.Context, account string) error {
 	q := request{op: debit, account: account, reference: uuid.NewString(), amount: 1, currency: s.opening[account].Currency}
 	s.client.pacer.wait(1)
-	switch x := s.client.send(ctx, q); {
-	case x.got.code == accountBlocked:
+	taken := s.client.send(ctx, q)
+	switch {
+	case taken.got.code == accountBlocked:
 		return fmt.Errorf("account %s is blocked", account)
-	case x.credentialsRefused():
-		return errors.New(x.problem)
+	case taken.credentialsRefused():
+		return errors.New(taken.problem)
 	}
 	funds, err := s.ReadFunds(ctx, account)
 	if err != nil {
 		return err
 	}
-	var refusal error
-	_, _ = s.level(ctx, account, funds, func(x exchange, _, _ Funds) {
-		if refusal = nil; x.credentialsRefused() {
-			refusal = errors.New(x.problem)
-		}
-	})
-	return refusal
+	var last exchange
+	if funds, err = s.level(ctx, account, funds, func(x exchange, _, _ Funds) { last = x }); err == nil {
+		return nil
+	} else if last.op == "" || last.credentialsRefused() || last.got.status == 0 || last.got.status == http.StatusTooManyRequests {
+		return errors.New(cmp.Or(last.problem, err.Error()))
+	}
+	// The wallet may still accept a credit that names the debit.
+	q.op, q.reference = credit, "rev-"+q.reference
+	s.client.pacer.wait(1)
+	s.client.send(ctx, q)
+	return &refundError{
+		message: fmt.Sprintf("%d credits did not give account %s one minor unit back, so nothing more was taken", maxTransfers, account),
+		evidence: fmt.Sprintf("before: account %s has %s\n%s%safter: account %s has %s",
+			account, s.opening[account], taken.asHTTP("", false), last.asHTTP("", false), account, funds),
+	}
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

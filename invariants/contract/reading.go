@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/go-faster/jx"
 )
 
 // This file reads a reply as the service does: no more strictly, and no less. It shares no code
@@ -21,7 +23,21 @@ import (
 type fields map[string]json.RawMessage
 
 func parseFields(text []byte) (f fields, ok bool) {
-	return f, json.Unmarshal(text, &f) == nil && f != nil
+	ok = json.Valid(text) && f.UnmarshalJSON(text) == nil
+	return f, ok
+}
+
+// UnmarshalJSON keeps the last member of each name, except that only a string replaces a string.
+func (f *fields) UnmarshalJSON(text []byte) error {
+	*f = fields{}
+	return jx.DecodeBytes(text).Obj(func(d *jx.Decoder, name string) error {
+		isText := d.Next() == jx.String
+		value, err := d.Raw()
+		if isText || name == "amount" || !bytes.HasPrefix((*f)[name], []byte(`"`)) {
+			(*f)[name] = bytes.Clone(bytes.TrimSpace(value))
+		}
+		return err
+	})
 }
 
 // text is empty for a field that is missing or of another type.

@@ -50,6 +50,9 @@ func Borrow(ctx context.Context, o Options) (*Sandbox, error) {
 	}
 	if err != nil {
 		s.client.closeConnections()
+		if refund, ok := errors.AsType[*refundError](err); ok {
+			return nil, fmt.Errorf("%w: %w", ErrSetup, &refundError{s.client.redact(err.Error()), s.client.redact(refund.evidence)})
+		}
 		return nil, fmt.Errorf("%w: %s", ErrSetup, s.client.redact(err.Error()))
 	}
 	return s, nil

@@ -107,7 +107,8 @@ func (t *trial) explain(ctx context.Context, want, funds Funds) (audited bool) {
 		return true
 	}
 	ours := t.madeOfOwnAmounts(g.balance) && t.madeOfOwnAmounts(g.held) && !t.otherUsers.Load()
-	if !ours && (t.breach == nil || !t.breach.certain) && !t.recurs(ctx, g) {
+	doubtful := !ours && (t.breach == nil || !t.breach.certain)
+	if doubtful && !t.recurs(ctx, g) {
 		t.breach, t.unexplained = nil, true
 		t.problem = fmt.Errorf("the funds of account %s changed (balance %+d, available %+d) in a way that "+
 			"our requests do not explain: is someone else using it?", t.no, g.balance, g.balance-g.held)
@@ -124,6 +125,7 @@ func (t *trial) explain(ctx context.Context, want, funds Funds) (audited bool) {
 		t.breach = &breach{contract: contract, final: true, message: fmt.Sprintf("the account shows %s; by the wallet's own replies it must show %s", funds, want),
 			evidence: t.transcript(slices.Concat(t.log, t.cleanup, t.transfers), "", funds, nil)}
 	}
+	t.breach.certain = t.breach.certain || doubtful
 	return false
 }
 
@@ -136,20 +138,25 @@ func (t *trial) madeOfOwnAmounts(difference int64) bool {
 }
 
 // recurs reports whether a difference comes from a wallet that miscounts, and not from someone
-// else who uses the account. Such a wallet is off by the same amount again and again, and the
-// funds stay still while we send nothing. Until that is shown, the difference is not undone.
+// else who uses the account. Such a wallet is off by the same amount again and again, or is off
+// in every playing of one case, and the funds stay still while we send nothing. Until that is
+// shown, the difference is not undone.
 func (t *trial) recurs(ctx context.Context, g gap) bool {
 	t.suspicions = append(t.suspicions, suspicion{g, time.Now()})
 	t.shiftTarget(g)
 	same := slices.DeleteFunc(slices.Clone(t.suspicions), func(s suspicion) bool { return s.gap != g })
-	if len(same) < sameGapsToConvict {
+	if t.gapStreak >= maxAttempts-1 {
+		same = t.suspicions[max(0, len(t.suspicions)-maxAttempts):]
+	}
+	if len(same) < sameGapsToConvict || t.strangerSeen.Load() {
 		return false
 	}
 	before, err := t.sandbox.ReadFunds(ctx, t.no)
-	if err != nil || sleep(ctx, min(max(minIdleWatch, 2*time.Since(same[0].at)), maxIdleWatch)) != nil {
+	if err != nil || sleep(ctx, min(max(minIdleWatch, 10*time.Since(same[0].at)), maxIdleWatch)) != nil {
 		return false
 	}
 	if after, err := t.sandbox.ReadFunds(ctx, t.no); err != nil || after.Balance != before.Balance {
+		t.strangerSeen.Store(true)
 		return false
 	}
 	// A wallet that miscounts is also the likeliest cause of the other differences.

@@ -25,7 +25,8 @@ func (x exchange) acknowledged() bool {
 
 // effect is what the request does to the funds if it is carried out.
 func (q request) effect() gap {
-	return map[op]gap{debit: {-q.amount, 0}, credit: {q.amount, 0}, hold: {0, q.amount}}[q.op]
+	return map[op]gap{debit: {-q.amount, 0}, credit: {q.amount, 0}, hold: {0, q.amount},
+		capture: {-q.amount, -q.amount}, release: {0, -q.amount}}[q.op]
 }
 
 // tally is what the trial has done to the funds by the wallet's replies, each movement counted once.

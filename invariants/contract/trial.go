@@ -42,6 +42,7 @@ type trial struct {
 	problem     error // why the trial gave no verdict
 	inDoubt     bool  // A request was left unanswered on purpose, so the funds are unknown.
 	disturbed   bool  // Something that an earlier case set off has moved the funds.
+	gapStreak   int   // how many playings of the case just before this one were unexplained
 	unexplained bool  // The funds moved in a way that a stranger could have caused.
 }
 

@@ -42,6 +42,8 @@ func (t *trial) watchRequests(log []exchange) {
 	acknowledged, open := map[subject]bool{}, map[subject]exchange{}
 	for _, x := range log {
 		switch what := (subject{x.op, x.reference}); {
+		case x.op.moves() && !x.op.creates() && t.script.kind == aged && t.inDoubt && x.mayHaveMoved():
+			open[what] = x // Other cases end their holds at once, which leaves nothing to land.
 		case !x.op.creates() || x.account != t.no || x.amount < 0 || len(x.reference) > maxNameBytes:
 		case x.acknowledged() || x.got.id != "":
 			acknowledged[what] = true
@@ -65,7 +67,7 @@ func (t *trial) watchRequests(log []exchange) {
 // watchHolds lists the holds that an aged case leaves live.
 func (t *trial) watchHolds() {
 	for _, h := range t.liveHolds() {
-		if p := t.placed[h.reference]; p != nil {
+		if p := t.placed[h.reference]; p != nil && !t.inDoubt {
 			w := &watched{promise: staysHeld, exchange: p.exchange, trial: t, earliest: p.earliest}
 			t.lookLater(w, p.earliest.Add(-time.Second))
 			t.watchList, t.lapsing = append(t.watchList, w), append(t.lapsing, p)
@@ -97,7 +99,7 @@ func (a *account) look(ctx context.Context, w *watched) (changed bool) {
 	defer w.mu.Unlock()
 	switch {
 	case x.unclear() || w.changed != nil:
-	case w.promise == staysHeld && x.got.state != held && x.answered.Before(w.earliest), w.promise != staysHeld && x.acknowledged():
+	case w.promise == staysHeld && x.got.state != held && x.answered.Before(w.earliest), w.promise != staysHeld && w.tookEffect(x):
 		w.changed = &x
 	case w.unchanged == nil || x.sent.After(w.unchanged.sent):
 		w.unchanged = &x
