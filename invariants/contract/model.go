@@ -82,7 +82,7 @@ func (m model) rule(q request, got outcome) ruling {
 		return ruling{next: m.expire(q.reference)}
 	case q.account != m.account:
 		return m.elsewhere(q, got)
-	case q.amount < 0, got.code == invalidRequest && (q.patience != 0 || len(q.reference) > maxNameBytes):
+	case q.op.creates() && q.amount < 0, got.code == invalidRequest && (q.patience != 0 || len(q.reference) > maxNameBytes):
 		return ruling{refusal(invalidRequest), "V4", m}
 	case q.op.namesHold() && !m.knows(hold, q.reference):
 		return ruling{oneOf(got, holdNotFound, invalidRequest), "H5", m}

@@ -122,14 +122,15 @@ func (t *trial) perform(ctx context.Context, lanes stage) error {
 		return t.diagnose(ctx, *unanswered)
 	}
 	for _, x := range latest {
-		if x.unsure && x.got.code == insufficientFunds {
-			return errors.New("a request was refused while an unanswered copy of it could still take effect")
-		}
 		if x.op == readFunds && x.account == t.no && !x.racing && !x.unclear() {
 			t.funds = x.got.funds()
 		}
 	}
-	return t.judge(latest)
+	err := t.judge(latest)
+	if t.breach != nil && slices.ContainsFunc(t.log, func(x exchange) bool { return x.unsure && x.got.code == insufficientFunds }) {
+		t.breach, err = nil, errors.New("a request was refused while an unanswered copy of it could still take effect")
+	}
+	return err
 }
 
 func (t *trial) setBlocked(ctx context.Context, on bool) error {
