@@ -13,6 +13,9 @@ import (
 // of the default hold TTL, which is the lag at which the service itself stops placing holds.
 const orphanAfter = 15 * time.Minute
 
+// lateAfter is how long a hold may wait for its capture, which usually takes a moment, before its fate is in doubt.
+const lateAfter = time.Minute
+
 // Stage is a period with one rollout percentage.
 type Stage struct {
 	From          history.Time // within the period
@@ -35,6 +38,7 @@ type observation struct {
 	latency time.Duration
 	weight  float64
 	lost    bool // The sale was approved, and its hold ended without being paid.
+	late    bool // Its capture has waited past lateAfter, so it may yet be lost.
 	stuck   bool // Its capture, release or refund is overdue, or its hold was left to expire.
 }
 
@@ -73,6 +77,7 @@ func observe(h *history.History, within history.Window) iter.Seq[observation] {
 			o.lost = p.State == "CAPTURE_FAILED" || collectedLate || expired[p.ID] && !cancelled
 			open := awaitsCapture(p) || p.State == "REVERSAL_PENDING"
 			o.stuck = !o.lost && (expired[p.ID] || open && (p.Queue == "dead" || h.EndedAt-p.ChangedAt > orphanAfter))
+			o.late = awaitsCapture(p) && !o.lost && h.EndedAt-p.ChangedAt > lateAfter
 			if !yield(o) {
 				return
 			}

@@ -146,6 +146,9 @@ func (r *Report) objections() (objections []string) {
 }
 
 func (r *Report) doubt() string {
+	if late := r.everyStage().Hold.only(uncollected); len(late) > 0 {
+		return "Too little data: " + late.worth("approved sale") + " should have been collected by now, and may yet be lost."
+	}
 	for _, m := range r.Measures {
 		if m.Name == soakName && m.Verdict != verdict.Pass {
 			return "Too little data: the soak has lasted " + m.Hold + "."

@@ -91,6 +91,7 @@ func TestTheVerdictFollowsEachMeasure(t *testing.T) {
 		"a failed capture":      {half(1, state("CAPTURE_FAILED")), "money-lost!"},
 		"an hour-old hold":      {half(1, state("HELD")), "orphaned-holds!"},
 		"a fresh hold":          {half(1, func(p *history.Payment) { p.State, p.ChangedAt = "HELD", 59*time.Minute }), ""},
+		"a ten-minute-old hold": {half(1, func(p *history.Payment) { p.State, p.ChangedAt = "CAPTURING", 50*time.Minute }), "orphaned-holds?"},
 		"an expired hold":       {expiry, "money-lost!"},
 		"one drift":             {half(1, func(p *history.Payment) { p.Drifted = true }), "drift?"},
 		"2% drift":              {half(20, func(p *history.Payment) { p.Drifted = true }), "drift!"},

@@ -125,6 +125,7 @@ func (c Cohort) p99() estimate[time.Duration] {
 func declined(o observation) bool     { return o.Reason != "" }
 func drifted(o observation) bool      { return o.Drifted }
 func lost(o observation) bool         { return o.lost }
+func uncollected(o observation) bool  { return o.late || stuckCapture(o) }
 func stuckCapture(o observation) bool { return o.stuck && awaitsCapture(o.Payment) }
 func stuckReturn(o observation) bool  { return o.stuck && !awaitsCapture(o.Payment) }
 

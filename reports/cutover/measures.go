@@ -58,7 +58,7 @@ func (c comparison) forbid(happened bool) verdict.Verdict {
 
 func formatEstimate[T any](c Cohort, e estimate[T], format func(T) string) string {
 	if len(c) == 0 {
-		return "no payments"
+		return "none to compare"
 	}
 	return fmt.Sprintf("%s (%s to %s)", format(e.value), format(e.low), format(e.high))
 }
@@ -101,12 +101,12 @@ func (r *Report) moneyLost() Measure {
 
 // orphans compares only like with like. A direct debit has no capture, so none of its delays can excuse a stuck one.
 func (r *Report) orphans(all comparison) Measure {
-	captures := all.Hold.only(stuckCapture)
 	m := Measure{"orphaned-holds", "Stuck payments", formatCount(all.Hold, stuckReturn), formatCount(all.Control, stuckReturn),
-		"A payment is stuck if it has waited over " + page.Span(orphanAfter) + ", or the service has set it aside for an operator. One hold that is stuck uncollected is a no-go. " +
+		"A payment is stuck if it has waited over " + page.Span(orphanAfter) + ", or the service has set it aside for an operator. One hold that is stuck uncollected is a no-go, and the answer cannot be go while one has waited over " + page.Span(lateAfter) + ". " +
 			"Money that should go back to a customer may be stuck no more often for holds than for direct debits.",
-		r.forbid(len(captures) > 0 || all.Hold.share(stuckReturn) > all.Control.share(stuckReturn))}
-	if len(captures) > 0 {
+		r.forbid(all.Hold.share(stuckCapture) > 0 || all.Hold.share(stuckReturn) > all.Control.share(stuckReturn))}
+	if captures := all.Hold.only(uncollected); len(captures) > 0 {
+		m.Verdict = m.Verdict.And(verdict.Inconclusive)
 		m.Hold = captures.worth("sale") + " waiting to be collected; " + m.Hold + " waiting to go back"
 	}
 	return m

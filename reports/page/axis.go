@@ -48,7 +48,7 @@ func (a Axis) apply(axis *plot.Axis, ticks int) {
 		axis.Min, axis.Max = 0, axis.Max*linearHeadroom
 	}
 	if a.Dates {
-		ticks = ticks * 3 / 4 // their labels are long
+		ticks = max(ticks*3/4, 5) // Their labels are long, but fewer could leave just one.
 	}
 	axis.Tick.Marker = plot.TickerFunc(func(from, to float64) []plot.Tick { return a.ticks(from, to, ticks) })
 }

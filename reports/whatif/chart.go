@@ -70,7 +70,7 @@ func (r *Report) chart(height func(*Row) float64) page.Chart {
 	budget.Add(x, y.Max)
 	labels = slices.Insert(labels, 0, page.Label{X: x, Y: y.Max - room/3, Text: "budget: " + r.Money(r.LossBudget.Minor), Alone: true})
 	c := page.Chart{Wide: true, Y: y, Series: []page.Series{budget, within, over, advised}, Labels: labels,
-		X: page.Axis{Label: fmt.Sprintf("Bad loss: passed %s of the time (%s)", r.BudgetRisk, r.Currency)}}
+		X: page.Axis{Label: fmt.Sprintf("Bad loss: exceeded %s of the time (%s)", r.BudgetRisk, r.Currency)}}
 	if hidden := len(r.Rows) - len(rows); hidden > 0 {
 		c.Caption = " Not shown, because far over the budget: " + page.Plural(hidden, "setting") + "."
 	}

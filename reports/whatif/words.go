@@ -82,15 +82,15 @@ func (r *Report) perOutage(row *Row) string {
 
 // CloseCalls says why more seeds might give other advice. It is empty if they would not.
 func (r *Report) CloseCalls() (doubts []string) {
-	const opening, remedy = "Too close to call: ", " More trials may settle it: raise the field seeds in the assumptions file."
+	const opening, remedy = "Too close to call: ", " More trials may settle it: raise their number (seeds) in the assumptions file."
 	if r.Advised != nil && r.Advised.OverBudget.High > float64(r.BudgetRisk) {
-		doubts = append(doubts, fmt.Sprintf("in the trials that measured it, this setting's chance of passing the budget may be above the %s that you accept.", r.BudgetRisk))
+		doubts = append(doubts, fmt.Sprintf("in the trials that measured it, this setting's chance of going over the budget may be above the %s that you accept.", r.BudgetRisk))
 	}
 	if r.choice.rival != nil {
 		rival := r.row(*r.choice.rival)
 		doubt := "may prove better by enough to matter."
 		if r.choice.rivalMayBreak {
-			doubt = fmt.Sprintf("would be advised if its chance of passing the budget proved to be below the %s that you accept.", r.BudgetRisk)
+			doubt = fmt.Sprintf("would be advised if its chance of going over the budget proved to be below the %s that you accept.", r.BudgetRisk)
 		}
 		doubts = append(doubts, fmt.Sprintf("setting %d, with %s, has an average gain of %s, and %s", rival.Number, r.Limits(rival.Setting), r.Money(round(rival.Gain.Value)), doubt))
 	}
@@ -152,8 +152,8 @@ func (r *Report) Facts(row *Row) []page.Fact {
 		{Label: "Average lost", Value: average(row.Lost)},
 		{Label: "Of that, to people who exploit the outage", Value: r.Money(round(row.Drained))},
 		{Label: "Average gain: margin less loss", Value: average(row.Gain)},
-		{Label: "Loss passed 1 time in 20 (95th percentile)", Value: r.Money(row.Loss95)},
-		{Label: "Loss passed 1 time in 100 (99th percentile)", Value: r.Money(row.Loss99)},
+		{Label: "Loss exceeded 1 time in 20 (95th percentile)", Value: r.Money(row.Loss95)},
+		{Label: "Loss exceeded 1 time in 100 (99th percentile)", Value: r.Money(row.Loss99)},
 		{Label: "Worst loss in any trial", Value: r.Money(row.WorstLoss)},
 		{Label: "Hard worst case: the most that the caps allow", Value: r.Money(row.Bound)},
 	}
@@ -190,7 +190,7 @@ func (r *Report) Basis() (premises []Premise) {
 		premises = append(premises, Premise{page.Fact{Label: label, Value: value}, origin})
 	}
 	add("loss-budget", "Loss budget", r.Money(r.LossBudget.Minor)+" "+r.OverOutages())
-	add("budget-risk", "Accepted chance of passing the budget", r.BudgetRisk.String())
+	add("budget-risk", "Accepted chance of going over the budget", r.BudgetRisk.String())
 	add("margin", "Margin on a saved sale", r.Margin.String())
 	var outages []string
 	for _, outage := range r.Outages {
