@@ -134,6 +134,17 @@ func TestCutoverExitsByItsAnswer(t *testing.T) {
 	}
 }
 
+func TestASoakInALedgerIsComparedWithDirectDebitsFromBeforeThePeriod(t *testing.T) {
+	_, address := filledLedger(t, fileOf(t, "soak.yaml",
+		"{duration: 40s, traffic: {rate: 1}, faults: [{at: 10s, fault: switches.set, set: {rollout.hold-capture-percent: 100}}]}"))
+	exit, files := reportOn(t, "cutover", "--database-url", address, "--from", "2000-01-01T00:00:20Z", "--to", "2000-01-02")
+	for _, want := range []string{"the soak has lasted 48 h of the 7 days required", "20 payments by hold in the soak at 100%, and 10 by direct debit"} {
+		if exit != 3 || !strings.Contains(files["index.html"], want) {
+			t.Errorf("exit %d, and no %q\n%s", exit, want, files["summary.md"])
+		}
+	}
+}
+
 func TestCutoverJudgesASavedHistoryFirst(t *testing.T) {
 	h, err := loadOrSimulate(t.Context(), "cutover")
 	testkit.Must(t, err)

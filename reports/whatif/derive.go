@@ -170,8 +170,9 @@ func (d *deriving) takeLosses() {
 	delete(d.origins, "legacy")
 	actual := d.past.Actual
 	d.LossRate = shareOf(d.past.lossRate())
-	d.note("loss-rate", FromLedger, "%s was lost of the %s in %s; sales above the floor of the time are assumed to be lost no more often",
-		page.Money(actual.Lost, d.Currency), page.Money(actual.Lost+actual.Paid, d.Currency), page.Plural(d.past.settled, "settled stand-in"))
+	unpaid := chance(d.past.unpaid, d.past.settled)
+	d.note("loss-rate", FromLedger, "%s was lost of the %s in %s, so from %s to %s of such sales go unpaid; larger sales than were approved then are assumed to fare no worse",
+		page.Money(actual.Lost, d.Currency), page.Money(actual.Lost+actual.Paid, d.Currency), page.Plural(d.past.settled, "settled stand-in"), page.Percent(unpaid.Low), page.Percent(unpaid.High))
 }
 
 // suggestLimits spreads candidates over the sizes of the sales and of the longest outage. The limits in force are among them.

@@ -66,6 +66,7 @@ type Past struct {
 	byRelease []int      // places in sales, in order of releasedAt
 	accounts  int
 	settled   int // how many stand-ins were paid or lost
+	unpaid    int // how many of those were lost
 }
 
 // Replay is what a setting does to the sales of past outages.
@@ -93,13 +94,19 @@ func (r *Replay) add(s *pastSale) {
 // Past is the outages of one currency. It has none if the ledger has no such sales.
 func (o *Observer) Past(currency string) *Past {
 	t := cmp.Or(o.byCurrency[currency], new(traffic))
-	p := &Past{From: t.first, To: t.last, sales: t.past, accounts: len(t.accounts)}
+	p := &Past{From: t.first, To: t.last, sales: slices.Clone(t.past)}
 	slices.SortStableFunc(p.sales, func(x, y pastSale) int { return cmp.Compare(x.at, y.at) })
 	moments := make([]history.Time, len(p.sales))
-	for i, s := range p.sales {
-		moments[i] = s.at
+	numbers := map[int32]int32{} // The accounts are numbered afresh, so that a replay needs no room for those that met no outage.
+	for i := range p.sales {
+		s := &p.sales[i]
+		if _, seen := numbers[s.account]; !seen {
+			numbers[s.account] = int32(len(numbers))
+		}
+		s.account, moments[i] = numbers[s.account], s.at
 		p.AtStake += s.amount
 	}
+	p.accounts = len(numbers)
 	p.Outages = exposure.InferOutages(moments)
 	for i := range p.sales {
 		s := &p.sales[i]
@@ -107,7 +114,9 @@ func (o *Observer) Past(currency string) *Past {
 		case declined: // Had it been approved, it would have been collected when its outage ended.
 			s.releasedAt = p.Outages[sort.Search(len(p.Outages), func(n int) bool { return p.Outages[n].To >= s.at })].To + 1
 		case paid, lost:
-			p.settled++
+			if p.settled++; s.fate == lost {
+				p.unpaid++
+			}
 			p.Actual.add(s)
 		case cancelled, outstanding:
 			p.Actual.add(s)
