@@ -41,7 +41,7 @@ func (f file) read() (string, error) {
 	case strings.ContainsRune(text, 0):
 		return "", fmt.Errorf("%s: %s is not UTF-8 text", f.flag, f.path)
 	}
-	return text, nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
 }
 
 // readOnce reports whether the file is a pipe or the like, which has nothing more to give after the first reading.

@@ -95,7 +95,7 @@ func TestFilesAreFollowedOnConnectionsThatAreInUse(t *testing.T) {
 	cert, key := ca.Issue("old")
 	f := Flags{
 		WalletCert: testkit.Saved(t, cert), WalletKey: testkit.Saved(t, key),
-		WalletTokenFile: testkit.Saved(t, "\uFEFFone\r\n\r\n"), WalletHeaderFile: testkit.Saved(t, "\uFEFF\r\nx-key: a\r\n"),
+		WalletTokenFile: testkit.Saved(t, "\uFEFFone\r\n\r\n"), WalletHeaderFile: testkit.Saved(t, "\uFEFF\r\nx-other: 1\rx-key: a\r\n"),
 	}
 	call := open(t, f, walletAt(t, url, ca.File), new(lines))
 	got, err := call()
