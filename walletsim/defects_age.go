@@ -17,6 +17,9 @@ func ageDefects() []Defect {
 		defect("lookup-misses-archive", "V5", "lookup does not search debits older than 40 seconds", lookupSees(func(age time.Duration, _ int) bool { return age < 40*time.Second })),
 		defect("lookup-first-page", "V5", "lookup searches only an account's latest 200 debits", lookupSees(func(_ time.Duration, newer int) bool { return newer < 200 })),
 		defect("lookup-caches-absence", "V5", "remembers for 10 seconds that a lookup found nothing", lookupCachesAbsence),
+		defect("old-repeat-needs-funds", "V2", "checks funds before it looks for a duplicate, unless the debit is under 10 seconds old", oldRepeatNeedsFunds),
+		defect("keys-evicted", "H2", "keeps only the latest 256 keys", keysEvicted),
+		defect("captured-hold-archived", "H5", "after 12 seconds, answers 200 to the release of a captured hold", capturedHoldArchived),
 		defect("ended-holds-purged", "H2", "deletes a released hold after 20 seconds", onRoute(wire.PostRelease, afterwards(20*time.Second, func(w *Wallet, c *call) { delete(w.holds, c.id) }))),
 		defect("holds-swept-at-30s", "H4", "expires every hold after 30 seconds, whatever its expiresAt", onRoute(wire.PostHold, afterwards(30*time.Second, func(w *Wallet, c *call) { w.expire(c.hold) }))),
 		defect("expiry-only-when-read", "H4", "a hold expires, and frees its funds, only when that hold is asked for", lazyExpiry(false)),
@@ -106,4 +109,45 @@ func refusalRetriedByBatch(w *Wallet, c *call) wire.Result {
 		})
 	}
 	return r
+}
+
+func oldRepeatNeedsFunds() behaviourFunc {
+	cachedUntil := map[string]time.Duration{}
+	return onRoute(wire.PostDebit, func(w *Wallet, c *call) wire.Result {
+		if w.now < cachedUntil[c.derivedID(wire.OpDebit)] {
+			return w.execute(c)
+		}
+		r := fundsBeforeDuplicate(w, c)
+		if r == wire.Applied {
+			cachedUntil[c.id] = w.now + 10*time.Second
+		}
+		return r
+	})()
+}
+
+func keysEvicted() behaviourFunc {
+	var kept []idempotencyKey
+	return func(w *Wallet, c *call) wire.Result {
+		r := w.execute(c)
+		if r == wire.Applied && c.route.IsV2() {
+			if kept = append(kept, idempotencyKey{c.op, c.key}); len(kept) > 256 {
+				delete(w.keys, kept[0])
+				kept = kept[1:]
+			}
+		}
+		return r
+	}
+}
+
+func capturedHoldArchived() behaviourFunc {
+	archived := map[*hold]bool{}
+	return func(w *Wallet, c *call) wire.Result {
+		switch {
+		case c.route == wire.PostCapture:
+			return afterwards(12*time.Second, func(_ *Wallet, c *call) { archived[c.hold] = true })(w, c)
+		case c.route == wire.PostRelease && archived[c.hold]:
+			return releaseAfterCapture(w, c)
+		}
+		return w.execute(c)
+	}
 }

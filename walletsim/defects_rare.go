@@ -18,6 +18,7 @@ func rareDefects() []Defect {
 		defect("refund-frees-reference", "V2", "a refund lets its debit's reference post again", onRoute(wire.PostDebit, refundFreesReference)),
 		defect("credit-needs-debit", "V6", "refuses a credit whose reference names no debit, and so cannot refund a capture", onRoute(wire.PostCredit, creditNeedsDebit)),
 		defect("release-frees-nothing", "H4", "a release ends the hold, and leaves its amount held", onRoute(wire.PostRelease, releaseFreesNothing)).lasting(),
+		defect("credits-compared-roughly", "V3", "compares a repeated credit's amount in whole major units", onRoute(wire.PostCredit, creditsComparedRoughly)),
 		defect("capture-fee", "H3", "a capture also takes a fee of 25", onRoute(wire.PostCapture, afterwards(0, func(_ *Wallet, c *call) { c.account.Balance -= 25 }))),
 	}
 }
@@ -73,4 +74,11 @@ func releaseFreesNothing(w *Wallet, c *call) wire.Result {
 		c.account.held += c.amount
 	}
 	return r
+}
+
+func creditsComparedRoughly(w *Wallet, c *call) wire.Result {
+	if first, known := c.account.credits[c.reference]; known && first/100 == c.amount/100 {
+		c.amount = first
+	}
+	return w.execute(c)
 }

@@ -24,6 +24,10 @@ func refusalDefects() []Defect {
 		defect("hold-retry-queue", "A4", "a hold whose caller hung up is placed 40 seconds later", onRoute(wire.PostHold, lateIfHungUp)),
 		defect("credit-retry-queue", "A4", "a credit whose caller hung up posts 40 seconds later", onRoute(wire.PostCredit, lateIfHungUp)),
 		defect("capture-retry-queue", "A4", "a capture whose caller hung up posts 40 seconds later", onRoute(wire.PostCapture, lateIfHungUp)),
+		defect("debit-redelivered", "A4", "one debit in 70 stalls in a broker, and posts 35 seconds later", everyNth(70, wire.PostDebit, func(w *Wallet, c *call) wire.Result {
+			w.postpone(c, 35*time.Second, w.execute)
+			return wire.Undecided
+		})),
 		defect("repeated-credit-unavailable", "V6", "answers 503 to every repeat of a credit", onRoute(wire.PostCredit, sayInstead(wire.Duplicate, wire.Unavailable))),
 	}
 }

@@ -17,6 +17,7 @@ func sizeDefects() []Defect {
 		defect("key-cut-to-40", "H2", "stores only the first 40 characters of a key", always(keyCut)),
 		defect("amount-through-float", "V2", "posts a debit through a float of major units, so that some lose a minor unit", onRoute(wire.PostDebit, amountThroughFloat)),
 		defect("small-debits-not-recorded", "V2", "a fast path for debits under 100 does not look for a duplicate", onRoute(wire.PostDebit, smallDebitsRepeat)),
+		defect("small-debits-stale-funds", "V1", "debits up to 500 check a copy of the funds that is up to 2 seconds old", smallDebitsStaleFunds),
 		defect("large-debit-invalid", "V1", "answers 400 to a debit over 500,000", onRoute(wire.PostDebit, largeDebitInvalid)),
 		defect("ttl-capped", "H4", "grants no hold more than 15 minutes", onRoute(wire.PostHold, ttlCapped)),
 		defect("expires-at-local-time", "H4", "writes expiresAt in local time, two hours ahead, and calls it UTC", onRoute(wire.PostHold, expiresAtLocalTime)),
@@ -89,4 +90,26 @@ func replayExtendsHold(w *Wallet, c *call) wire.Result {
 		c.hold.expiresAt = w.now + c.hold.ttl
 	}
 	return r
+}
+
+func smallDebitsStaleFunds() behaviourFunc {
+	type reading struct {
+		available int64
+		until     time.Duration
+	}
+	cache := map[*account]*reading{}
+	return onRoute(wire.PostDebit, func(w *Wallet, c *call) wire.Result {
+		r := c.checkPosting()
+		if c.amount > 500 || r != wire.Undecided && r != wire.InsufficientFunds {
+			return w.execute(c)
+		}
+		if cached := cache[c.account]; cached == nil || w.now > cached.until || cached.available < c.amount {
+			cache[c.account] = &reading{c.account.available(), w.now + 2*time.Second}
+		}
+		if cache[c.account].available < c.amount {
+			return wire.InsufficientFunds
+		}
+		cache[c.account].available -= c.amount
+		return c.post()
+	})()
 }

@@ -1,6 +1,9 @@
 package contract
 
-import "math/big"
+import (
+	"math/big"
+	"strings"
+)
 
 // size is an amount that is not yet bound to an account's funds.
 type size struct {
@@ -17,6 +20,7 @@ const (
 	overAvailable // all that is available just now, and n more
 	overBalance   // so much more than the balance that no lane beside it can make it fit
 	upToBudget    // what the account lacks to reach the budget
+	likeEarlier   // that of the first movement of the same name
 	inBudget      // hundredths of the budget
 )
 
@@ -29,6 +33,7 @@ var (
 	everything = size{overAvailable, 0}
 	tooMuch    = size{overAvailable, 1}
 	farTooMuch = size{measure: overBalance}
+	asBefore   = size{measure: likeEarlier}
 	toBudget   = size{measure: upToBudget}
 )
 
@@ -43,8 +48,9 @@ func signatureFor(available int64) int64 {
 	return prime
 }
 
-// amount turns a size into minor units.
-func (t *trial) amount(s size) int64 {
+// amount turns a step's size into minor units.
+func (t *trial) amount(of step) int64 {
+	s := of.size
 	signed := func(amount int64) int64 { return max(1, min(amount, maxAmount)/t.signature) * t.signature }
 	switch s.measure {
 	case inTenths:
@@ -55,6 +61,13 @@ func (t *trial) amount(s size) int64 {
 		return min(max(1, t.funds.Available+s.n), maxAmount)
 	case overBalance:
 		return signed(t.opening.Balance + t.script.base/2)
+	case likeEarlier:
+		for _, x := range t.log {
+			if x.op.creates() && strings.HasSuffix(x.reference, t.uuid(of.name, plain)) {
+				return x.amount
+			}
+		}
+		return 1
 	case inBudget:
 		return signed(t.Budget / 100 * s.n)
 	case upToBudget:

@@ -12,7 +12,7 @@ func oneAtATime(contract string, steps ...step) script {
 // directedCases go through each clause of each contract. Funds are read after every step that
 // may move them.
 func directedCases(o Options) []script {
-	return slices.Concat(holdCases(o), postingCases(), refusalCases(), sizeCases(), cutOffCases())
+	return slices.Concat(holdCases(o), postingCases(), refusalCases(), sizeCases(), emptiedCases(), cutOffCases())
 }
 
 // tours make every call and get every kind of reply, on every account.
@@ -148,6 +148,18 @@ func sizeCases() []script {
 		cases = append(cases,
 			oneAtATime("V2", pay("a", a), pay("a", a), do(findDebit, "a"), pay("b", b), do(findDebit, "b"), refund("a", a), refund("a", a), refund("b", b)),
 			oneAtATime("H3", reserve("a", a), do(capture, "a"), do(findHold, "a"), reserve("b", b), do(release, "b")))
+	}
+	return cases
+}
+
+// emptiedCases send small and large movements just before and just after the account is emptied
+// and refilled. A wallet that has a fast path for some of them must still see what the others did.
+func emptiedCases() (cases []script) {
+	for _, s := range []size{exactly(40), exactly(400), tenths(1)} {
+		cases = append(cases,
+			oneAtATime("V1", pay("a", s), pay("all", everything), pay("b", s), pay("a", s), refund("c", tenths(5)), pay("d", s)),
+			oneAtATime("H1", pay("a", s), reserve("h", s), reserve("all", everything), pay("b", s), reserve("i", s), reserve("h", s),
+				do(release, "all"), reserve("j", s), pay("c", s), pay("rest", everything), reserve("k", s)))
 	}
 	return cases
 }

@@ -17,21 +17,25 @@ func agedCases(o Options, age time.Duration) []script {
 	lasting := func(name string, n int64) step { return reserve(name, thousandths(n)).lasting(longTTL) }
 	lapsing := func(name string, n int64) step { return reserve(name, thousandths(n)).lasting(shortTTL) }
 	a, b := pay("a", thousandths(20)), pay("b", tenths(2))
+	small, long, emptied := pay("c", oneUnit), pay("long", thousandths(9)).spelled(longest), stage{{pay("all", everything)}}
 	back := func(sale step) step { return refund(sale.name, sale.size) }
 	return slices.Concat([]script{
-		one("V1", stage{{a}}, stage{{pay("over", tooMuch)}}, stage{{pay("all", everything)}}),
-		one("V2", stage{{a}, {b}, {pay("c", oneUnit)}}, stage{{a}, {b}, {pay("c", oneUnit)}}),
+		one("V1", stage{{a}}, stage{{pay("over", tooMuch)}}, emptied, stage{{small}}),
+		// Half of the repeats come when the account is empty, and could not be paid for again.
+		one("V2", stage{{a}, {b}, {small}, {long}, {pay("d", thousandths(40))}, {pay("e", exactly(70))}},
+			stage{{a}, {b}, {small}, {long}}, emptied, stage{{pay("d", thousandths(40)), pay("e", exactly(70))}}),
 		one("V3", stage{{a}, {back(b)}}, stage{{pay("a", thousandths(30))}, {refund("b", thousandths(30))}}),
-		one("V5", stage{{a}, {b, do(findDebit, "b")}, {do(findDebit, "c")}},
-			stage{{do(findDebit, "a"), do(findDebit, "a").spelled(shortened)}, {do(findDebit, "b")}, {do(findDebit, "c"), pay("c", oneUnit), do(findDebit, "c")}}),
+		one("V5", stage{{a}, {b, do(findDebit, "b")}, {do(findDebit, "c")}, {pay("d", oneUnit)}},
+			stage{{do(findDebit, "a"), do(findDebit, "a").spelled(shortened)}, {do(findDebit, "b"), do(findDebit, "d")}, {do(findDebit, "c"), pay("c", oneUnit), do(findDebit, "c")}}),
 		one("V6", stage{{a, do(findDebit, "a"), back(a)}, {b}, {refund("c", thousandths(25))}},
 			stage{{back(a), do(findDebit, "a"), a}, {back(b), back(b)}, {refund("c", thousandths(25))}}),
 		one("H1", stage{{lasting("h", 8)}}, stage{{pay("d", tooMuch)}}, stage{{reserve("i", tooMuch)}}),
-		one("H2", stage{{lasting("h", 3)}, {lasting("i", 20), do(capture, "i")}, {lasting("j", 25), do(release, "j")}, {lasting("k", 3)}},
+		one("H2", stage{{lasting("h", 3)}, {lasting("i", 20), do(capture, "i")}, {lasting("j", 25), do(release, "j")}, {lasting("k", 3)}, {lasting("l", 3)}},
 			stage{{lasting("h", 3), do(findHold, "h")}, {do(capture, "i"), lasting("i", 20), do(findHold, "i")},
-				{do(release, "j"), lasting("j", 25), do(findHold, "j")}, {lasting("k", 30), do(readHold, "k")}}),
+				{do(release, "j"), lasting("j", 25), do(findHold, "j")}, {lasting("k", 30), do(readHold, "k")}},
+			emptied, stage{{lasting("l", 3), do(release, "l")}}),
 		one("H3", stage{{lasting("h", 13)}, {lapsing("i", 20), do(capture, "i")}},
-			stage{{do(capture, "h"), do(readHold, "h")}, {do(readHold, "i"), do(findHold, "i"), refund("i", thousandths(20))}}),
+			emptied, stage{{do(capture, "h"), do(readHold, "h")}, {do(readHold, "i"), do(findHold, "i"), refund("i", thousandths(20))}}),
 		one("H4", stage{{lasting("h", 5)}, {lapsing("i", 10)}, {lapsing("j", 15)}, {lapsing("k", 20), do(release, "k")}},
 			stage{{do(readHold, "h"), do(release, "h")}, {do(findHold, "i"), do(readHold, "i")}, {do(release, "j"), lapsing("j", 15)}, {do(readHold, "k")}}),
 		one("H5", stage{{lapsing("h", 18)}, {lapsing("i", 20), do(capture, "i")}, {lasting("j", 25), do(release, "j")}},

@@ -39,6 +39,10 @@ func races() []script {
 		one("V1", crowd(12, tenths(6), pay)),
 		one("V2", copies(d(1)), inOrder(do(findDebit, "d"))),
 		one("V2", copies(d(6))),
+		// Small amounts may take a path of their own.
+		one("V1", inOrder(pay("most", size{overAvailable, -100})), crowd(6, exactly(60), pay)),
+		one("H1", inOrder(pay("most", size{overAvailable, -100})), crowd(6, exactly(60), reserve, pay)),
+		one("V2", atOnce(slices.Repeat([]step{pay("d", exactly(60)), refund("c", exactly(45))}, 4)...)),
 		one("V3", atOnce(d(1), d(2), d(3), d(4)), inOrder(do(findDebit, "d"))),
 		one("V3", atOnce(refund("c", tenths(1)), refund("c", tenths(2)), refund("c", tenths(3)))),
 		one("V4", atOnce(d(12), refund("c", tenths(3)), pay("e", tenths(14))), atOnce(do(findDebit, "d"), do(findDebit, "e"))),

@@ -31,8 +31,9 @@ func (r *run) plan() plan {
 		p.everyAccount = r.playable(agedCases(r.Options, usual)) // A wallet that forgets soon is reported soon.
 	}
 	p.everyAccount = slices.Concat(p.everyAccount, r.playable(slices.Concat(agedCases(r.Options, r.Age), firstSales(), tours())))
+	random := rand.New(rand.NewPCG(r.Seed, 0))
 	once := slices.Concat(r.playable(slices.Concat(unreadExpiries(r.Options), r.fixtureCases())), p.directed, r.playable(sequences(r.Seed, r.Rounds)),
-		slices.Repeat(p.races, r.Rounds), r.playable(slices.Concat(concurrentHistories(r.Seed, r.Rounds), bursts(rand.New(rand.NewPCG(r.Seed, 0)), true))))
+		slices.Repeat(p.races, r.Rounds), r.playable(slices.Concat(concurrentHistories(r.Seed, r.Rounds), bursts(random, true), walks(random, r.hasHolds))))
 	p.anyAccount = make(chan script, len(once))
 	for _, s := range once {
 		p.anyAccount <- s
@@ -92,14 +93,14 @@ func (a *account) fillSpareTime(ctx context.Context, p plan) error {
 			break
 		}
 		if len(burstQueue) == 0 {
-			burstQueue = a.playable(bursts(random, time.Until(next.dueAt()) > a.SettleWindow))
+			burstQueue = a.playable(append(bursts(random, time.Until(next.dueAt()) > a.SettleWindow), walks(random, a.hasHolds)...))
 			random.Shuffle(len(burstQueue), func(i, j int) { burstQueue[i], burstQueue[j] = burstQueue[j], burstQueue[i] })
 		}
 		if len(caseQueue) == 0 {
 			caseQueue = p.races
 		}
 		queue := &caseQueue
-		if i%4 == 0 || len(caseQueue) == 0 {
+		if i%3 == 0 || len(caseQueue) == 0 {
 			queue = &burstQueue
 		}
 		if len(*queue) > 0 {
@@ -109,7 +110,7 @@ func (a *account) fillSpareTime(ctx context.Context, p plan) error {
 				return err
 			}
 		}
-		if earlier := slices.DeleteFunc(slices.Clone(a.paused), func(t *trial) bool { return t.script.kind == aged }); i%8 == 0 && len(earlier) > 0 {
+		if earlier := slices.DeleteFunc(slices.Clone(a.paused), func(t *trial) bool { return t.script.kind == aged }); i%6 == 0 && len(earlier) > 0 {
 			if err := a.resume(ctx, earlier[random.IntN(len(earlier))]); err != nil {
 				return err
 			}

@@ -112,7 +112,10 @@ func (t *trial) bind(s step) request {
 		q.holdID = q.reference
 	}
 	if s.op.creates() {
-		q.amount = t.amount(s.size)
+		q.amount = t.amount(s)
+	}
+	if s.op == credit && !t.script.independent() && t.funds.Available+q.amount > 2*t.Budget {
+		q.amount = t.signature // Refunds of large sales that were refused must not pile up.
 	}
 	if s.op == hold {
 		q.ttl = cmp.Or(s.duration, max(t.HoldTTL, minCaseTTL))

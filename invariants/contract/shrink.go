@@ -12,6 +12,7 @@ const maxShrinkTime = 8 * time.Second
 // then without each step in turn.
 func (a *account) shrink(ctx context.Context, best *trial) (_ *trial, err error) {
 	examined := best.examined
+	best.script.later = nil
 	deadline := time.Now().Add(maxShrinkTime)
 	try := func(smaller script, anyContract bool) {
 		if err != nil || ctx.Err() != nil || time.Now().After(deadline) || a.fundsStick.Load() {
