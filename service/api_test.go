@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"safeledger/internal/testkit"
 	"safeledger/service/ledger/ledgertest"
@@ -135,7 +136,8 @@ func TestEachKindOfAnswerHasFixedBytes(t *testing.T) {
 		golden(in.reverse("r1", "early"), 202, "", `{RID,"status":"COMPLETED"}`)
 		golden(in.pay("early", 1), 201, "", final("REVERSED_BEFORE_AUTH"))
 		golden(in.reverse("r2", "approved"), 202, "", `{RID,"status":"PENDING"}`)
-		golden(in.get("/v1/payments?idempotencyKey=approved"), 200, "", `{PID,"status":"REVERSAL_PENDING"}`)
+		golden(in.get("/v1/payments?idempotencyKey=approved"), 200, "",
+			`{PID,"status":"REVERSAL_PENDING","amount":1,"currency":"EUR","createdAt":"`+s.Load("approved").CreatedAt.UTC().Format(time.RFC3339)+`"}`)
 		s.wallet.set(down)
 		golden(in.pay("stand-in", 1), 201, "", `{PID,"status":"APPROVED","standIn":true}`)
 		golden(in.pay("over the floor", 1001), 201, "1", retryable("WALLET_UNAVAILABLE"))

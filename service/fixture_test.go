@@ -22,6 +22,9 @@ var writeFixture = flag.Bool("write-fixture", false, "write the version 1 ledger
 
 const dumpFile, answersFile = "testdata/ledger-v1.sql", "testdata/ledger-v1.answers"
 
+// addedToLookups is the fields that a lookup has gained since version 1.
+var addedToLookups = regexp.MustCompile(`(,"amount":\d+,"currency":"EUR")?,"createdAt":"[^"]+"`)
+
 // replayAll repeats every key in the ledger, and lists what the till hears.
 func replayAll(s *shop) string {
 	in := s.build("")
@@ -29,7 +32,7 @@ func replayAll(s *shop) string {
 	for key := range strings.FieldsSeq(s.Text(`SELECT string_agg(idem_key, ' ' ORDER BY idem_key) FROM payment`)) {
 		replay, status := in.pay(key, 2500), in.get("/v1/payments?idempotencyKey="+key)
 		fmt.Fprintln(&heard, key, "replay", replay.http, replay.body)
-		fmt.Fprintln(&heard, key, "status", status.http, status.body)
+		fmt.Fprintln(&heard, key, "status", status.http, addedToLookups.ReplaceAllString(status.body, ""))
 	}
 	for key := range strings.FieldsSeq(s.Text(`SELECT string_agg(idem_key, ' ' ORDER BY idem_key) FROM reversal`)) {
 		replay := in.reverse(key, key)

@@ -132,7 +132,7 @@ func FuzzTillHeaders(f *testing.F) {
 			testkit.Equal(t, "a valid trace header", httpguts.ValidHeaderFieldValue(call.Header.Get("Traceparent")), true)
 		}
 		found, _ := c.send(http.MethodGet, &url.URL{Path: payments.Path, RawQuery: url.Values{"idempotencyKey": {key}}.Encode()}, nil, nil)
-		testkit.Equal(t, "looked up", found.Body.String(), answer.Body.String())
+		testkit.Equal(t, "looked up", addedToLookups.ReplaceAllString(found.Body.String(), ""), answer.Body.String())
 		body, _ := json.Marshal(map[string]string{"originalIdempotencyKey": key}) // strings always encode
 		reversed, stored := c.send(http.MethodPost, reversals, body, nil)
 		testkit.Equal(t, "reversed, with no tombstone beside it", [2]int{reversed.Code, len(stored)}, [2]int{http.StatusAccepted, 1})

@@ -37,14 +37,6 @@ func TestACaptureThatBeatsItsReleaseIsRefunded(t *testing.T) {
 
 func TestAnExpiredHoldIsALossAndNeverAFreshDebit(t *testing.T) {
 	s := newShop(t)
-	s.switches("rollout.hold-capture-percent=100")
-	in := s.start("")
-	capturing, capture := s.wallet.stall("capture")
-	in.expect(in.pay("k", 2500), "APPROVED")
-	capturing()
-	_, err := s.wallet.ExpireHolds(t.Context())
-	testkit.Must(t, err)
-	capture()
-	s.await(1, `state = 'CAPTURE_FAILED' AND queue = ''`)
+	s.failCapture()
 	s.wallet.expect("hold expire", 10_000)
 }

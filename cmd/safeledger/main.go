@@ -20,9 +20,10 @@ type cli struct {
 
 	Migrate  migrateCommand  `cmd:"" help:"Bring the ledger's schema up to date."`
 	Serve    serveCommand    `cmd:"" help:"Serve tills and do the follow-up work."`
-	Keys     keysCommand     `cmd:"" help:"Create, list and revoke till keys."`
+	Keys     keysCommand     `cmd:"" help:"Create, label, list and revoke till keys."`
 	Switches switchesCommand `cmd:"" help:"Change routing and stand-in limits without a deploy."`
-	Payments paymentsCommand `cmd:"" help:"Look at payments."`
+	Payments paymentsCommand `cmd:"" help:"Find, reverse and collect payments."`
+	Totals   totalsCommand   `cmd:"" help:"Add up sales by day, scope and currency."`
 	Work     workCommand     `cmd:"" help:"List, redrive and close follow-up work."`
 	Events   eventsCommand   `cmd:"" help:"List, park and redrive the events that the sink has refused."`
 	Exposure exposureCommand `cmd:"" help:"Show and write off stand-in exposure."`

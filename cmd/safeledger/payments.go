@@ -15,8 +15,11 @@ import (
 const exampleID = "019b7e2c-51a0-7c3e-9d41-6f0a2b8c7d15"
 
 type paymentsCommand struct {
-	Show       showPaymentCommand `cmd:"" help:"Show one payment's history beside the wallet's view of it."`
-	Uncaptured uncapturedCommand  `cmd:"" help:"List approved payments whose hold ended without a capture."`
+	List       listPaymentsCommand   `cmd:"" help:"List payments by account, scope, status and period, newest first."`
+	Reverse    reversePaymentCommand `cmd:"" help:"Undo a payment, as its till's reversal would."`
+	Collect    collectCommand        `cmd:"" help:"Try once more to take an unrecovered stand-in or a failed capture."`
+	Show       showPaymentCommand    `cmd:"" help:"Show one payment's history beside the wallet's view of it."`
+	Uncaptured uncapturedCommand     `cmd:"" help:"List approved payments whose hold ended without a capture."`
 }
 
 func (paymentsCommand) Help() string { return examples("payments show " + exampleID) }

@@ -19,7 +19,7 @@ type workCommand struct {
 func (workCommand) Help() string { return examples("work list --dead") }
 
 type workFilter struct {
-	Kind     string `help:"Only this work: DECIDE, CAPTURE, POST_STANDIN, RESOLVE_UNKNOWN or REVERSE."`
+	Kind     string `help:"Only this work: DECIDE, CAPTURE, POST_STANDIN, COLLECT, RESOLVE_UNKNOWN or REVERSE."`
 	Scope    string `help:"Only this scope."`
 	Account  string `help:"Only this account."`
 	Currency string `help:"Only this currency."`
@@ -69,11 +69,7 @@ func (c *redriveCommand) Run(ctx context.Context) error {
 	})
 }
 
-type closeWorkCommand struct {
-	viewer
-	signed
-	ID uuid.UUID `arg:"" help:"The payment's id."`
-}
+type closeWorkCommand struct{ paymentChange }
 
 func (closeWorkCommand) Help() string {
 	return "A refund stays REVERSAL_PENDING and is no longer tried, a capture becomes CAPTURE_FAILED, and a stand-in posting STANDIN_UNRECOVERED.\n\n" +

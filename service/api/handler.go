@@ -135,7 +135,10 @@ func (a *API) status(ctx context.Context, ref ledger.Ref) (*till.Payment, error)
 	if err != nil {
 		return nil, err
 	}
-	return new(render(&p, p.Status())), nil
+	body := render(&p, p.Status())
+	body.Amount, body.Currency = till.OptInt64{Value: p.Amount, Set: !p.Tombstone()}, till.OptString{Value: p.Currency, Set: !p.Tombstone()}
+	body.CreatedAt.SetTo(p.CreatedAt.UTC())
+	return &body, nil
 }
 
 // Reverse implements till.Handler.

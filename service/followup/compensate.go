@@ -50,7 +50,7 @@ func (it *item) confirm(ctx context.Context) wallet.Outcome {
 	if shown.Cause != "" || time.Since(start) > it.Settings.BreakerSlowCall {
 		it.confirmAfter.Store(time.Now().Add(confirmPause).UnixNano())
 	}
-	if shown.Denied() || it.WasCaptured && shown.Found() && shown.Status != wallet.Captured {
+	if shown.Denied() || it.WasCaptured && it.OnHold() && shown.Found() && shown.Status != wallet.Captured {
 		it.Metrics.Forgotten.Inc()
 		it.Log.Error("the wallet no longer shows a movement that it confirmed", "payment", it.ID)
 	}

@@ -46,7 +46,7 @@ func (it *item) unarmed() resilience.Deadline {
 }
 
 func (it *item) find(ctx context.Context) wallet.Outcome {
-	return it.call(ctx, func() wallet.Outcome { return it.Wallet.Find(ctx, it.unarmed(), &it.Payment) })
+	return it.call(ctx, func() wallet.Outcome { return it.Wallet.Find(ctx, it.unarmed(), it.AtWallet()) })
 }
 
 // retry reschedules the item after a call that settled nothing.

@@ -16,6 +16,9 @@ func (it *item) work(ctx context.Context) payment.Change {
 	case payment.LaneCapture:
 		return it.capture(ctx)
 	case payment.LanePost:
+		if it.OnHold() { // A collection first makes sure of how the hold has ended.
+			return it.capture(ctx)
+		}
 		return it.post(ctx)
 	default:
 		return it.compensate(ctx)
@@ -32,6 +35,13 @@ func (it *item) lookIfRefused(ctx context.Context, out wallet.Outcome) wallet.Ou
 
 // capture posts a hold. A refusal only means "look": the hold may have been captured already.
 func (it *item) capture(ctx context.Context) payment.Change {
+	if it.WalletID == "" { // The payment was rebuilt from an earlier release's events, which name no hold.
+		hold := it.find(ctx)
+		if !hold.Found() {
+			return it.retry(hold)
+		}
+		it.WalletID = hold.ID
+	}
 	out := it.call(ctx, func() wallet.Outcome { return it.Wallet.Capture(ctx, it.armed, &it.Payment) })
 	switch shown := it.lookIfRefused(ctx, out); {
 	case shown.Kind != wallet.Success:
@@ -40,15 +50,17 @@ func (it *item) capture(ctx context.Context) payment.Change {
 		return it.Capture()
 	case shown.Status == wallet.Held:
 		return it.retry(out)
+	case it.Collecting():
+		return it.DebitInstead()
 	default:
 		return it.FailCapture()
 	}
 }
 
-// post debits a stand-in. Before a refusal is taken as final it looks, since a
+// post debits a stand-in or a collection. Before a refusal is taken as final it looks, since a
 // wallet may refuse a blocked account before it notices a duplicate.
 func (it *item) post(ctx context.Context) payment.Change {
-	out := it.call(ctx, func() wallet.Outcome { return it.Wallet.Take(ctx, it.armed, &it.Payment) })
+	out := it.call(ctx, func() wallet.Outcome { return it.Wallet.Take(ctx, it.armed, it.AtWallet()) })
 	switch shown := it.lookIfRefused(ctx, out); {
 	case shown.Found():
 		return it.Recover(shown.ID)

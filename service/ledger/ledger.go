@@ -46,7 +46,7 @@ type Store interface {
 	Reversal(ctx context.Context, scope string, id uuid.UUID) (payment.Reversal, error)
 
 	// Claim leases due work, lane by lane and oldest first within each. It takes
-	// HELD to CAPTURING, and arms every capture and stand-in posting.
+	// HELD to CAPTURING, and arms every capture, stand-in posting and collection.
 	Claim(context.Context, Lease) (iter.Seq[payment.Claim], error)
 	// Overdue lists payments whose time has come, oldest first.
 	Overdue(ctx context.Context, which Overdue, limit int) ([]payment.Payment, error)

@@ -96,12 +96,12 @@ func look(ctx context.Context, client *wallet.Client, p *payment.Payment) Wallet
 	if client == nil || p.Tombstone() {
 		return WalletView{Shows: "not asked"}
 	}
-	switch out := client.Find(ctx, resilience.Deadline{At: time.Now().Add(2 * client.Look)}, p); {
+	switch out := client.Find(ctx, resilience.Deadline{At: time.Now().Add(2 * client.Look)}, p.AtWallet()); {
 	case out.Kind != wallet.Success:
 		return WalletView{Shows: "unknown", Error: strings.TrimSuffix(out.Code+": "+out.Cause, ": ")}
 	case !out.Found():
 		return WalletView{Shows: "nothing"}
-	case p.Mode == payment.HoldCapture:
+	case p.OnHold():
 		return WalletView{Shows: "hold", ID: out.ID, Status: out.Status, ExpiresAt: out.ExpiresAt}
 	default:
 		return WalletView{Shows: "debit", ID: out.ID}

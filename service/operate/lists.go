@@ -54,13 +54,18 @@ func newTally(limit int) *tally {
 }
 
 func (t *tally) add(what string, p *payment.Payment) {
-	if t.count++; t.count <= t.limit {
+	if t.count < t.limit {
 		t.items = append(t.items, Item{
 			p.ID, p.Scope, p.Account, Money{p.Amount, p.Currency}, p.State, p.ChangedAt, p.Work(), p.Queue, p.Attempts, p.LastError, postgres.HeldForReview(p),
 		})
 	}
-	sum := t.totals[p.Currency+what]
-	t.totals[p.Currency+what] = Total{what, sum.Count + 1, Money{sum.Amount.Minor + p.Amount, p.Currency}}
+	t.sum(what, 1, Money{p.Amount, p.Currency})
+}
+
+func (t *tally) sum(what string, count int, amount Money) {
+	key := amount.Currency + what
+	amount.Minor += t.totals[key].Amount.Minor
+	t.count, t.totals[key] = t.count+count, Total{what, t.totals[key].Count + count, amount}
 }
 
 func (t *tally) list() List {

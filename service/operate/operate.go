@@ -93,11 +93,6 @@ func (d Desk) Close(ctx context.Context, id uuid.UUID, by Signature) (History, e
 	return d.change(ctx, id, "close", (*payment.Payment).Close, by)
 }
 
-// WriteOff frees the caps of an unrecovered stand-in.
-func (d Desk) WriteOff(ctx context.Context, id uuid.UUID, by Signature) (History, error) {
-	return d.change(ctx, id, "write-off", (*payment.Payment).WriteOff, by)
-}
-
 // Lifted is the stand-ins that no longer bar their account.
 type Lifted struct {
 	Account  string `json:"account"`

@@ -14,6 +14,9 @@ import (
 	"safeledger/service/money"
 )
 
+// timeLayout is how tables and CSV show a time, in UTC.
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
 // Money is an amount in minor units. Tables show it in major ones.
 type Money struct {
 	Minor    int64  `json:"minor"`
@@ -92,7 +95,7 @@ func cell(v reflect.Value) string {
 	}
 	text := fmt.Sprint(v.Interface())
 	if at, ok := v.Interface().(time.Time); ok {
-		if text = at.UTC().Format("2006-01-02T15:04:05.000Z"); at.IsZero() {
+		if text = at.UTC().Format(timeLayout); at.IsZero() {
 			text = ""
 		}
 	}

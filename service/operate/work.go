@@ -18,7 +18,7 @@ import (
 // maxRate bounds a redrive, in items a second.
 const maxRate = 10_000
 
-var kinds = []string{"DECIDE", "CAPTURE", "POST_STANDIN", "RESOLVE_UNKNOWN", "REVERSE"}
+var kinds = []string{"DECIDE", "CAPTURE", "POST_STANDIN", "COLLECT", "RESOLVE_UNKNOWN", "REVERSE"}
 
 // Filter picks open work. An empty field picks all.
 type Filter struct {

@@ -55,7 +55,7 @@ func TestEveryEdgeCanBeReached(t *testing.T) {
 		}
 	}
 	walk(ledgertest.Intent("k", payment.DirectDebit).Payment, 4)
-	walk(ledgertest.Intent("k", payment.HoldCapture).Payment, 4)
+	walk(ledgertest.Intent("k", payment.HoldCapture).Payment, 6)
 	for _, edge := range payment.Machine {
 		if !taken[edge] {
 			t.Errorf("no rule took %v", edge)
@@ -98,7 +98,7 @@ func TestOnlyAnOperatorEndsADebt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		live(t, func(before payment.Payment, c payment.Change) {
 			closed, err := before.Close()
-			byOperator := err == nil && closed == c || before.Queue == payment.NoQueue && c.State == before.State
+			byOperator := err == nil && closed == c || before.Queue == payment.NoQueue && c.State == before.State || c.Collecting() && c.CollectionAsked
 			working := c.Queue == payment.QueueWork || c.Queue == payment.QueueDead
 			if !byOperator {
 				testkit.Equal(t, string(c.State)+" has work", working, slices.Contains(open, c.State))

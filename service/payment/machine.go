@@ -38,6 +38,7 @@ const (
 	EventReversed          EventType = "PaymentReversed"
 	EventRecovered         EventType = "StandInRecovered"
 	EventUnrecovered       EventType = "StandInUnrecovered"
+	EventCollected         EventType = "PaymentCollected"
 	EventDrift             EventType = "ReconciliationDriftDetected"
 )
 
@@ -63,6 +64,11 @@ var Machine = []Edge{
 	{StandInApproved, Debited, EventRecovered},
 	{StandInApproved, StandInUnrecovered, EventUnrecovered},
 
+	// These follow an operator's collection.
+	{StandInUnrecovered, Debited, EventRecovered},
+	{CaptureFailed, Captured, EventCaptured},
+	{CaptureFailed, Debited, EventCollected},
+
 	{Debited, ReversalPending, EventReversalRequested},
 	{Held, ReversalPending, EventReversalRequested},
 	{Capturing, ReversalPending, EventReversalRequested},
@@ -74,6 +80,7 @@ var Machine = []Edge{
 
 	{Reversed, ReversalPending, EventDrift},
 	{StandInUnrecovered, Debited, EventDrift},
+	{CaptureFailed, Debited, EventDrift},
 	{ReversalPending, ReversalPending, EventDrift},
 }
 

@@ -28,6 +28,8 @@ func (p *Payment) Close() (Change, error) {
 		c = p.to(StandInUnrecovered)
 		c.Absent, c.Audits = true, 0
 		c.enqueue(QueueAudit, Due{Since: Quiet})
+	case StandInUnrecovered, CaptureFailed:
+		c = p.closeCollection()
 	default:
 		c = p.stay()
 		c.enqueue(NoQueue, Due{})

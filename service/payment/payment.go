@@ -78,6 +78,8 @@ type Payment struct {
 	Audits   int32 // done since it was closed
 	// WasCaptured is set when a reversal learns that the hold was captured. Only a credit can undo it then.
 	WasCaptured bool
+	// CollectionAsked is set once an operator has asked for the money of an unpaid payment to be collected.
+	CollectionAsked bool
 
 	Queue     Queue
 	Attempts  int32

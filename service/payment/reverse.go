@@ -39,7 +39,7 @@ func (p *Payment) Reverse() (c Change, needed bool, awaits int32) {
 		return p.Abandon(ReversedBeforeAuth), true, p.Closures + 1
 	default:
 		c = p.to(ReversalPending)
-		c.WasCaptured = p.State == Captured
+		c.WasCaptured = p.State == Captured || p.EndedHoldID != ""
 		c.enqueue(QueueWork, Due{})
 		if p.WalletID == "" {
 			c.Due.Since = Quiet

@@ -23,6 +23,8 @@ func (p *Payment) Work() string {
 		return "CAPTURE"
 	case p.State == StandInApproved:
 		return "POST_STANDIN"
+	case p.Unpaid():
+		return "COLLECT"
 	case p.Reason == WalletTimeout:
 		return "RESOLVE_UNKNOWN"
 	default:
@@ -37,7 +39,7 @@ type Lane string
 // The lanes.
 const (
 	LaneCapture Lane = "capture"
-	LanePost    Lane = "post"    // debits a stand-in
+	LanePost    Lane = "post"    // debits a stand-in, or collects
 	LaneResolve Lane = "resolve" // looks for a debit or hold that the ledger has never seen
 	LaneRelease Lane = "release"
 	LaneCredit  Lane = "credit"
@@ -54,7 +56,7 @@ func (p *Payment) Lane() Lane {
 		return LaneAudit
 	case p.State == Held || p.State == Capturing:
 		return LaneCapture
-	case p.State == StandInApproved:
+	case p.State == StandInApproved || p.Unpaid():
 		return LanePost
 	case p.WalletID == "":
 		return LaneResolve
@@ -84,7 +86,7 @@ func (p *Payment) Capture() Change { return p.to(Captured) }
 // loss: a fresh debit would take it without the customer's consent.
 func (p *Payment) FailCapture() Change { return p.to(CaptureFailed) }
 
-// Recover books a stand-in whose debit the wallet has shown.
+// Recover books a stand-in, or a collection, whose debit the wallet has shown.
 func (p *Payment) Recover(debitID string) Change {
 	c := p.to(Debited)
 	c.WalletID = debitID
@@ -101,14 +103,14 @@ func (p *Payment) Undo(creditID string) Change {
 }
 
 // NotFound acts on the wallet showing no debit or hold, for a reversal or for
-// a stand-in whose posting it has refused. Until the payment is quiet, that
+// a stand-in or a collection whose debit it has refused. Until the payment is quiet, that
 // only means "not yet". It is never for a payment whose WalletID is known.
 func (claim *Claim) NotFound(refusal string, audits []time.Duration) Change {
 	c := claim.stay()
 	if claim.WasQuiet {
 		if claim.State == StandInApproved {
 			c = claim.to(StandInUnrecovered)
-		} else {
+		} else if !claim.Unpaid() {
 			c = claim.to(Reversed)
 			c.Closures++
 		}
@@ -134,6 +136,9 @@ func (c *Change) scheduleAudit(audits []time.Duration) {
 	c.enqueue(NoQueue, Due{})
 	if int(c.Audits) < len(audits) {
 		c.enqueue(QueueAudit, Due{Since: LastChange, After: audits[c.Audits]})
+		if c.CollectionAsked { // Its last call may be much later than its last change of state.
+			c.Due.Since = Quiet
+		}
 	}
 }
 
@@ -143,8 +148,9 @@ func (c *Change) scheduleAudit(audits []time.Duration) {
 func (p *Payment) Drift(walletID string) Change {
 	var c Change
 	switch p.State {
-	case StandInUnrecovered:
+	case StandInUnrecovered, CaptureFailed:
 		c = p.to(Debited)
+		c.Event = EventDrift
 	case Reversed:
 		c = p.to(ReversalPending)
 		c.enqueue(QueueWork, Due{})
@@ -164,5 +170,5 @@ func (p *Payment) Claimed() (c Change, arms bool) {
 	if p.State == Held {
 		c.State = Capturing
 	}
-	return c, c.State == Capturing || c.State == StandInApproved
+	return c, c.State == Capturing || c.State == StandInApproved || p.Collecting()
 }

@@ -93,6 +93,9 @@ func (rules Rules) apply(p *payment.Payment, e *ledger.Notice) {
 	if e.From == payment.Reversed && p.State != payment.Reversed { // The event of that closure is missing.
 		p.Closures++
 	}
+	if e.Type == payment.EventCollected || e.Type == payment.EventRecovered && e.From == payment.StandInUnrecovered || e.From == payment.CaptureFailed && e.To == payment.Captured {
+		p.CollectionAsked = true
+	}
 	if e.From == payment.CaptureFailed && e.To == payment.Debited {
 		p.EndedHoldID, p.WalletID = cmp.Or(p.EndedHoldID, p.WalletID, unknownHold), ""
 	}
@@ -100,7 +103,8 @@ func (rules Rules) apply(p *payment.Payment, e *ledger.Notice) {
 	p.DecidedAt, p.ChangedAt, p.QuietAt = cmp.Or(p.DecidedAt, e.At), e.At, later(p.QuietAt, e.At)
 	p.WalletID, p.CreditID = cmp.Or(e.WalletID, p.WalletID), cmp.Or(e.CreditID, p.CreditID)
 	if p.Mode == payment.HoldCapture {
-		p.WasCaptured = p.WasCaptured || e.From == payment.Captured || e.From == payment.Debited || p.CreditID != ""
+		p.WasCaptured = p.WasCaptured || e.From == payment.Captured || e.From == payment.Debited || p.CreditID != "" ||
+			e.To == payment.ReversalPending && p.EndedHoldID != ""
 	}
 	if p.Mode == payment.StandIn {
 		p.Exposure = cmp.Or(p.Exposure, payment.ExposureOpen)

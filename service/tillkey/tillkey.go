@@ -16,8 +16,11 @@ import (
 // check. It is what makes a revoked key stop working within 5 s.
 const trustFor = 4 * time.Second
 
-// New is a fresh key of 128 random bits. The prefix lets secret scanners know it.
-func New() string { return "slk_" + rand.Text() }
+// Prefix starts every key, so that secret scanners know one.
+const Prefix = "slk_"
+
+// New is a fresh key of 128 random bits.
+func New() string { return Prefix + rand.Text() }
 
 // Hash is all that the ledger keeps of a key. A random key needs no salt or stretching.
 func Hash(key string) [32]byte { return sha256.Sum256([]byte(key)) }

@@ -145,6 +145,9 @@ components:
             REVERSED_BEFORE_AUTH, WALLET_UNAVAILABLE, WALLET_TIMEOUT, FRAUD_UNAVAILABLE, DEADLINE_EXCEEDED]
         retryable: {type: boolean, description: "On every decline, whether the sale may succeed under a new key."}
         standIn: {type: boolean, description: True if approved at our own risk while the wallet was unavailable.}
+        amount: {type: integer, format: int64, description: "In a lookup only: the sale's minor units. A key that was reversed before any sale arrived has none."}
+        currency: {type: string, description: "In a lookup only, beside the amount."}
+        createdAt: {type: string, format: date-time, description: "In a lookup only: when the ledger took the key, in UTC."}
     ReversalTarget:
       type: object
       description: Exactly one of the two. A null is the same as a field that is left out.

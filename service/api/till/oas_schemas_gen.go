@@ -4,6 +4,7 @@ package till
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/go-faster/errors"
 	"github.com/google/uuid"
@@ -59,6 +60,52 @@ func (o OptBool) Or(d bool) bool {
 	return d
 }
 
+// NewOptDateTime returns new OptDateTime with value set to v.
+func NewOptDateTime(v time.Time) OptDateTime {
+	return OptDateTime{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptDateTime is optional time.Time.
+type OptDateTime struct {
+	Value time.Time
+	Set   bool
+}
+
+// IsSet returns true if OptDateTime was set.
+func (o OptDateTime) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptDateTime) Reset() {
+	var v time.Time
+	o.Value = v
+	o.Set = false
+}
+
+// SetTo sets value to v.
+func (o *OptDateTime) SetTo(v time.Time) {
+	o.Set = true
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptDateTime) Get() (v time.Time, ok bool) {
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptDateTime) Or(d time.Time) time.Time {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
 // NewOptInt returns new OptInt with value set to v.
 func NewOptInt(v int) OptInt {
 	return OptInt{
@@ -99,6 +146,52 @@ func (o OptInt) Get() (v int, ok bool) {
 
 // Or returns value if set, or given parameter if does not.
 func (o OptInt) Or(d int) int {
+	if v, ok := o.Get(); ok {
+		return v
+	}
+	return d
+}
+
+// NewOptInt64 returns new OptInt64 with value set to v.
+func NewOptInt64(v int64) OptInt64 {
+	return OptInt64{
+		Value: v,
+		Set:   true,
+	}
+}
+
+// OptInt64 is optional int64.
+type OptInt64 struct {
+	Value int64
+	Set   bool
+}
+
+// IsSet returns true if OptInt64 was set.
+func (o OptInt64) IsSet() bool { return o.Set }
+
+// Reset unsets value.
+func (o *OptInt64) Reset() {
+	var v int64
+	o.Value = v
+	o.Set = false
+}
+
+// SetTo sets value to v.
+func (o *OptInt64) SetTo(v int64) {
+	o.Set = true
+	o.Value = v
+}
+
+// Get returns value and boolean that denotes whether value was set.
+func (o OptInt64) Get() (v int64, ok bool) {
+	if !o.Set {
+		return v, false
+	}
+	return o.Value, true
+}
+
+// Or returns value if set, or given parameter if does not.
+func (o OptInt64) Or(d int64) int64 {
 	if v, ok := o.Get(); ok {
 		return v
 	}
@@ -274,6 +367,12 @@ type Payment struct {
 	Retryable OptBool `json:"retryable"`
 	// True if approved at our own risk while the wallet was unavailable.
 	StandIn OptBool `json:"standIn"`
+	// In a lookup only: the sale's minor units. A key that was reversed before any sale arrived has none.
+	Amount OptInt64 `json:"amount"`
+	// In a lookup only, beside the amount.
+	Currency OptString `json:"currency"`
+	// In a lookup only: when the ledger took the key, in UTC.
+	CreatedAt OptDateTime `json:"createdAt"`
 }
 
 // GetPaymentId returns the value of PaymentId.
@@ -301,6 +400,21 @@ func (s *Payment) GetStandIn() OptBool {
 	return s.StandIn
 }
 
+// GetAmount returns the value of Amount.
+func (s *Payment) GetAmount() OptInt64 {
+	return s.Amount
+}
+
+// GetCurrency returns the value of Currency.
+func (s *Payment) GetCurrency() OptString {
+	return s.Currency
+}
+
+// GetCreatedAt returns the value of CreatedAt.
+func (s *Payment) GetCreatedAt() OptDateTime {
+	return s.CreatedAt
+}
+
 // SetPaymentId sets the value of PaymentId.
 func (s *Payment) SetPaymentId(val uuid.UUID) {
 	s.PaymentId = val
@@ -324,6 +438,21 @@ func (s *Payment) SetRetryable(val OptBool) {
 // SetStandIn sets the value of StandIn.
 func (s *Payment) SetStandIn(val OptBool) {
 	s.StandIn = val
+}
+
+// SetAmount sets the value of Amount.
+func (s *Payment) SetAmount(val OptInt64) {
+	s.Amount = val
+}
+
+// SetCurrency sets the value of Currency.
+func (s *Payment) SetCurrency(val OptString) {
+	s.Currency = val
+}
+
+// SetCreatedAt sets the value of CreatedAt.
+func (s *Payment) SetCreatedAt(val OptDateTime) {
+	s.CreatedAt = val
 }
 
 type PaymentDeclineReason string

@@ -52,7 +52,9 @@ func Moves(p payment.Payment) []payment.Change {
 		moves = append(moves, p.FailCapture())
 	case p.State == payment.Capturing:
 		moves = append(moves, p.Capture(), p.FailCapture())
-	case p.State == payment.StandInApproved:
+	case p.Collecting() && p.OnHold():
+		moves = append(moves, p.Capture(), p.DebitInstead())
+	case p.State == payment.StandInApproved || p.Collecting():
 		moves = append(moves, quiet.NotFound("INSUFFICIENT_FUNDS", Audits), early.NotFound("ACCOUNT_BLOCKED", Audits), p.Recover("w-2"))
 	case p.Absent:
 		moves = append(moves, p.Drift("w-late"), quiet.NotFound("", Audits))
@@ -70,7 +72,7 @@ func Moves(p payment.Payment) []payment.Change {
 	if change, needed, _ := p.Reverse(); needed {
 		moves = append(moves, change)
 	}
-	for _, rule := range []func() (payment.Change, error){p.Redrive, p.Close, p.WriteOff} {
+	for _, rule := range []func() (payment.Change, error){p.Redrive, p.Close, p.WriteOff, p.Collect} {
 		if change, err := rule(); err == nil {
 			moves = append(moves, change)
 		}

@@ -20,13 +20,13 @@ type row struct {
 }
 
 // fields lists every field of p that is packed, by kind.
-func fields(p *payment.Payment) ([14]*string, [5]*int32, [3]*bool, [7]*time.Time) {
+func fields(p *payment.Payment) ([14]*string, [5]*int32, [4]*bool, [7]*time.Time) {
 	return [...]*string{
 			&p.Scope, &p.Key, &p.Account, &p.Currency, (*string)(&p.State), (*string)(&p.Mode), (*string)(&p.Reason), (*string)(&p.Limit),
 			&p.WalletID, &p.CreditID, &p.EndedHoldID, (*string)(&p.Exposure), (*string)(&p.Queue), &p.LastError,
 		},
 		[...]*int32{&p.Version, &p.Events, &p.Closures, &p.Audits, &p.Attempts},
-		[...]*bool{&p.Absent, &p.Drifted, &p.WasCaptured},
+		[...]*bool{&p.Absent, &p.Drifted, &p.WasCaptured, &p.CollectionAsked},
 		[...]*time.Time{&p.CreatedAt, &p.DecidedAt, &p.ChangedAt, &p.DueAt, &p.QuietAt, &p.HoldExpiresAt, &p.ReleasedAt}
 }
 

@@ -156,7 +156,8 @@ func (s *Store) apply(c *payment.Change, now time.Time) error {
 	p.Version++
 	p.State, p.Mode, p.Reason, p.Limit, p.WalletID, p.CreditID = c.State, c.Mode, c.Reason, c.Limit, c.WalletID, c.CreditID
 	p.Exposure, p.Events, p.Closures, p.Absent, p.Drifted, p.Audits = c.Exposure, c.Events, c.Closures, c.Absent, c.Drifted, c.Audits
-	p.EndedHoldID, p.WasCaptured, p.Queue, p.Attempts, p.LastError = c.EndedHoldID, c.WasCaptured, c.Queue, c.Attempts, c.LastError
+	p.EndedHoldID, p.CollectionAsked = c.EndedHoldID, c.CollectionAsked
+	p.WasCaptured, p.Queue, p.Attempts, p.LastError = c.WasCaptured, c.Queue, c.Attempts, c.LastError
 	s.flag(p, 1)
 	if c.HoldFor > 0 {
 		p.HoldExpiresAt = after(now, c.HoldFor)

@@ -45,9 +45,21 @@ func (s *Store) CommitAction(ctx context.Context, change payment.Change, who, wh
 
 // IssueKey implements ledger.Admin.
 func (s *Store) IssueKey(ctx context.Context, scope string, keyHash [32]byte, who, why string) error {
+	return s.IssueLabelledKey(ctx, scope, "", keyHash, who, why)
+}
+
+// IssueLabelledKey is IssueKey for a key with a label.
+func (s *Store) IssueLabelledKey(ctx context.Context, scope, label string, keyHash [32]byte, who, why string) error {
 	return s.send(ctx, statement(`
-		WITH made AS (INSERT INTO till_key (hash, scope, created_at) VALUES ($4, $5, ledger_now()) RETURNING id)
-		`+recordAction+`id::text FROM made`, who, why, "create-key", keyHash[:], scope))
+		WITH made AS (INSERT INTO till_key (hash, scope, label, created_at) VALUES ($4, $5, $6, ledger_now()) RETURNING id)
+		`+recordAction+`id::text FROM made`, who, why, "create-key", keyHash[:], scope, label))
+}
+
+// LabelKey changes a till key's label.
+func (s *Store) LabelKey(ctx context.Context, id int64, label, who, why string) error {
+	return s.send(ctx, statement(`
+		WITH labelled AS (UPDATE till_key SET label = $5 WHERE id = $4 AND label <> $5 RETURNING id)
+		`+recordAction+`id::text FROM labelled`, who, why, "label-key", id, label))
 }
 
 // RevokeKey revokes a till key, or returns ledger.ErrNotFound if no live key has that id.

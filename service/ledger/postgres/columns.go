@@ -61,6 +61,7 @@ var paymentFields = func() []paymentField {
 		field("drifted", "boolean", byChange, func(p *row) *bool { return &p.Drifted }),
 		field("audits", "integer", byChange, func(p *row) *int32 { return &p.Audits }),
 		field("was_captured", "boolean", byChange, func(p *row) *bool { return &p.WasCaptured }),
+		field("collection_asked", "boolean", byChange, func(p *row) *bool { return &p.CollectionAsked }),
 		field("attempts", "integer", byChange, func(p *row) *int32 { return &p.Attempts }),
 		field("last_error", "text", byChange, func(p *row) *string { return &p.LastError }),
 		field("created_at", "timestamptz", byLedger, func(p *row) *nullable { return (*nullable)(&p.CreatedAt) }),

@@ -68,16 +68,19 @@ func (s *Store) Events(ctx context.Context, id uuid.UUID) (events []ledger.Event
 
 // Key is a till key as the ledger knows it.
 type Key struct {
-	ID        int64      `json:"id"`
-	Scope     string     `json:"scope"`
-	Hash      string     `json:"sha256"`
-	CreatedAt time.Time  `json:"createdAt"`
-	RevokedAt *time.Time `json:"revokedAt"`
+	ID         int64      `json:"id"`
+	Scope      string     `json:"scope"`
+	Hash       string     `json:"sha256"`
+	CreatedAt  time.Time  `json:"createdAt"`
+	RevokedAt  *time.Time `json:"revokedAt"`
+	LastUsedAt *time.Time `json:"lastUsedAt"` // within a few seconds
+	Label      string     `json:"label"`
 }
 
 // Keys lists every till key.
 func (s *Store) Keys(ctx context.Context) (keys []Key, err error) {
-	err = s.read(ctx, collect(&keys, `SELECT id, scope, encode(hash, 'hex'), created_at, revoked_at FROM till_key ORDER BY id`))
+	err = s.read(ctx, collect(&keys, `SELECT id, scope, encode(hash, 'hex'), created_at, revoked_at, used_at, label
+		FROM till_key LEFT JOIN till_key_use ON key_id = id ORDER BY id`))
 	return keys, err
 }
 
@@ -102,4 +105,11 @@ func (s *Store) Instances(ctx context.Context) (instances []Instance, err error)
 	err = s.read(ctx, collect(&instances, `SELECT name, applied, applied = (SELECT coalesce(max(version), 0) FROM switch_change), seen_at,
 		floor(extract(epoch FROM ledger_now() - seen_at))::bigint FROM instance ORDER BY name`))
 	return instances, err
+}
+
+// EarlierReleaseIsRunning reports whether an instance from before schema 4 has lately read the switches.
+func (s *Store) EarlierReleaseIsRunning(ctx context.Context) (running bool, err error) {
+	err = s.read(ctx, query(`SELECT EXISTS (SELECT FROM instance WHERE status IS NULL AND seen_at > ledger_now() - $1::interval)`,
+		[]any{3 * witnessAge}, []any{&running}, once))
+	return running, err
 }

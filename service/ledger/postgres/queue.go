@@ -28,7 +28,7 @@ UPDATE payment p SET
 	due_at = ledger_now() + $2::bigint * interval '1 microsecond',
 	state = CASE WHEN p.state = 'HELD' THEN 'CAPTURING' ELSE p.state END,
 	changed_at = CASE WHEN p.state = 'HELD' THEN ledger_now() ELSE p.changed_at END,
-	quiet_at = CASE WHEN p.state IN ('HELD', 'CAPTURING', 'STANDIN_APPROVED')
+	quiet_at = CASE WHEN p.state IN ('HELD', 'CAPTURING', 'STANDIN_APPROVED') OR p.queue = 'work' AND p.state IN ('STANDIN_UNRECOVERED', 'CAPTURE_FAILED')
 		THEN greatest(p.quiet_at, ledger_now() + $3::bigint * interval '1 microsecond') ELSE p.quiet_at END
 FROM before
 WHERE p.id = before.id

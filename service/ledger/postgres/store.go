@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +48,8 @@ type Store struct {
 	watch   watch
 	probe   probe
 	witness witness
+
+	usedKeys sync.Map // holds the ids of the till keys whose use is yet to be recorded
 
 	writes   *group[write, struct{}]
 	loads    *group[ledger.Ref, payment.Payment]

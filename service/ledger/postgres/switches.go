@@ -52,6 +52,9 @@ func (s *Store) Sync(ctx context.Context, instance string, applied int64) (ledge
 		query(syncSQL, []any{instance, applied}, []any{&r.Switches, &r.Version, &r.CaptureLag}, once),
 		query(backlogOfHoldsSQL, []any{payment.MaxBacklog, ledger.StuckAttempts, ledger.StuckAfter, payment.MaxStuckAccounts},
 			[]any{&r.Backlog.Stuck, &r.Backlog.Waiting}, once))
+	if err == nil {
+		s.recordKeyUse(ctx)
+	}
 	return r, err
 }
 

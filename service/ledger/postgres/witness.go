@@ -267,6 +267,7 @@ func (s *Store) signOff() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), signOffLimit)
 	defer cancel()
+	s.recordKeyUse(ctx)
 	// If this fails, the instance counts as one that has crashed.
 	_ = s.sendUnguarded(ctx, showTicket(ticket), statement(`UPDATE instance SET status = 'stopped' WHERE name = $1`, name))
 }

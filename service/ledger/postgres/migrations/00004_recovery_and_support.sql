@@ -6,7 +6,8 @@
 
 -- While an ALTER waits for its lock, every payment waits behind it.
 SET lock_timeout = '300ms';
-ALTER TABLE payment ADD COLUMN IF NOT EXISTS ended_hold_id text NOT NULL DEFAULT '';
+ALTER TABLE payment ADD COLUMN IF NOT EXISTS ended_hold_id text NOT NULL DEFAULT '',
+    ADD COLUMN IF NOT EXISTS collection_asked boolean NOT NULL DEFAULT false;
 ALTER TABLE till_key ADD COLUMN IF NOT EXISTS label text NOT NULL DEFAULT '';
 -- status is 'running' or 'stopped', and null for an instance of an earlier release. checked is the
 -- last ledger_place() at which the instance looked for its writes, and vouched says that it found them.
@@ -36,9 +37,9 @@ $$;
 
 -- This serves lists by period and by account. The day comes first, so that new entries
 -- go into a few pages however long the history is. Undecided payments are left out, so
--- that a sale costs one entry and not two.
+-- that a sale costs one entry and not two. The planner infers nothing about LIKE, so no other query takes this index.
 DROP INDEX CONCURRENTLY IF EXISTS payment_day;
-CREATE INDEX CONCURRENTLY payment_day ON payment (((created_at AT TIME ZONE 'UTC')::date), account) WHERE decided_at IS NOT NULL;
+CREATE INDEX CONCURRENTLY payment_day ON payment (((created_at AT TIME ZONE 'UTC')::date), account) WHERE state NOT LIKE 'PENDING';
 
 -- The one row of this table is never changed, so its xmin changes only when the
 -- ledger is loaded again. There is no key, so that loading a dump beside it adds a second row.
