@@ -3,5 +3,5 @@ rule: 2
 breaks: drift-honest
 edits:
   - file: service/followup/work.go
-    old: 'it.Wallet.Take(ctx, it.armed, &it.Payment)'
-    new: 'it.Wallet.Take(ctx, it.unarmed(), &it.Payment)'
+    old: 'it.Wallet.Take(ctx, it.armed, it.AtWallet())'
+    new: 'it.Wallet.Take(ctx, it.unarmed(), it.AtWallet())'

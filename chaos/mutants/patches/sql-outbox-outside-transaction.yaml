@@ -7,9 +7,9 @@ edits:
     old: "FROM moved WHERE event <> ''"
     new: "FROM moved WHERE false"
   - file: service/ledger/postgres/writes.go
-    old: return s.send(ctx, statements...)
+    old: return s.sendNoting(ctx, note, statements...)
     new: |-
-      err := s.send(ctx, statements...)
+      err := s.sendNoting(ctx, note, statements...)
       for _, c := range changes {
         if err == nil && c.err == nil && c.in.Event != "" {
           err = s.send(ctx, statement(`INSERT INTO outbox (payment_id, seq, at, type, from_state, to_state)

@@ -81,9 +81,10 @@ func (s *Store) writeAll(ctx context.Context, calls []*call[write, struct{}]) er
 	if len(changes) > 0 {
 		statements = append(statements, commitStatement(changes))
 	}
-	return s.sendNoting(ctx, func(m *marks) {
+	note := func(m *marks) {
 		m.noteWrite(cmp.Or(intentsMark(intents), changesMark(changes), reversalsMark(reversals)))
-	}, statements...)
+	}
+	return s.sendNoting(ctx, note, statements...)
 }
 
 // intentsMark is the mark of one of the calls that were stored, if any was. So are the next two.
