@@ -20,6 +20,7 @@ func ageDefects() []Defect {
 		defect("old-repeat-needs-funds", "V2", "checks funds before it looks for a duplicate, unless the debit is under 10 seconds old", oldRepeatNeedsFunds),
 		defect("keys-evicted", "H2", "keeps only the latest 256 keys", keysEvicted),
 		defect("captured-hold-archived", "H5", "after 12 seconds, answers 200 to the release of a captured hold", capturedHoldArchived),
+		defect("timer-outlives-release", "H4", "a released hold frees its amount again at its expiresAt", onRoute(wire.PostRelease, timerOutlivesRelease)).lasting(),
 		defect("ended-holds-purged", "H2", "deletes a released hold after 20 seconds", onRoute(wire.PostRelease, afterwards(20*time.Second, func(w *Wallet, c *call) { delete(w.holds, c.id) }))),
 		defect("holds-swept-at-30s", "H4", "expires every hold after 30 seconds, whatever its expiresAt", onRoute(wire.PostHold, afterwards(30*time.Second, func(w *Wallet, c *call) { w.expire(c.hold) }))),
 		defect("expiry-only-when-read", "H4", "a hold expires, and frees its funds, only when that hold is asked for", lazyExpiry(false)),
@@ -150,4 +151,12 @@ func capturedHoldArchived() behaviourFunc {
 		}
 		return w.execute(c)
 	}
+}
+
+func timerOutlivesRelease(w *Wallet, c *call) wire.Result {
+	r := w.execute(c)
+	if h := c.hold; r == wire.Applied {
+		w.events.add(h.expiresAt, func() { h.account.held -= h.amount })
+	}
+	return r
 }

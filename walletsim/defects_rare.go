@@ -19,6 +19,8 @@ func rareDefects() []Defect {
 		defect("credit-needs-debit", "V6", "refuses a credit whose reference names no debit, and so cannot refund a capture", onRoute(wire.PostCredit, creditNeedsDebit)),
 		defect("release-frees-nothing", "H4", "a release ends the hold, and leaves its amount held", onRoute(wire.PostRelease, releaseFreesNothing)).lasting(),
 		defect("credits-compared-roughly", "V3", "compares a repeated credit's amount in whole major units", onRoute(wire.PostCredit, creditsComparedRoughly)),
+		defect("copies-coalesced", "V3", "calls a debit a duplicate of one in flight under its reference, whatever their amounts", copiesCoalesced),
+		defect("capture-loses-credit", "H3", "a capture writes back the balance that it read, over a credit that came in between", captureLosesCredit),
 		defect("capture-fee", "H3", "a capture also takes a fee of 25", onRoute(wire.PostCapture, afterwards(0, func(_ *Wallet, c *call) { c.account.Balance -= 25 }))),
 	}
 }
@@ -81,4 +83,39 @@ func creditsComparedRoughly(w *Wallet, c *call) wire.Result {
 		c.amount = first
 	}
 	return w.execute(c)
+}
+
+func copiesCoalesced() behaviourFunc {
+	inFlightUntil := map[string]time.Duration{}
+	return onRoute(wire.PostDebit, func(w *Wallet, c *call) wire.Result {
+		if w.now < inFlightUntil[c.derivedID(wire.OpDebit)] {
+			return reuseAsDuplicate(w, c)
+		}
+		r := w.execute(c)
+		if r == wire.Applied {
+			inFlightUntil[c.id] = w.now + 200*time.Microsecond
+		}
+		return r
+	})()
+}
+
+func captureLosesCredit() behaviourFunc {
+	credited := map[*account]int64{}
+	return func(w *Wallet, c *call) wire.Result {
+		if c.route == wire.PostCapture {
+			before := credited[c.account]
+			return w.checkThenAct(c, wire.Undecided, func(c *call) wire.Result {
+				r := w.execute(c)
+				if r == wire.Applied {
+					c.account.Balance -= credited[c.account] - before
+				}
+				return r
+			})
+		}
+		r := w.execute(c)
+		if c.route == wire.PostCredit && r == wire.Applied {
+			credited[c.account] += c.amount
+		}
+		return r
+	}
 }

@@ -28,6 +28,8 @@ func refusalDefects() []Defect {
 			w.postpone(c, 35*time.Second, w.execute)
 			return wire.Undecided
 		})),
+		defect("refused-reference-unguarded", "V2", "a reference that was once refused posts again with every repeat", refusedReferenceUnguarded),
+		defect("deadline-in-fingerprint", "H2", "takes a repeated hold with another X-Deadline for other content", deadlineInFingerprint),
 		defect("repeated-credit-unavailable", "V6", "answers 503 to every repeat of a credit", onRoute(wire.PostCredit, sayInstead(wire.Duplicate, wire.Unavailable))),
 	}
 }
@@ -145,4 +147,30 @@ func lateIfHungUp(w *Wallet, c *call) wire.Result {
 		w.postpone(c, 40*time.Second, w.execute)
 		return wire.Undecided
 	})
+}
+
+func refusedReferenceUnguarded() behaviourFunc {
+	refused := map[string]bool{}
+	return onRoute(wire.PostDebit, func(w *Wallet, c *call) wire.Result {
+		id := c.derivedID(wire.OpDebit)
+		if refused[id] {
+			return debitAlwaysRepeats(w, c)
+		}
+		r := w.execute(c)
+		refused[id] = r == wire.InsufficientFunds
+		return r
+	})()
+}
+
+func deadlineInFingerprint() behaviourFunc {
+	deadlines := map[string]string{}
+	return onRoute(wire.PostHold, func(w *Wallet, c *call) wire.Result {
+		r := w.execute(c)
+		if deadline := c.header.Get("X-Deadline"); r == wire.Applied {
+			deadlines[c.key] = deadline
+		} else if first, known := deadlines[c.key]; known && first != deadline {
+			return wire.ReferenceReused
+		}
+		return r
+	})()
 }

@@ -18,6 +18,7 @@ func sizeDefects() []Defect {
 		defect("amount-through-float", "V2", "posts a debit through a float of major units, so that some lose a minor unit", onRoute(wire.PostDebit, amountThroughFloat)),
 		defect("small-debits-not-recorded", "V2", "a fast path for debits under 100 does not look for a duplicate", onRoute(wire.PostDebit, smallDebitsRepeat)),
 		defect("small-debits-stale-funds", "V1", "debits up to 500 check a copy of the funds that is up to 2 seconds old", smallDebitsStaleFunds),
+		defect("first-page-of-holds", "H1", "a debit's check of funds counts only 25 live holds", onRoute(wire.PostDebit, firstPageOfHolds)),
 		defect("large-debit-invalid", "V1", "answers 400 to a debit over 500,000", onRoute(wire.PostDebit, largeDebitInvalid)),
 		defect("ttl-capped", "H4", "grants no hold more than 15 minutes", onRoute(wire.PostHold, ttlCapped)),
 		defect("expires-at-local-time", "H4", "writes expiresAt in local time, two hours ahead, and calls it UTC", onRoute(wire.PostHold, expiresAtLocalTime)),
@@ -112,4 +113,20 @@ func smallDebitsStaleFunds() behaviourFunc {
 		cache[c.account].available -= c.amount
 		return c.post()
 	})()
+}
+
+func firstPageOfHolds(w *Wallet, c *call) wire.Result {
+	if c.checkPosting() != wire.InsufficientFunds {
+		return w.execute(c)
+	}
+	live := 0
+	for _, h := range w.holds {
+		if h.account == c.account && h.status == held {
+			live++
+		}
+	}
+	if live > 25 {
+		return debitIgnoresHolds(w, c)
+	}
+	return w.execute(c)
 }

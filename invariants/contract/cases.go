@@ -96,6 +96,7 @@ func postingCases() []script {
 		oneAtATime("V1", pay("a", tooMuch), pay("b", tenths(3)), pay("c", tenths(3)), pay("d", everything), pay("e", oneUnit)),
 		oneAtATime("V2", d(2), d(2), d(2), pay("e", everything), d(2), c(2), d(2)),
 		oneAtATime("V2", append([]step{pay("d", thousandths(9))}, nearMisses(pay("d", thousandths(9)))[:6]...)...),
+		oneAtATime("V2", pay("d", tooMuch), d(2), d(2), do(findDebit, "d"), pay("e", tenths(1)).inOtherCurrency(), pay("e", tenths(1)), pay("e", tenths(1))),
 		oneAtATime("V3", d(2), d(3), d(1), d(2).inOtherCurrency(), do(findDebit, "d"), d(2), c(2), c(3), c(1), c(2).inOtherCurrency(), c(2)),
 		oneAtATime("V3", pay("d", exactly(301)), pay("d", exactly(302)), refund("d", exactly(301)), refund("d", exactly(302))),
 		oneAtATime("V5", slices.Concat([]step{do(findDebit, "d"), d(1), do(findDebit, "d"), do(findDebit, "e")}, nearMisses(do(findDebit, "d")),

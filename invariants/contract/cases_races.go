@@ -28,6 +28,8 @@ func races() []script {
 		one("H2", atOnce(h(1), h(2), h(1).withKey("b"), h(3).withKey("c")), inOrder(do(findHold, "h"))),
 		one("H3", inOrder(h(6)), atOnce(do(capture, "h"), pay("d", everything), do(readFunds, ""), do(readFunds, ""))),
 		one("H3", inOrder(reserve("h", everything)), []stage{{{do(capture, "h")}, {pay("d", tenths(3)), pay("e", tenths(3))}, {reserve("i", tenths(3))}, {pay("f", tenths(3))}}}),
+		// Each call may have a lock of its own, and write the balance over another's.
+		one("H3", inOrder(h(3), reserve("i", tenths(2))), atOnce(do(capture, "h"), refund("c", tenths(1)), d(2), do(release, "i"), refund("e", tenths(2)))),
 		one("H4", inOrder(h(3)), atOnce(do(capture, "h"), do(release, "h"), do(capture, "h").withKey("b"), do(release, "h").withKey("b")),
 			inOrder(do(readHold, "h"))),
 		one("H4", inOrder(h(3), reserve("i", tenths(2))), atOnce(do(release, "h"), do(capture, "h"), do(capture, "i"), do(release, "i")),

@@ -19,7 +19,10 @@ import (
 	"safeledger/walletsim"
 )
 
-var runs = flag.Int("runs", 0, "check each wallet this many times, with the default options and every contract")
+var (
+	runs          = flag.Int("runs", 0, "check each wallet this many times, with the default options")
+	everyContract = flag.Bool("every-contract", false, "check each defective wallet against every contract, and not only the one that it breaks")
+)
 
 // eachRun runs a test once, or as often as -runs says, with a new seed each time.
 func eachRun(t *testing.T, name string, test func(t *testing.T, seed uint64)) {

@@ -21,7 +21,7 @@ func TestEveryDefectIsCaughtUnderItsContract(t *testing.T) {
 		covered[d.Contract] = true
 		eachRun(t, d.Name, func(t *testing.T, seed uint64) {
 			inWorld(t, func(c *walletsim.Config) { c.Defect, c.Seed = d.Name, seed }, func(t *testing.T, w *world) {
-				if *runs == 0 {
+				if !*everyContract {
 					w.Only = []string{d.Contract}
 				}
 				if d.NeedsFixture {

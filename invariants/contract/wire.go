@@ -55,7 +55,8 @@ type wireFinding struct {
 
 func (w *wireFormat) observe(x exchange, header http.Header, body []byte) {
 	oddity := x.unreadable
-	if oddity == "" && (x.isAnswer() || x.got == refusal(unavailable)) {
+	// A wallet may accept a reference that is too long, and must then echo it.
+	if oddity == "" && (x.isAnswer() || x.got == refusal(unavailable)) && len(x.reference) <= maxNameBytes {
 		oddity = schemaMismatch(w.listed[x.op].Status(x.got.status), header.Get("Content-Type"), body)
 	}
 	if oddity == "" {
