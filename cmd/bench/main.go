@@ -27,7 +27,7 @@ type options struct {
 	Captures    int           `default:"20000" help:"drain: captures to work off."`
 	BacklogFor  time.Duration `default:"30s" help:"backlog: length of the load."`
 	OverloadFor time.Duration `default:"1m" help:"overload: length of the load."`
-	History     int           `default:"5000000" help:"history: settled payments to compare with --settled."`
+	History     int           `default:"5000000" help:"history: settled payments to compare with --settled. search: payments of the last year."`
 	SoakFor     time.Duration `default:"15m" help:"soak: length of the load."`
 	SoakRate    float64       `default:"1000" help:"soak: payments a second, half of them on holds."`
 	Sizes       []int         `default:"10000,1000000" help:"replays to hot-account: settled payments. The relay finds a tenth of their events undelivered."`
@@ -55,7 +55,7 @@ var measurements = []struct {
 	{"payments", (*bench).payments}, {"drain", (*bench).drain}, {"backlog", (*bench).backlog}, {"overload", (*bench).overload},
 	{"replays", (*bench).replays}, {"status", (*bench).statusReads}, {"reversals", (*bench).reversals},
 	{"standin", (*bench).standIns}, {"relay", (*bench).relay}, {"hot-account", (*bench).hotAccount},
-	{"history", (*bench).history}, {"soak", (*bench).soak},
+	{"history", (*bench).history}, {"search", (*bench).search}, {"soak", (*bench).soak},
 }
 
 func main() {

@@ -22,17 +22,22 @@ type ledger struct {
 
 // seedPayments writes payments numbered from %[1]d to %[2]d as the service would
 // have left them: ids in order of time, keys in no order, one delivered event each.
-const seedPayments = `
+var seedPayments = seedPaymentsAt("now()")
+
+// seedPaymentsAt is seedPayments with SQL for the time of payment number n.
+func seedPaymentsAt(moment string) string {
+	return `
 WITH made AS (
 	INSERT INTO payment (id, scope, idem_key, account, amount, currency, version, events,
 		created_at, decided_at, changed_at, quiet_at, state, mode, wallet_id, queue, due_at, hold_expires_at)
-	SELECT id, 'bench', md5(n::text), 'A' || n %% 10000, 1250, 'EUR', 1, 1, now(), now(), now(), now(), %[3]s
-	FROM generate_series(%[1]d, %[2]d) n, LATERAL (SELECT lpad(to_hex(n), 32, '0')::uuid AS id) i
+	SELECT id, 'bench', md5(n::text), 'A' || n %% 10000, 1250, 'EUR', 1, 1, at, at, at, at, %[3]s
+	FROM generate_series(%[1]d, %[2]d) n, LATERAL (SELECT lpad(to_hex(n), 32, '0')::uuid AS id, ` + moment + ` AS at) i
 	RETURNING id, state
 )
 INSERT INTO outbox (payment_id, seq, at, delivered_at, type, from_state, to_state)
 SELECT id, 1, now(), now(), 'PaymentApproved', 'PENDING', state FROM made;
 INSERT INTO standing (account, currency, approved_at) SELECT 'A' || n, 'EUR', now() FROM generate_series(0, 9999) n ON CONFLICT DO NOTHING`
+}
 
 // The last columns of seedPayments.
 const (
