@@ -55,7 +55,7 @@ func (rules Rules) Rebuild(r postgres.Received) (*postgres.Rebuilt, error) {
 	if len(made.Events) == 0 {
 		return nil, nil
 	}
-	p.Version++
+	p.Version += postgres.VersionLeap
 	rules.queueWork(p)
 	return &made, nil
 }

@@ -24,11 +24,13 @@ func HeldForReview(p *payment.Payment) bool {
 	return p.Queue == payment.QueueDead && p.DueAt.Equal(heldUntil)
 }
 
+// VersionLeap is how far a recovery raises a payment's version: past any from the lost time that a paused worker may still hold.
+const VersionLeap = 100_000
+
 // Any open payment may have had calls sent for it in the lost time. So it is armed
-// until those have settled, and a hold counts as one whose capture was sent. Its version leaps
-// past any that a paused worker may still hold.
+// until those have settled, and a hold counts as one whose capture was sent.
 const rearmSQL = `
-UPDATE payment SET version = version + 100000,
+UPDATE payment SET version = version + $3,
 	quiet_at = greatest(quiet_at, (SELECT since FROM fence) + $1::interval),
 	state = CASE WHEN state = 'HELD' THEN 'CAPTURING' ELSE state END,
 	queue = CASE WHEN ` + string(ToReview) + ` THEN 'dead' ELSE queue END,
@@ -52,7 +54,7 @@ func (s *Store) Resume(ctx context.Context, quietAfter time.Duration, who, why s
 		if lifted = f.Fenced; !lifted {
 			return nil
 		}
-		return sendOn(ctx, tx, statement(rearmSQL, quietAfter, heldUntil), statement(standInOffSQL, who, why), statement(liftSQL),
+		return sendOn(ctx, tx, statement(rearmSQL, quietAfter, heldUntil, VersionLeap), statement(standInOffSQL, who, why), statement(liftSQL),
 			statement(recordAction+`'ledger'`, who, why, "resume"))
 	})
 	return lifted, err
