@@ -39,12 +39,12 @@ func TestAWhatIfTakesTheFiguresOfTheScenarioThatFilledTheLedger(t *testing.T) {
 		}
 	}
 
-	file := filepath.Join(t.TempDir(), "mine.yaml")
-	exit, files := reportOn(t, "exposure", "--what-if", file, "--database-url", address)
-	text, _ := os.ReadFile(file)
-	a, err := whatif.Parse(file, text)
+	draft := fileOf(t, "draft.yaml", "{seeds: 200, floors: [EUR 20, EUR 30], global-caps: [EUR 1100]}")
+	exit, files := reportOn(t, "exposure", "--what-if", draft, "--database-url", address)
+	text := files[derivedFile]
+	a, err := whatif.Parse(derivedFile, []byte(text))
 	if exit != 0 || err != nil || len(a.Outages) != 2 || lost == 0 {
-		t.Fatal(exit, err, lost, string(text))
+		t.Fatal(exit, err, lost, text)
 	}
 	var smallBaskets float64
 	for _, band := range a.Baskets {
@@ -67,14 +67,20 @@ func TestAWhatIfTakesTheFiguresOfTheScenarioThatFilledTheLedger(t *testing.T) {
 		t.Errorf("replayed %q, but %d was approved and %d lost", replayed, approved, lost)
 	}
 
-	edited := strings.Replace(string(text), "\nsales-rate: 1", "\nsales-rate: 0.25 #", 1)
-	testkit.Must(t, os.WriteFile(file, []byte(edited), 0o600))
+	edited := strings.Replace(text, "\nsales-rate: 1", "\nsales-rate: 0.25 #", 1)
+	file := fileOf(t, "mine.yaml", edited)
 	_, files = reportOn(t, "exposure", "--what-if", file, "--database-url", address)
 	if after, _ := os.ReadFile(file); string(after) != edited || !strings.Contains(files["index.html"], "0.25 a second") || !strings.Contains(files["index.html"], "What really happened") {
 		t.Error("a second run must keep and use the edits, and still replay the outages")
 	}
-	if exit, files := reportOn(t, "exposure", "--what-if", "--database-url", address); exit != 0 || files[derivedFile] != string(text) {
-		t.Errorf("with no file: exit %d\n%s", exit, files[derivedFile])
+
+	out := t.TempDir()
+	for named, written := range map[string]string{"": filepath.Join(out, derivedFile), filepath.Join(out, "new.yaml"): filepath.Join(out, "new.yaml")} {
+		command := exposureCommand{Source: recordSource{DatabaseURL: &address}, WhatIf: optionalFile{true, named}, Out: out}
+		_, err := command.assumptions(t.Context())
+		if made, _ := os.ReadFile(written); err != nil || !strings.Contains(string(made), "# Assumed: a range to start from.\nfloors: [") {
+			t.Errorf("with the file %q: %v\n%s", named, err, made)
+		}
 	}
 }
 

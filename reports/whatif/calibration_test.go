@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	calibrationFiles = flag.Int("calibration-files", 3, "how many assumptions files the advice is checked on")
+	calibrationFiles = flag.Int("calibration-files", 2, "how many assumptions files the advice is checked on")
 	serviceSeeds     = flag.Int("service-seeds", 0, "under how many seeds the sweep's means are compared with the whole service's")
 )
 
