@@ -30,18 +30,18 @@ func bursts(random *rand.Rand, tills bool) []script {
 	}
 	type flow = func(string, size) []step
 	var (
-		sale     flow = func(n string, a size) []step { return []step{pay(n, a), do(findDebit, n)} }
-		repeated flow = func(n string, a size) []step { return []step{pay(n, a), pay(n, a)} }
-		refunded flow = func(n string, a size) []step { return []step{pay(n, a), refund(n, a), refund(n, a)} }
-		taken    flow = func(n string, a size) []step {
+		sale     = func(n string, a size) []step { return []step{pay(n, a), do(findDebit, n)} }
+		repeated = func(n string, a size) []step { return []step{pay(n, a), pay(n, a)} }
+		refunded = func(n string, a size) []step { return []step{pay(n, a), refund(n, a), refund(n, a)} }
+		taken    = func(n string, a size) []step {
 			return []step{reserve(n, a), do(capture, n), do(findHold, n), do(capture, n)}
 		}
-		freed flow = func(n string, a size) []step {
+		freed = func(n string, a size) []step {
 			return []step{reserve(n, a), reserve(n, a), do(release, n), do(readHold, n), do(capture, n)}
 		}
-		recalled flow = func(n string, a size) []step { return []step{do(findDebit, n), pay(n, a)} }
-		looked   flow = func(n string, _ size) []step { return []step{do(findHold, n), do(capture, n), do(release, n)} }
-		mixed    flow = func(n string, a size) []step { return []flow{sale, refunded, taken, freed}[random.IntN(4)](n, a) }
+		recalled = func(n string, a size) []step { return []step{do(findDebit, n), pay(n, a)} }
+		looked   = func(n string, _ size) []step { return []step{do(findHold, n), do(capture, n), do(release, n)} }
+		mixed    = func(n string, a size) []step { return []flow{sale, refunded, taken, freed}[random.IntN(4)](n, a) }
 	)
 	// several gives an account a long history quickly.
 	several := func(movement func(string, size) step, more int) flow {

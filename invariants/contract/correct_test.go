@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -43,7 +44,7 @@ func TestACorrectWalletPassesWithinNinetySecondsAndIsLeftAsItWas(t *testing.T) {
 				t.Errorf("%d checks took %s of virtual time", len(checks), took)
 			}
 			for _, e := range w.books(t).Journal {
-				if e.Account != "" && !strings.Contains("ABC", e.Account) {
+				if e.Account != "" && !slices.Contains(w.Accounts, e.Account) {
 					t.Fatalf("touched an account that was not named: %+v", e)
 				}
 			}

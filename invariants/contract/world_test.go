@@ -104,7 +104,7 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 		} else {
 			w.front(w.Wallet, recorder, received)
 		}
-		reply = recorder.Result() //nolint:bodyclose // the caller closes it
+		reply = recorder.Result()
 	})
 	select {
 	case reply := <-replies:
