@@ -79,6 +79,9 @@ func (c *importCommand) Run(ctx context.Context) error {
 		result, err = desk.ImportEvents(ctx, in, c.because(c.Reason))
 		return result, err
 	})
+	if err == nil && result.Events == 0 {
+		fmt.Fprintln(os.Stderr, "safeledger: warning: there was no event to import; if the sink has any, export them again before you go on")
+	}
 	if err == nil && result.Conflicting > 0 {
 		return fmt.Errorf("the events of %d payments contradict the ledger or each other, and were left out; `safeledger reconcile` shows what they moved", result.Conflicting)
 	}

@@ -80,7 +80,9 @@ func TestAnImportRebuildsEveryStateFromEventsInAnyOrderAndInParts(t *testing.T) 
 		r := view[operate.Imported](o, append([]string{"recover", "import", "--events"}, args...)...)
 		return [4]int{r.Added, r.Updated, r.Known, r.Skipped}
 	}
-	testkit.Equal(t, "another scope", counts(all, "--scope", "other"), [4]int{0, 0, 0, len(events)})
+	stdout, warning, err := o.try("recover", "import", "--events", all, "--scope", "other")
+	testkit.Must(t, err)
+	wantLines(t, stdout+warning, fmt.Sprint("events 0 skipped ", len(events)), "warning: there was no event to import")
 	testkit.Equal(t, "a dry run", counts(all, "--dry-run"), [4]int{17, 0, 0, 1})
 	testkit.Equal(t, "payments so far", o.Int(`SELECT count(*) FROM payment`), 0)
 	testkit.Equal(t, "the decisions", counts(eventsFile(t, firsts...)), [4]int{17, 0, 0, 0})

@@ -203,18 +203,29 @@ func TestASynchronousFailoverNeverFences(t *testing.T) {
 	s := siteOn(t, primary.URL)
 	address, database := frontOf(t, primary.URL)
 	s.database = database
-	neverFences(s, func() {
+	failOver := func(withThePrimary func()) {
 		standby := primary.newStandby(primary.port.Addr)
 		primary.reload("synchronous_standby_names", "*")
 		primary.awaitStandby("sync_state = 'sync'")
 		time.Sleep(500 * time.Millisecond) // Sales go on meanwhile.
 		testkit.Must(t, primary.Crash())
+		withThePrimary()
 		standby.exec(`SELECT pg_promote()`)
 		address.target.Store(&standby.port.Addr)
 		testkit.Must(t, os.RemoveAll(primary.home.Dir+"/data"))
 		primary = standby
 		primary.reload("synchronous_standby_names", "")
-	})
+	}
+	neverFences(s, func() { failOver(func() {}) })
+
+	// An instance that dies with the primary cannot vouch, and need not.
+	often := launch{flags: map[string]string{"switches-every": "50ms"}}
+	survivor, victim := s.serve(often), s.serve(often)
+	victim.sellAll(3)
+	failOver(func() { testkit.Must(t, victim.Stop()) })
+	survivor.recovers()
+	s.wantNeverFenced(survivor)
+	survivor.wantBooksToMatch()
 }
 
 func TestTheUpgradeFromTheReleasedVersionNeverFences(t *testing.T) {

@@ -77,7 +77,7 @@ func recoverySteps(t *testing.T) (lines []string) {
 func (s *site) shell(dir, line string, env ...string) {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), "sh", "-c", `safeledger() { "$PROGRAM" "$@"; }; `+line)
-	cmd.Dir, cmd.Env = dir, append(env, "PROGRAM="+s.bin, "SAFELEDGER_DATABASE_URL="+s.database, "SAFELEDGER_SETTLE_WINDOW=2s")
+	cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"PROGRAM="+s.bin, "SAFELEDGER_DATABASE_URL="+s.database, "SAFELEDGER_SETTLE_WINDOW=2s"})
 	if out, err := cmd.CombinedOutput(); err != nil {
 		s.t.Fatalf("%s: %v\n%s", line, err, out)
 	}

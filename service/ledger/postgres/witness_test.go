@@ -86,7 +86,7 @@ func TestEachKindOfLostWriteFencesTheLedgerForAll(t *testing.T) {
 		}, `UPDATE reversal SET payment_id = NULL`},
 		"a change that it has only read": {func(in instance, p payment.Payment) error {
 			in.Exec(`UPDATE payment SET version = version + 1`)
-			_, err := in.Store.Load(in.t.Context(), ledger.Ref{Scope: p.Scope, ID: p.ID})
+			_, err := in.Load(in.t.Context(), ledger.Ref{Scope: p.Scope, ID: p.ID})
 			return err
 		}, undoChange},
 		"another's payment": {func(in instance, _ payment.Payment) error {
@@ -173,4 +173,16 @@ func TestALedgerWithoutItsFenceRowIsFencedAndCanBeResumed(t *testing.T) {
 	_, err := f.Store.Resume(t.Context(), time.Second, "ops", "checked")
 	testkit.Must(t, err)
 	testkit.Await(t, "the instance to serve", func() bool { return in.sync() == nil })
+}
+
+func TestACommitThatOutlivesItsTicketCountsAsUnknown(t *testing.T) {
+	f := newFleet(t)
+	in := f.start("one")
+	p := f.Live(ledgertest.Intent("k", payment.DirectDebit))
+	_, err := in.CommitStandIn(t.Context(), p, func(payment.Standing) payment.Change {
+		f.restart(`SELECT`)
+		in.wantFenced(false) // This checks the new server, and knows nothing of the commit that is about to be made.
+		return ledgertest.StandIn(&p)
+	})
+	testkit.Equal(t, "acknowledged", err == nil, false)
 }
