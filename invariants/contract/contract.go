@@ -97,7 +97,11 @@ func Check(ctx context.Context, o Options) ([]verdict.Check, error) {
 		times.observe(x)
 	}
 	err = r.runCases(ctx)
-	if err = errors.Join(err, r.board.unaskedError(), sandbox.Restore(ctx)); err != nil {
+	var watch time.Duration
+	if r.board.broken("V4") || r.board.broken("A4") { // Requests that seemed over may yet take effect.
+		watch = o.SettleWindow
+	}
+	if err = errors.Join(err, r.board.unaskedError(), sandbox.restoreAndWatch(ctx, watch)); err != nil {
 		err = errors.New(r.client.redact(err.Error()))
 	}
 	if r.board.scores[wireCheck] == nil && wire.stopsTheService() {

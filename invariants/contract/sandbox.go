@@ -121,13 +121,17 @@ func inParallel[T any](items []T, limit int, do func(T) error) error {
 // Restore puts every account back as Borrow found it, and ends the loan. If a request is still
 // in doubt, it waits for that request's settle window and then restores again. The end of ctx
 // cuts short only that wait. After an error the restore file stays, and the error names it.
-func (s *Sandbox) Restore(ctx context.Context) error {
+func (s *Sandbox) Restore(ctx context.Context) error { return s.restoreAndWatch(ctx, 0) }
+
+// restoreAndWatch is Restore, and waits for at least watch between its two passes.
+func (s *Sandbox) restoreAndWatch(ctx context.Context, watch time.Duration) error {
 	defer s.client.closeConnections()
 	restoreAll := func() error {
 		return inParallel(slices.Sorted(maps.Keys(s.books.accounts)), maxAccounts, func(account string) error { return s.restore(ctx, account) })
 	}
-	quiet := s.books.quietAt()
-	early := time.Now().Before(quiet)
+	start := time.Now()
+	quiet := slices.MaxFunc([]time.Time{s.books.quietAt(), start.Add(watch)}, time.Time.Compare)
+	early := start.Before(quiet)
 	err := restoreAll()
 	if later := s.books.quietAt(); later.After(quiet) {
 		quiet, early = later, true
@@ -136,7 +140,7 @@ func (s *Sandbox) Restore(ctx context.Context) error {
 		if sleep(ctx, time.Until(quiet)) == nil {
 			err = restoreAll()
 		} else {
-			err = fmt.Errorf("the accounts are as they were, but an unanswered request may take effect until %s", quiet.Format(time.TimeOnly))
+			err = fmt.Errorf("the accounts are as they were, but a request may still take effect until %s", quiet.Format(time.TimeOnly))
 		}
 	}
 	err = errors.Join(err, s.books.close(err == nil))

@@ -64,6 +64,11 @@ func (b *scoreboard) failed(contract string) bool {
 	return b.scores[contract] != nil && len(b.scores[contract].violations) > 0
 }
 
+// broken is like failed, and covers the contracts that were not asked for too. It is for after the cases.
+func (b *scoreboard) broken(contract string) bool {
+	return b.failed(contract) || slices.ContainsFunc(b.unasked, func(found *breach) bool { return found.contract == contract })
+}
+
 func (b *scoreboard) anyFailed() bool { return slices.ContainsFunc(Names, b.failed) }
 
 // record counts a breach against its contract.
