@@ -14,7 +14,7 @@ func (w *Wallet) trueReply(c *call) wire.Reply {
 	}
 	if c.hold != nil {
 		reply.Status = statusNames[c.status]
-		reply.ExpiresAt = w.start.Add(c.hold.expiresAt).UTC().Format(time.RFC3339Nano)
+		reply.ExpiresAt = w.start.Add(c.expiresAt).UTC().Format(time.RFC3339Nano)
 	}
 	return reply
 }

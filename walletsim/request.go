@@ -26,6 +26,7 @@ type call struct {
 	// effect.
 	hold               *hold
 	status             holdStatus
+	expiresAt          time.Duration
 	balance, available int64
 }
 

@@ -38,6 +38,9 @@ func (w *Wallet) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
 	if left {
 		w.noteCallerLeft(c)
 	}
+	if c.hold != nil {
+		c.expiresAt = c.hold.expiresAt // A defect may change the hold's once the lock is released.
+	}
 	w.mu.Unlock()
 
 	if w.garble != nil {

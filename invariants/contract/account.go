@@ -40,6 +40,10 @@ func (a *account) runCase(ctx context.Context, s script) error {
 		return fmt.Errorf("account %s now has %s, which is too little to test with or far over the budget", a.no, funds)
 	}
 	t, err := a.playUntilConclusive(ctx, s)
+	stillHeld := func(x exchange) bool { return x.got.state == captured || x.got.code == insufficientFunds }
+	if s.ifStillHeld != nil && t.passed() && slices.ContainsFunc(t.log, stillHeld) {
+		t, err = a.playUntilConclusive(ctx, *s.ifStillHeld)
+	}
 	switch {
 	case t.passed() && (s.kind == aged || s.later != nil && !t.inDoubt):
 		t.pausedAt = time.Now()

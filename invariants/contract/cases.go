@@ -71,15 +71,23 @@ func holdCases(o Options) []script {
 	}
 }
 
-// unreadExpiries leave the whole account alone until a hold must have expired. Any read could
-// make a lazy wallet notice, and the service makes none.
-func unreadExpiries(o Options) []script {
-	brief, pastGrace := reserve("h", tenths(6)).lasting(time.Second), until(time.Second+o.ExpiryGrace+100*time.Millisecond)
-	return []script{
-		oneAtATime("H5", brief, pastGrace, do(capture, "h")),
-		oneAtATime("H4", brief, pastGrace, pay("d", tenths(8)), do(findHold, "h")),
-		oneAtATime("H4", brief, pastGrace, reserve("i", tenths(8)), do(release, "h")),
+// unreadExpiries leave the whole account alone until a hold has expired. Any read could make a
+// lazy wallet notice, and the service makes none. Each case first waits only for the TTL, which
+// is enough for most wallets. If the hold is still in force then, it waits out the grace too.
+func unreadExpiries(o Options) (cases []script) {
+	for _, probe := range []step{do(capture, "h"), pay("d", tenths(8)), reserve("i", tenths(8))} {
+		contract := "H4"
+		if probe.op == capture {
+			contract = "H5"
+		}
+		after := func(wait time.Duration) script {
+			return oneAtATime(contract, reserve("h", tenths(6)).lasting(time.Second), until(1100*time.Millisecond+wait), probe, do(findHold, "h"), do(release, "h"))
+		}
+		s := after(0)
+		s.ifStillHeld = new(after(o.ExpiryGrace))
+		cases = append(cases, s)
 	}
+	return cases
 }
 
 // nearMisses spells a step in every way that is close to its own reference, and yet another.

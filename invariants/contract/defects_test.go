@@ -24,6 +24,9 @@ func TestEveryDefectIsCaughtUnderItsContract(t *testing.T) {
 				if !*everyContract {
 					w.Only = []string{d.Contract}
 				}
+				if *runs == 0 {
+					w.Rounds = 1
+				}
 				if d.NeedsFixture {
 					w.withFixtures()
 				}

@@ -18,13 +18,14 @@ const (
 // script is one case. It states no expected replies, because the model computes them. So any
 // part of a script is a valid script, and shrinking only has to leave steps out.
 type script struct {
-	contract string
-	kind     kind
-	stages   []stage
-	later    []stage       // played after the account has been used for other cases
-	age      time.Duration // how long an aged case is left alone first
-	optional bool          // It fills spare time, and the verdict does not wait for it.
-	base     int64         // what was available when it was first played, so that a replay has the same amounts
+	contract    string
+	kind        kind
+	stages      []stage
+	later       []stage       // played after the account has been used for other cases
+	age         time.Duration // how long an aged case is left alone first
+	ifStillHeld *script       // played as well, if a hold turned out to be in force after its TTL
+	optional    bool          // It fills spare time, and the verdict does not wait for it.
+	base        int64         // what was available when it was first played, so that a replay has the same amounts
 }
 
 // independent reports whether the lanes of each stage have references of their own, and do not

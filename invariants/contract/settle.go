@@ -38,7 +38,7 @@ func (t *trial) settle(ctx context.Context) error {
 	tally := t.tally()
 	want := t.opening.plus(tally.minus(t.carried))
 	t.carried = tally
-	funds, err := t.sandbox.ReadFunds(ctx, t.no)
+	funds, err := t.closingFunds(ctx)
 	if err != nil {
 		return err
 	}
@@ -63,6 +63,16 @@ func (t *trial) settle(ctx context.Context) error {
 	}
 	t.lastRead, t.lastReadAt = funds, time.Now()
 	return nil
+}
+
+// closingFunds reads the funds, unless the trial has passed and has just done so.
+func (t *trial) closingFunds(ctx context.Context) (Funds, error) {
+	if n := len(t.log); n > 0 && t.passed() && !t.inDoubt && len(t.cleanup) == 0 {
+		if x := t.log[n-1]; x.op == readFunds && x.account == t.no && !x.unclear() && x.sent.After(t.pausedAt) {
+			return x.got.funds(), nil
+		}
+	}
+	return t.sandbox.ReadFunds(ctx, t.no)
 }
 
 func (t *trial) endHolds(ctx context.Context, holds []holdRecord) {
