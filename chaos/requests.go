@@ -35,6 +35,7 @@ const (
 	quotedKey     = "quoted-key"
 	lowerCurrency = "lower-currency"
 	looseJSON     = "loose-json"
+	longestBody   = "longest-body"
 	clockDeadline = "clock-deadline"
 	junkHeaders   = "junk-headers"
 	traced        = "traced"
@@ -43,7 +44,7 @@ const (
 )
 
 var spellings = map[string][]string{
-	history.Pay:           {"", quotedKey, lowerCurrency, looseJSON, clockDeadline, junkHeaders, traced},
+	history.Pay:           {"", quotedKey, lowerCurrency, looseJSON, longestBody, clockDeadline, junkHeaders, traced},
 	history.PayChanged:    {"amount", "account", "currency"},
 	history.Reverse:       {"", quotedKey, nullID},
 	history.PaymentStatus: {"", quotedKey, byID},
@@ -52,8 +53,10 @@ var spellings = map[string][]string{
 // The trace context of a traced request.
 const (
 	TraceParent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
-	TraceState  = "till=1,shop=2"
 )
+
+// TraceState is as long as a service must pass on. A till may send more entries after it.
+var TraceState = "till=1,shop=" + strings.Repeat("2", 500)
 
 // Every request shares this header value, which saves allocating it each time.
 var jsonType = []string{"application/json"}
@@ -68,7 +71,9 @@ func (t *till) write(a ask) draft {
 	switch a.kind {
 	case history.Pay, history.PayChanged:
 		d.post("/v1/payments", key, t.saleBody(a))
-		t.addDeadline(&d, a)
+		if t.addDeadline(&d, a); a.form == longestBody {
+			d.body = padded(d.body, maxRequestBody)
+		}
 	case history.Reverse:
 		target := `{"originalIdempotencyKey":` + strconv.Quote(key) + `}`
 		switch a.form {
@@ -92,6 +97,12 @@ func (t *till) write(a ask) draft {
 	}
 	return d
 }
+
+// maxRequestBody is the till API's limit on a body, in bytes.
+const maxRequestBody = 16 << 10
+
+// padded is a body with spaces before it, so that it has a length.
+func padded(body string, length int) string { return strings.Repeat(" ", length-len(body)) + body }
 
 func (d *draft) post(path, key, body string) {
 	d.method, d.path, d.body = http.MethodPost, path, body
@@ -129,12 +140,13 @@ func (t *till) addDeadline(d *draft, a ask) {
 		d.header.Set("X-Deadline", fmt.Sprintf("%d.%03d", millis/1000, millis%1000))
 		d.header.Set("Request-Deadline-Ms", "60000")
 	case junkHeaders:
-		junk := []string{"soon", "NaN", "-Inf"}
+		junk := []string{"soon", "NaN", "-Inf", "1e999"}
 		d.header.Set("X-Deadline", junk[t.plan.number%len(junk)])
 		d.header.Set("Traceparent", "not a trace")
+		d.header.Set("Tracestate", strings.Repeat("x", 600))
 	case traced:
 		d.traced = true
 		d.header.Set("Traceparent", TraceParent)
-		d.header["Tracestate"] = append(strings.Split(TraceState, ","), "long="+strings.Repeat("x", 600))
+		d.header["Tracestate"] = append(strings.Split(TraceState, ","), "more=3")[:2+t.plan.number%2]
 	}
 }

@@ -55,6 +55,8 @@ func saleKey(nth int, odd bool) string {
 		return key
 	}
 	switch nth % 6 {
+	case 0:
+		return key + `"`
 	case 2:
 		return "SALE-" + strconv.Itoa(nth-1)
 	case 3, 4:

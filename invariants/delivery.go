@@ -152,7 +152,7 @@ func (e *evidence) checkRelayPace(c *caseFile, arrivals []history.Time, retryQue
 		}
 		ready = arrived
 	}
-	settled := c.Queue == "" && c.Exposure != "OPEN"
+	settled := c.Queue == "" && c.Exposure == "" // A stand-in's events are kept for good.
 	if due := max(ready+e.more.EventRetention, c.ChangedAt, c.ReleasedAt, c.lastCallAt()) + model.PublishWait; settled && c.pruned < len(c.events) && e.exact() &&
 		due+2*pruneEvery < e.EndedAt && len(e.Commands) == 0 && !e.disturbed(0, history.CallPrune, history.CallDelivered).overlap(ready, e.EndedAt) && !e.hindered(c, ready, e.EndedAt) {
 		f.blame(c, "its events were kept long past --event-retention")

@@ -112,37 +112,6 @@ func (c *caseFile) publicStatus(state string) string {
 	return "APPROVED"
 }
 
-// refusalOf is the problem that each form of improper request must get. Any other form is a BAD_REQUEST.
-var refusalOf = map[string]string{
-	"no-credentials": "UNAUTHORIZED", "wrong-credentials": "UNAUTHORIZED", "huge-body": "TOO_LARGE", "wrong-method": "METHOD_NOT_ALLOWED",
-	"reversal-key-reused": "KEY_REUSED", "unknown-path": "NOT_FOUND", "unknown-id": "NOT_FOUND", "malformed-id": "NOT_FOUND",
-	"unknown-key": "NOT_FOUND", "unknown-reversal": "NOT_FOUND", "malformed-reversal": "NOT_FOUND", "reverse-unknown-id": "NOT_FOUND",
-	"reverse-malformed-id": "NOT_FOUND", "stranger-reads": "NOT_FOUND", "stranger-reverses": "NOT_FOUND", "stranger-reads-reversal": "NOT_FOUND",
-}
-
-// revocationLag is how long a revoked key may go on working.
-const revocationLag = 5 * time.Second
-
-func (e *evidence) wronglyRefused(x *history.Exchange) string {
-	allowed := []string{cmp.Or(refusalOf[x.Form], "BAD_REQUEST")}
-	if x.Form == "revoked-key" { // It asks for a payment that does not exist.
-		revoked := history.Window{From: atRest, To: atRest}
-		if at := slices.IndexFunc(e.Commands, func(c history.Command) bool { return c.Scope != "" }); at >= 0 {
-			revoked = e.Commands[at].Window
-		}
-		switch allowed = []string{"NOT_FOUND", "UNAUTHORIZED"}; {
-		case x.DoneAt < revoked.From:
-			allowed = allowed[:1]
-		case x.SentAt > revoked.To+revocationLag:
-			allowed = allowed[1:]
-		}
-	}
-	if !slices.Contains(allowed, x.Status) {
-		return fmt.Sprintf("the improper request %q got %d %s, not %s", x.Form, x.Code, x.Status, allowed[0])
-	}
-	return ""
-}
-
 // causeless says why nothing explains that a request got a 503 or no reply, if nothing does.
 func (e *evidence) causeless(c *caseFile, x *history.Exchange) string {
 	switch {

@@ -22,9 +22,9 @@ func (w *world) Inspect() (readings []history.Reading) {
 		}
 		for _, family := range families {
 			for _, metric := range family.GetMetric() {
-				// A metric is of one kind, and the others read as zero. Times vary too much to be judged.
-				value := metric.GetCounter().GetValue() + metric.GetGauge().GetValue()
-				if value == 0 || strings.HasSuffix(family.GetName(), "_seconds") {
+				// A metric is of one kind, and the others read as zero. Times vary too much to be judged, so a histogram gives its count.
+				value := metric.GetCounter().GetValue() + metric.GetGauge().GetValue() + float64(metric.GetHistogram().GetSampleCount())
+				if value == 0 || metric.Gauge != nil && strings.HasSuffix(family.GetName(), "_seconds") {
 					continue
 				}
 				reading := history.Reading{Instance: instance, Name: strings.TrimPrefix(family.GetName(), "safeledger_"), Value: value}

@@ -98,16 +98,12 @@ func pack(plain string) []byte {
 }
 
 func unpack(packed []byte) (*History, error) {
-	return read(bytes.NewReader(packed), int64(len(packed)), nil)
+	return read(bytes.NewReader(packed), int64(len(packed)))
 }
 
 func TestSaveAndLoadKeepEveryField(t *testing.T) {
 	path, _, _ := saved(t, everyField())
 	if got, err := Load(path); err != nil || !reflect.DeepEqual(got, everyField()) {
-		t.Errorf("got %+v, %v", got, err)
-	}
-	got, err := LoadLedger(path)
-	if err != nil || !reflect.DeepEqual(got.Ledger, everyField().Ledger) || got.Sales != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -214,10 +210,9 @@ func BenchmarkHundredThousandPayments(b *testing.B) {
 	h := ordinary(100_000)
 	path, _, _ := saved(b, h)
 	for name, step := range map[string]func() error{
-		"hash":        func() error { h.Hash(); return nil },
-		"save":        func() error { return h.Save(path) },
-		"load":        func() error { _, err := Load(path); return err },
-		"load-ledger": func() error { _, err := LoadLedger(path); return err },
+		"hash": func() error { h.Hash(); return nil },
+		"save": func() error { return h.Save(path) },
+		"load": func() error { _, err := Load(path); return err },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

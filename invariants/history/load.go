@@ -27,14 +27,7 @@ var (
 )
 
 // Load reads a history that Save wrote, in this release or an earlier one.
-func Load(path string) (*History, error) { return load(path) }
-
-// LoadLedger is Load without the tills' and the wallet's records, which are most of a file.
-func LoadLedger(path string) (*History, error) {
-	return load(path, "sales", "journal", "deliveries", "hits", "posts", "processes")
-}
-
-func load(path string, skipped ...string) (*History, error) {
+func Load(path string) (*History, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the history: %w", err)
@@ -44,7 +37,7 @@ func load(path string, skipped ...string) (*History, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the history: %w", err)
 	}
-	h, err := read(file, info.Size(), skipped)
+	h, err := read(file, info.Size())
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errTruncated
 	}
@@ -61,7 +54,7 @@ type reader struct {
 	compressedBytes int64
 }
 
-func read(file io.Reader, size int64, skipped []string) (*History, error) {
+func read(file io.Reader, size int64) (*History, error) {
 	unpacked, err := gzip.NewReader(file)
 	if errors.Is(err, gzip.ErrHeader) || errors.Is(err, io.EOF) {
 		return nil, errNotHistory
@@ -84,7 +77,7 @@ func read(file io.Reader, size int64, skipped []string) (*History, error) {
 	if err := r.decode(&h.Header); err != nil {
 		return nil, err
 	}
-	if err := r.readSections(h.sections(first.Version), skipped); err != nil {
+	if err := r.readSections(h.sections(first.Version)); err != nil {
 		return nil, err
 	}
 	// Reading to the very end is what checks gzip's checksum.
@@ -94,7 +87,7 @@ func read(file io.Reader, size int64, skipped []string) (*History, error) {
 	return h, r.lines.Err()
 }
 
-func (r *reader) readSections(sections []section, skipped []string) error {
+func (r *reader) readSections(sections []section) error {
 	total := 0
 	for _, s := range sections {
 		count, err := r.heading(s.Section)
@@ -105,14 +98,7 @@ func (r *reader) readSections(sections []section, skipped []string) error {
 			return fmt.Errorf("it is over the limit of %d records", MaxRecords)
 		}
 		total += count
-		if slices.Contains(skipped, s.Section) {
-			for ; count > 0 && err == nil; count-- {
-				_, err = r.next()
-			}
-		} else {
-			err = s.read(r, count)
-		}
-		if err != nil {
+		if err := s.read(r, count); err != nil {
 			return err
 		}
 	}

@@ -124,6 +124,9 @@ func (a *actor) callWallet(c call) reply {
 		kind = "rejected"
 	}
 	a.count("wallet_calls_total", "operation="+c.name, "outcome="+kind)
+	if r.attempted && r.outcome != history.NotSent {
+		a.count("wallet_call_seconds", "operation="+c.name)
+	}
 	switch {
 	case r.outcome == history.Mismatch:
 		a.count("wallet_mismatches_total")

@@ -97,6 +97,7 @@ func (a *actor) claim(free int) (more bool) {
 	require(a, "", "a claim's lease", c.Lease, a.lease())
 	require(a, "", "the time until a claim is quiet", c.QuietAfter, claimWait+a.AsyncCall+a.DeadlineReserve+a.SettleWindow)
 	a.sleepUntil(c.To)
+	a.count("ledger_call_seconds", "op=claim")
 	if c.Outcome != "" {
 		a.logs(levelWarn, "")
 		return false

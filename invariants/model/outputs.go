@@ -27,6 +27,11 @@ func (m *instance) logs(level, paymentID string) { m.said.log[logKey{m.now, leve
 // count takes the labels in the order of their names.
 func (m *instance) count(metric string, labels ...string) { m.said.counts[series(metric, labels)]++ }
 
+func (m *instance) countDecision(reason string) { m.count(decisions, "reason="+reason) }
+
+// decisions is compared by its label reason alone.
+const decisions = "payments_decided_total"
+
 func series(metric string, labels []string) string { return metric + " " + strings.Join(labels, " ") }
 
 // checkLog requires each line of the model, and allows no other warning or error.
@@ -56,6 +61,7 @@ func (m *instance) checkLog() {
 var modelled = []string{
 	"wallet_calls_total", "wallet_mismatches_total", "wallet_invalid_requests_total", "wallet_rate_limited_total",
 	"wallet_short_holds_total", "wallet_forgotten_total", "holds_diverted_total", "outbox_publishes_total", "holds_paused",
+	decisions, "wallet_call_seconds", "ledger_call_seconds",
 }
 
 // checkMetrics compares the readings at the run's end with the model's, unless the process was at work while they were taken.
@@ -65,13 +71,14 @@ func (m *instance) checkMetrics(readings []history.Reading) {
 	for _, r := range readings {
 		wasRead = wasRead || r.Instance == m.Instance
 		if r.Instance == m.Instance && slices.Contains(modelled, r.Name) {
-			read[series(r.Name, r.Labels)] = int(r.Value)
+			if r.Name == decisions {
+				r.Labels = slices.DeleteFunc(slices.Clone(r.Labels), func(label string) bool { return !strings.HasPrefix(label, "reason=") })
+			}
+			read[series(r.Name, r.Labels)] += int(r.Value)
 		}
 	}
 	began := m.Until - readingTime
-	if !wasRead || slices.ContainsFunc(m.Requests, func(r history.Request) bool { return r.To > began }) ||
-		slices.ContainsFunc(m.Claims, func(c history.Claim) bool { return len(c.Items) > 0 && c.Over > began }) ||
-		m.router.switches.To > began {
+	if !wasRead || anyEndsAfter(m.Requests, began) || anyEndsAfter(m.Claims, began) || anyEndsAfter(m.Writes, began) || anyEndsAfter(m.Syncs, began) {
 		return
 	}
 	m.now = began

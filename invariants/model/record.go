@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"sort"
 
 	"safeledger/invariants/history"
@@ -45,6 +46,10 @@ func firstOf[T any, S step[T]](steps []T, call string) history.Time {
 		}
 	}
 	return history.Never
+}
+
+func anyEndsAfter[T any, S step[T]](steps []T, at history.Time) bool {
+	return slices.ContainsFunc(steps, func(s T) bool { return S(&s).Common().To > at })
 }
 
 // requireNothingElse looks for calls that the process made and the model did not.

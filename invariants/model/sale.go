@@ -29,7 +29,11 @@ func (m *instance) startSales() {
 				a.sleepUntil(w.From)
 				m.matched[&w.Step] = true
 				if w.Outcome == "" {
-					m.start(w.To, (*actor).wakeWorkers)
+					m.start(w.To, func(a *actor) {
+						if a.wakeWorkers(); w.Reason == "REVERSED_BEFORE_AUTH" {
+							a.countDecision(w.Reason)
+						}
+					})
 				}
 			}
 		}
@@ -145,6 +149,7 @@ func (s *sale) commit(c change) history.Row {
 	for range tries {
 		wrote := s.write(s.id, c)
 		if wrote.Outcome == "" {
+			s.countDecision(wrote.Reason)
 			return wrote.Row
 		}
 		read := expect(s.actor, s.Writes, history.CallLoad, s.id)
@@ -152,7 +157,9 @@ func (s *sale) commit(c change) history.Row {
 		if read.Outcome != "" {
 			break
 		} else if read.State != "PENDING" {
-			s.logs(levelInfo, s.id)
+			if s.logs(levelInfo, s.id); wrote.Outcome != history.GuardLost {
+				s.countDecision(read.Reason)
+			}
 			return read.Row
 		}
 	}

@@ -21,7 +21,9 @@ func (a *actor) sweep(call string) {
 			a.start(a.now, func(committer *actor) {
 				if committer.commitWork(item.PaymentID, c, false) {
 					progressed = true
-					a.logs(levelInfo, item.PaymentID)
+					if a.logs(levelInfo, item.PaymentID); call == history.ScanStale {
+						a.countDecision(c.Reason)
+					}
 				}
 				if open--; open == 0 {
 					a.wakeAt(a.now)

@@ -20,7 +20,7 @@ func (d *draft) drawBusy() {
 	d.bursts = []time.Duration{sec + d.millis(3*sec)}
 	d.Service["audit-after"] = "6s,40s,10m"
 	delete(d.Service, "max-in-flight")
-	pick(d, d.strainBreakers, d.strainBreakers, d.strainRateLimit, d.strainPermits, d.strainWorkers, d.strainWorkers, d.strainCaptures, d.strainRelay)()
+	pick(d, d.strainBreakers, d.strainBreakers, d.strainRateLimit, d.strainPermits, d.strainWorkers, d.strainWorkers, d.strainCaptures, d.strainRelay, d.strainReading)()
 	if d.chance(30) {
 		other := d.drawFault(pick(d, kinds...))
 		if other.On == nil {
@@ -94,7 +94,7 @@ func (d *draft) strainPermits() {
 // strainWorkers gives a few workers every kind of work, on a wallet that is slow and fails some kinds of call.
 func (d *draft) strainWorkers() {
 	d.Service["async-permits"], d.Service["breaker-min-calls"] = strconv.Itoa(pick(d, 1, 2, 3, 6)), pick(d, "2", "4")
-	d.Traffic.Reversals = pick[scenarios.Share](d, 0.3, 0.8)
+	d.Traffic.Reversals, d.Service["breaker-slow-call"] = pick[scenarios.Share](d, 0.3, 0.8), pick(d, "200ms", "500ms")
 	d.useHolds(pick(d, "50", "100"))
 	if d.chance(70) {
 		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletLatency, Delay: pick(d, 100*ms, 250*ms, 600*ms)})
@@ -103,6 +103,16 @@ func (d *draft) strainWorkers() {
 		f := d.failingCalls()
 		f.Operation, f.Account = pick(d, fault.WalletCalls...), pick(d, 0, 0, 1)
 		d.during(f)
+	}
+}
+
+// strainReading garbles many replies in every mode, since each of the many garblings must meet each kind of call.
+func (d *draft) strainReading() {
+	d.Service["breaker-min-calls"], d.Traffic.Reversals = "100", 0.6
+	d.useHolds("50")
+	d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletGarbledReply, Share: 0.6})
+	if d.chance(50) { // A refusal makes a worker look at a hold that is still live.
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletInvalidRequest, Operation: pick(d, "release", "capture"), Share: 0.5})
 	}
 }
 
