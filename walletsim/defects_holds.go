@@ -17,6 +17,8 @@ func holdDefects() []Defect {
 		defect("release-frees-twice", "H4", "every release frees the amount again", onRoute(wire.PostRelease, releaseFreesTwice)).lasting(),
 		defect("early-expiry", "H4", "a sweeper takes holds that would expire within its next two seconds", onRoute(wire.PostHold, earlyExpiry)),
 		defect("capture-after-expiry", "H5", "captures a hold that has expired", onRoute(wire.PostCapture, captureAfterExpiry)),
+		defect("refused-release-stored", "H5", "refuses to release a captured hold, and answers 200 when that key is repeated", onRoute(wire.PostRelease, refusedReleaseStored)),
+		defect("release-deletes-hold", "H2", "a release deletes the hold's key and reference, so a repeated hold is placed anew", onRoute(wire.PostHold, releaseDeletesHold)),
 		defect("release-after-capture", "H5", "answers 200 to the release of a captured hold", onRoute(wire.PostRelease, releaseAfterCapture)),
 	}
 }
@@ -120,4 +122,20 @@ func releaseAfterCapture(w *Wallet, c *call) wire.Result {
 	}
 	c.status = released
 	return wire.Replayed
+}
+
+func refusedReleaseStored(w *Wallet, c *call) wire.Result {
+	r := w.execute(c)
+	if r == wire.HoldNotActive {
+		w.storeReply(c, storedReply{c.hold, released})
+	}
+	return r
+}
+
+func releaseDeletesHold(w *Wallet, c *call) wire.Result {
+	if id := c.derivedID(wire.OpHold); w.holds[id] != nil && w.holds[id].status == released {
+		delete(w.holds, id)
+		delete(w.keys, idempotencyKey{c.op, c.key})
+	}
+	return w.execute(c)
 }
