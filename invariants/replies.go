@@ -2,6 +2,7 @@ package invariants
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -40,6 +41,10 @@ func (e *evidence) untrue(c *caseFile, x *history.Exchange) string {
 		if x.ID != c.ID || x.Reason != c.Reason || x.StandIn != (c.Mode == "STAND_IN") ||
 			!slices.ContainsFunc(c.statesDuring(from, to), func(state string) bool { return c.publicStatus(state) == x.Status }) {
 			return fmt.Sprintf("a status read gave %s, while the payment was %v", x.Body, c.statesDuring(from, to))
+		}
+		var sale history.Money // Earlier releases leave it out.
+		if json.Unmarshal([]byte(x.Body), &sale) == nil && sale != (history.Money{}) && sale != (history.Money{Amount: c.Amount, Currency: c.Currency}) {
+			return fmt.Sprintf("a status read gave %s of a sale of %d %s", x.Body, c.Amount, c.Currency)
 		}
 	case x.Kind == history.Pay && x.Code == 201:
 		if x.StandIn != (c.Mode == "STAND_IN") {

@@ -3,17 +3,7 @@
 exempt:
   # Real sockets.
   - {file: service/outbox/jetstream.go, why: The NATS client opens its own sockets.}
-  - {file: service/outbox/sink.go, function: NewSink, code: return newJetStream, why: The NATS client opens its own sockets.}
   - {file: service/resilience/sender.go, why: The simulator replaces this transport with its own.}
-
-  # Flags that are checked at start-up.
-  - {file: service/resilience/endpoint.go, function: ParseEndpoint, why: &addresses "The simulator gives the service fixed, valid URLs, with no credentials or extra headers."}
-  - {file: service/resilience/endpoint.go, function: CheckURL, why: *addresses}
-  - {file: service/resilience/endpoint.go, function: parseHeaders, why: *addresses}
-  - {file: service/wallet/client.go, function: ParseEndpoint, why: *addresses}
-  - {file: service/outbox/sink.go, function: NewSink, code: NATS is written, why: *addresses}
-  - {file: service/outbox/sink.go, function: NewSink, code: names no webhook, why: &refused "The service refuses to start, so no scenario can run."}
-  - {file: service/outbox/webhook.go, function: newWebhook, code: must be whsec_, why: *refused}
 
   - {file: service/api/problem.go, function: ProblemCodes, why: "Only the real server calls it, to start its metrics at zero."}
 
@@ -28,3 +18,15 @@ exempt:
   - {file: service/api/problem.go, function: refusal.Error, why: "It makes a refusal an error, and the till is shown its fields instead."}
   - {file: service/authorize/pay.go, function: Authorizer.Pay, code: free again, why: "The database must lose a commit that it has shown, and no world does that."}
   - {file: service/outbox/round.go, function: printable, code: "return ' '", why: Only a real server's own words can hold a control character.}
+
+  # Operators' commands that the harness cannot give. Tests in package service run them on PostgreSQL.
+  - {file: service/payment/collect.go, function: Payment.Collect, why: &collect "Only `payments collect` leads here, and no kind of fault gives that command."}
+  - {file: service/payment/collect.go, function: Payment.DebitInstead, why: *collect}
+  - {file: service/payment/collect.go, function: Payment.closeCollection, why: *collect}
+  - {file: service/payment/collect.go, function: Payment.AtWallet, code: "debit := *p", why: *collect}
+  - {file: service/payment/operate.go, function: Payment.Close, code: closeCollection, why: *collect}
+  - {file: service/payment/work.go, function: Payment.Work, code: COLLECT, why: *collect}
+  - {file: service/payment/work.go, function: Change.scheduleAudit, code: CollectionAsked, why: *collect}
+  - {file: service/followup/work.go, function: item.work, code: it.OnHold(), why: *collect}
+  - {file: service/followup/work.go, function: item.capture, code: DebitInstead, why: *collect}
+  - {file: service/followup/work.go, function: item.capture, code: hold, why: "Only a payment that `recover import` has rebuilt from an earlier release's events lacks its hold's id."}

@@ -68,11 +68,15 @@ func (s tracedStore) Commit(ctx context.Context, c payment.Change) error {
 	if !t.recording() {
 		return s.store.Commit(ctx, c)
 	}
-	w := begin(t, &t.writes, history.CallCommit, c.ID.String(), &history.Write{
-		Row: rowOf(&c.Payment), ByReversal: v != nil && !v.pays, DueAfter: c.Due.After, HoldFor: c.HoldFor,
+	w := &history.Write{
+		Row: rowOf(&c.Payment), Known: c.WalletID != "", WasCaptured: c.WasCaptured, DueAfter: c.Due.After, HoldFor: c.HoldFor,
 		DueFrom:  [...]string{payment.Quiet: history.FromQuiet, payment.LastChange: history.FromChange}[c.Due.Since],
 		Standing: [...]string{payment.AccountApproved: history.Approved, payment.AccountRefused: history.Refused}[c.AccountStatus],
-	})
+	}
+	if v != nil && !v.pays {
+		w.ReversedFrom = string(c.From)
+	}
+	begin(t, &t.writes, history.CallCommit, c.ID.String(), w)
 	err := s.store.Commit(ctx, c)
 	t.finish(&w.Step, outcomeOf(err), nil)
 	return err

@@ -92,7 +92,10 @@ type Row struct {
 type Write struct {
 	Step
 	Row
-	ByReversal bool `json:"byReversal,omitempty"`
+	// ReversedFrom is set if a till's reversal made the change. It is the state that the reversal found.
+	ReversedFrom string `json:"reversedFrom,omitempty"`
+	Known        bool   `json:"known,omitempty"` // as in an Item
+	WasCaptured  bool   `json:"wasCaptured,omitempty"`
 	// TriesStandIn is set if the transaction itself decides. Its Row is known only if it succeeds.
 	TriesStandIn bool          `json:"triesStandIn,omitempty"`
 	DueFrom      string        `json:"dueFrom,omitempty"` // FromQuiet, FromChange, or empty for now

@@ -14,7 +14,7 @@ type sale struct {
 	by history.Time // when its calls must be over
 }
 
-// startSales starts each till's request as it stores its intent, and has each reversal wake the workers.
+// startSales starts each till's request as it stores its intent, and each reversal as it commits.
 func (m *instance) startSales() {
 	m.start(0, func(a *actor) {
 		for i := range m.Intents {
@@ -25,19 +25,24 @@ func (m *instance) startSales() {
 	})
 	m.start(0, func(a *actor) {
 		for i := range m.Writes {
-			if w := &m.Writes[i]; w.ByReversal {
+			if w := &m.Writes[i]; w.ReversedFrom != "" {
 				a.sleepUntil(w.From)
-				m.matched[&w.Step] = true
-				if w.Outcome == "" {
-					m.start(w.To, func(a *actor) {
-						if a.wakeWorkers(); w.Reason == "REVERSED_BEFORE_AUTH" {
-							a.countDecision(w.Reason)
-						}
-					})
-				}
+				m.start(a.now, func(a *actor) { a.reverse(w) })
 			}
 		}
 	})
+}
+
+// reverse is the commit of a till's reversal. Its work waits until the payment is quiet, unless the ledger knows what was taken.
+func (a *actor) reverse(w *history.Write) {
+	a.matched[&w.Step] = true
+	require(a, w.PaymentID, "whether its reversal waits until it is quiet", w.DueFrom == history.FromQuiet, !w.Known)
+	require(a, w.PaymentID, "whether its reversal remembers a capture", w.WasCaptured, w.ReversedFrom == "CAPTURED")
+	if a.sleepUntil(w.To); w.Outcome == "" {
+		if a.wakeWorkers(); w.ReversedFrom == "PENDING" {
+			a.countDecision(w.Reason)
+		}
+	}
 }
 
 func (s *sale) pay() {
