@@ -22,7 +22,6 @@ import (
 type archive struct {
 	url, file string
 	mu        sync.Mutex
-	down      bool
 }
 
 func (s *site) newArchive() *archive {
@@ -33,19 +32,13 @@ func (s *site) newArchive() *archive {
 	a.url = s.listen(func(w http.ResponseWriter, r *http.Request) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if event, err := io.ReadAll(r.Body); err != nil || a.down {
+		if event, err := io.ReadAll(r.Body); err != nil {
 			w.WriteHeader(http.StatusInternalServerError)
 		} else {
 			fmt.Fprintf(file, "%s\n", event)
 		}
 	})
 	return a
-}
-
-func (a *archive) setDown(down bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.down = down
 }
 
 func (s *site) awaitWork() {
@@ -77,7 +70,7 @@ func recoverySteps(t *testing.T) (lines []string) {
 func (s *site) shell(dir, line string, env ...string) {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), "sh", "-c", `safeledger() { "$PROGRAM" "$@"; }; `+line)
-	cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"PROGRAM="+s.bin, "SAFELEDGER_DATABASE_URL="+s.database, "SAFELEDGER_SETTLE_WINDOW=2s"})
+	cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"PROGRAM=" + s.bin, "SAFELEDGER_DATABASE_URL=" + s.database, "SAFELEDGER_SETTLE_WINDOW=2s"})
 	if out, err := cmd.CombinedOutput(); err != nil {
 		s.t.Fatalf("%s: %v\n%s", line, err, out)
 	}
