@@ -122,10 +122,16 @@ func (a *account) finish(ctx context.Context) error {
 	if err := a.review(ctx, true); err != nil {
 		return err
 	}
-	target := a.sandbox.books.account(a.no).target
-	if a.lastRead.held() != target.held() && !a.board.anyFailed() && len(a.suspicions) == 0 && !slices.ContainsFunc(a.paused, func(t *trial) bool { return t.script.kind == aged }) {
-		a.board.record(&breach{contract: "H4", message: "every hold of the run has ended, and the available funds are not back",
-			evidence: fmt.Sprintf("before: account %s has %s\nafter: account %s has %s", a.no, target, a.no, a.lastRead)})
+	if a.board.anyFailed() || len(a.suspicions) > 0 || a.nextAged() != nil {
+		return nil
 	}
-	return nil
+	// A hold may be left over because its release was turned away, which is no breach.
+	target := a.sandbox.books.account(a.no).target
+	funds, err := a.sandbox.freeHolds(ctx, a.no, target.held())
+	live := a.sandbox.books.holdsThat(a.no, func(h holdRecord, _ bool) bool { return h.id != "" && !h.ended })
+	if err == nil && (funds.held() < target.held() || funds.held() > target.held() && live == nil) {
+		a.board.record(&breach{contract: "H4", message: "every hold of the run has ended, and the available funds are not back",
+			evidence: fmt.Sprintf("before: account %s has %s\nafter: account %s has %s", a.no, target, a.no, funds)})
+	}
+	return err
 }

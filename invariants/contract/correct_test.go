@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -174,6 +175,23 @@ func TestUnusualButLegalWalletsPass(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestReleasesThatAreTurnedAwayForAWhileAreNoBreach(t *testing.T) {
+	t.Parallel()
+	inWorld(t, nil, func(t *testing.T, w *world) {
+		w.brief("A4", "H4")
+		w.Accounts = w.Accounts[:1]
+		var releases atomic.Int64
+		w.front = func(wallet http.Handler, rw http.ResponseWriter, r *http.Request) {
+			if !strings.HasSuffix(r.URL.Path, "/release") || releases.Add(1) > 14 || releases.Load() <= 2 {
+				wallet.ServeHTTP(rw, r)
+			} else {
+				rw.WriteHeader(http.StatusTooManyRequests)
+			}
+		}
+		w.wantPass(t)
+	})
 }
 
 func TestTheRateIsKeptAndALongRetryAfterIsHonoured(t *testing.T) {

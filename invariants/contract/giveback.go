@@ -18,7 +18,6 @@ const (
 	maxLandingWait  = 3 * time.Second // for a transfer to show in the balance
 	landingPoll     = 200 * time.Millisecond
 	restoreRequests = 8 // at once, on one account
-	maxReleaseTries = 4
 )
 
 // restore gives one account its target funds.
@@ -87,16 +86,15 @@ func (s *Sandbox) endHold(ctx context.Context, h holdRecord) (log []exchange) {
 		q.holdID = x.got.id
 	}
 	for _, q.op = range []op{release, capture} {
-		for try := range maxReleaseTries {
-			time.Sleep(backoff(try))
+		var tries []exchange
+		for len(tries) == 0 || worthRepeating(tries) {
+			time.Sleep(backoff(len(tries)))
 			q.key = fmt.Sprint(q.op, ":", uuid.New())
 			s.client.pacer.wait(1)
 			x := s.client.send(ctx, q)
-			log = append(log, x)
+			tries, log = append(tries, x), append(log, x)
 			if x.got.code == notActive || x.got.state != "" && x.got.state != held || x.credentialsRefused() {
 				return log
-			} else if !x.unclear() {
-				break
 			}
 		}
 		if h.ended || log[len(log)-1].unclear() {
