@@ -106,8 +106,9 @@ type Write struct {
 
 // The values of a Write's DueFrom and Standing.
 const (
-	FromQuiet, FromChange = "quiet", "change"
-	Approved              = "approved"
+	FromQuiet  = "quiet"
+	FromChange = "change"
+	Approved   = "approved"
 )
 
 // Item is a payment as a claim or a scan gave it to the process.
@@ -155,7 +156,11 @@ type Scan struct {
 }
 
 // The Calls of a Scan, besides CallPrune.
-const ScanStale, ScanDead, ScanExpired = "scan-stale", "scan-dead", "scan-expired"
+const (
+	ScanStale   = "scan-stale"
+	ScanDead    = "scan-dead"
+	ScanExpired = "scan-expired"
+)
 
 // Sync reads the switches and the backlog of captures.
 type Sync struct {

@@ -51,7 +51,7 @@ func (s *sale) pay() {
 	require(s.actor, s.id, "its mode", s.Mode, s.route(s.Account))
 	left := max(0, deadline-s.now)
 	require(s.actor, s.id, "the time until its intent is quiet", s.QuietAfter, left+s.SettleWindow)
-	require(s.actor, s.id, "the time until its intent is stale", s.Intent.StaleAfter, left+s.MoreSettings.StaleAfter)
+	require(s.actor, s.id, "the time until its intent is stale", s.StaleAfter, left+s.MoreSettings.StaleAfter)
 	s.sleepUntil(s.To)
 	var stored history.Row
 	if s.Outcome == "" {

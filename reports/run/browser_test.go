@@ -82,16 +82,17 @@ func writePages(t *testing.T, dir string) {
 	engineer.Add(verdict.Run{Scenario: markup, World: "sim", Seed: 1, Payments: len(h.Sales), Replay: "ledgerlab run " + strings.Repeat("long/", 40), Checks: []verdict.Check{
 		{Name: "declined-is-free", Verdict: verdict.Fail, Violations: []verdict.Violation{{Message: markup, Key: h.Sales[205].Key, Evidence: markup}}}}}, h)
 	_, err = engineer.Finish(io.Discard)
-	sweep := whatif.Sweep{Currency: "JPY", Outages: 1, Budget: 200_000, Assumptions: []page.Fact{{Label: "Outages", Value: markup}}}
-	for n := range int64(6) {
-		sweep.Trials = append(sweep.Trials, whatif.Trial{Setting: whatif.Setting{Floor: 1000 * n, GlobalCap: 150_000 * n},
-			Outcomes: []whatif.Outcome{{Saved: n * 1e6, Lost: n * n * 1e4}, {Saved: n * 1.1e6, Lost: n * n * 1.02e4}}})
+	assumptions, parseErr := whatif.Parse("example.yaml", whatif.Example)
+	if parseErr != nil {
+		t.Fatal(parseErr)
 	}
-	for _, err := range []error{err,
+	assumptions.Outages = []time.Duration{20 * time.Second}
+	trials, sweepErr := assumptions.Sweep(t.Context(), func() {})
+	for _, err := range []error{err, sweepErr,
 		exposure.New(h, exposure.Whole(h)).Write(filepath.Join(dir, "exposure")),
 		exposure.New(production, history.Window{From: time.Minute, To: 3 * time.Minute}).Write(filepath.Join(dir, "ledger")),
 		cutover.New(h, exposure.Whole(h), cutover.Margins{DeclineRate: 0.01, P99: time.Second}).Write(filepath.Join(dir, "cutover")),
-		whatif.New(sweep).Write(filepath.Join(dir, "what-if")),
+		whatif.New(assumptions, trials).Write(filepath.Join(dir, "what-if")),
 	} {
 		if err != nil {
 			t.Fatal(err)
