@@ -17,7 +17,7 @@ import (
 const maxControlBytes = 16 << 20
 
 // ControlHandler serves c over HTTP, for a client made by NewRemote. It also answers GET
-// /healthz.
+// /healthz and GET /statement.
 func ControlHandler(c Control) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(rw http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(rw, "ok\n") })
@@ -27,6 +27,7 @@ func ControlHandler(c Control) http.Handler {
 	mux.Handle("POST /expire-holds", jsonHandler(func(ctx context.Context, _ struct{}) (int, error) { return c.ExpireHolds(ctx) }))
 	mux.Handle("POST /busy", jsonHandler(func(ctx context.Context, _ struct{}) (int, error) { return c.Busy(ctx) }))
 	mux.Handle("POST /books", jsonHandler(c.Books))
+	mux.Handle("GET /statement", StatementHandler(c))
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 

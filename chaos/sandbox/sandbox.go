@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"safeledger/chaos/live"
 	"safeledger/internal/process"
@@ -132,6 +133,10 @@ func (s *Sandbox) Describe(w io.Writer) error {
 	if s.ownServer {
 		fmt.Fprintf(table, "  Operator\texport SAFELEDGER_DATABASE_URL='%s'\n", s.deployment.DatabaseURL)
 	}
+	now := time.Now().UTC()
+	fmt.Fprintf(table, "\nWith SAFELEDGER_DATABASE_URL set, compare the wallet's statement with the ledger:\n\n"+
+		"  curl -s %s/statement | %s reconcile --statement - --from %s --to %s\n",
+		s.walletURL, s.deployment.Bin, now.AddDate(0, 0, -1).Format(time.DateOnly), now.AddDate(0, 0, 7).Format(time.DateOnly))
 	fmt.Fprint(table, "\nCtrl-C stops it and removes everything.\n")
 	return table.Flush()
 }

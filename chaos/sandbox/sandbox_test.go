@@ -36,4 +36,8 @@ func TestTheSandboxDoesWhatItPrints(t *testing.T) {
 	if answer, err := exec.CommandContext(t.Context(), "sh", "-c", line).Output(); err != nil || !strings.Contains(string(answer), `"APPROVED"`) {
 		t.Errorf("%s\ngave %s (%v)", line, answer, err)
 	}
+	line = "export SAFELEDGER_DATABASE_URL='" + s.DatabaseURL() + "'\n" + regexp.MustCompile(`curl .* reconcile .*`).FindString(printed.String())
+	if report, err := exec.CommandContext(t.Context(), "sh", "-c", line).CombinedOutput(); err != nil || !strings.Contains(string(report), "matched") {
+		t.Errorf("%s\ngave %s (%v)", line, report, err)
+	}
 }

@@ -34,6 +34,7 @@ func newStubs() (s *stubs, err error) {
 	}
 	s.Handle("/", s.wallet)
 	s.HandleFunc("POST /v1/accounts/{account}/debits", s.debit)
+	s.Handle("GET /statement", walletsim.StatementHandler(s.wallet))
 	s.HandleFunc("POST /fraud", s.checkFraud)
 	return s, nil
 }

@@ -22,7 +22,7 @@ var commandLine = regexp.MustCompile(`(?m)^\s*safeledger (\w[^#\n]*)`)
 func parses(t *testing.T, text string) (commands []string) {
 	t.Setenv("SAFELEDGER_DATABASE_URL", "postgres://127.0.0.1/unused")
 	for _, line := range commandLine.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", ""), -1) {
-		words := csv.NewReader(strings.NewReader(strings.Join(strings.Fields(strings.ReplaceAll(line[1], "$ID", exampleID)), " ")))
+		words := csv.NewReader(strings.NewReader(strings.Join(strings.Fields(strings.NewReplacer("$ID", exampleID, "$REFUNDED_ID", exampleID).Replace(line[1])), " ")))
 		words.Comma = ' '
 		args, err := words.Read()
 		testkit.Must(t, err)
@@ -49,7 +49,7 @@ func TestEveryCommandsHelpHasAnExampleOfItThatParses(t *testing.T) {
 }
 
 func TestTheManualsCommandLinesParse(t *testing.T) {
-	for _, page := range []string{"operations", "runbook", "events"} {
+	for _, page := range []string{"operations", "runbook", "events", "reconciliation"} {
 		text, err := os.ReadFile(filepath.Join("../../docs", page+".md"))
 		testkit.Must(t, err)
 		if len(parses(t, string(text))) == 0 {

@@ -18,18 +18,19 @@ var version = "dev"
 type cli struct {
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 
-	Migrate  migrateCommand  `cmd:"" help:"Bring the ledger's schema up to date."`
-	Serve    serveCommand    `cmd:"" help:"Serve tills and do the follow-up work."`
-	Keys     keysCommand     `cmd:"" help:"Create, label, list and revoke till keys."`
-	Switches switchesCommand `cmd:"" help:"Change routing and stand-in limits without a deploy."`
-	Payments paymentsCommand `cmd:"" help:"Find, reverse and collect payments."`
-	Totals   totalsCommand   `cmd:"" help:"Add up sales by day, scope and currency."`
-	Work     workCommand     `cmd:"" help:"List, redrive and close follow-up work."`
-	Events   eventsCommand   `cmd:"" help:"List, park and redrive the events that the sink has refused."`
-	Exposure exposureCommand `cmd:"" help:"Show and write off stand-in exposure."`
-	Drift    driftCommand    `cmd:"" help:"List payments whose debit or hold landed after the settle window."`
-	Recover  recoverCommand  `cmd:"" help:"Bring back a ledger that was restored, or that lost commits in a failover."`
-	Audit    auditCommand    `cmd:"" help:"List what operators have changed, newest first."`
+	Migrate   migrateCommand   `cmd:"" help:"Bring the ledger's schema up to date."`
+	Serve     serveCommand     `cmd:"" help:"Serve tills and do the follow-up work."`
+	Keys      keysCommand      `cmd:"" help:"Create, label, list and revoke till keys."`
+	Switches  switchesCommand  `cmd:"" help:"Change routing and stand-in limits without a deploy."`
+	Payments  paymentsCommand  `cmd:"" help:"Find, reverse and collect payments."`
+	Totals    totalsCommand    `cmd:"" help:"Add up sales by day, scope and currency."`
+	Work      workCommand      `cmd:"" help:"List, redrive and close follow-up work."`
+	Events    eventsCommand    `cmd:"" help:"List, park and redrive the events that the sink has refused."`
+	Exposure  exposureCommand  `cmd:"" help:"Show and write off stand-in exposure."`
+	Drift     driftCommand     `cmd:"" help:"List payments whose debit or hold landed after the settle window."`
+	Recover   recoverCommand   `cmd:"" help:"Bring back a ledger that was restored, or that lost commits in a failover."`
+	Reconcile reconcileCommand `cmd:"" help:"Compare the wallet's statement with the ledger, and refund debits that have no payment."`
+	Audit     auditCommand     `cmd:"" help:"List what operators have changed, newest first."`
 }
 
 // database is the flag that every subcommand takes.
@@ -55,8 +56,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends a drain
 	parser := newParser(ctx)
-	parser.FatalIfErrorf(tidyEnvironment(flagVariables(parser.Model.Node)))
+	exitOn := func(err error) { parser.FatalIfErrorf(withExitStatus(os.Args[1:], err)) }
+	exitOn(tidyEnvironment(flagVariables(parser.Model.Node)))
 	command, err := parser.Parse(os.Args[1:])
-	parser.FatalIfErrorf(err)
-	parser.FatalIfErrorf(command.Run())
+	exitOn(err)
+	exitOn(command.Run())
 }

@@ -69,9 +69,19 @@ func inert(text string) string {
 
 // WriteCSV writes a list as CSV.
 func WriteCSV[Row any](out io.Writer, rows []Row) error {
+	return StreamCSV(out, func(add func(Row)) error {
+		for _, row := range rows {
+			add(row)
+		}
+		return nil
+	})
+}
+
+// StreamCSV writes as CSV the rows that produce adds, and keeps none of them.
+func StreamCSV[Row any](out io.Writer, produce func(add func(Row)) error) error {
 	s := newSheet[Row](out)
-	for _, row := range rows {
-		s.add(row)
+	if err := produce(s.add); err != nil {
+		return err
 	}
 	return s.finish()
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,7 @@ import (
 type archive struct {
 	url, file string
 	mu        sync.Mutex
+	down      atomic.Bool
 }
 
 func (s *site) newArchive() *archive {
@@ -32,7 +34,7 @@ func (s *site) newArchive() *archive {
 	a.url = s.listen(func(w http.ResponseWriter, r *http.Request) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if event, err := io.ReadAll(r.Body); err != nil {
+		if event, err := io.ReadAll(r.Body); err != nil || a.down.Load() {
 			w.WriteHeader(http.StatusInternalServerError)
 		} else {
 			fmt.Fprintf(file, "%s\n", event)
@@ -66,14 +68,16 @@ func recoverySteps(t *testing.T) (lines []string) {
 	return lines
 }
 
-// shell runs a line as an operator types it, in a folder of their own.
-func (s *site) shell(dir, line string, env ...string) {
+// shell runs a line as an operator types it, in a folder of their own. It wants an exit status, and returns what was printed.
+func (s *site) shell(dir, line string, status int, env ...string) string {
 	s.t.Helper()
 	cmd := exec.CommandContext(s.t.Context(), "sh", "-c", `safeledger() { "$PROGRAM" "$@"; }; `+line)
-	cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"PROGRAM=" + s.bin, "SAFELEDGER_DATABASE_URL=" + s.database, "SAFELEDGER_SETTLE_WINDOW=2s"})
-	if out, err := cmd.CombinedOutput(); err != nil {
-		s.t.Fatalf("%s: %v\n%s", line, err, out)
+	cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"PROGRAM=" + s.bin, "SAFELEDGER_DATABASE_URL=" + s.database, "SAFELEDGER_SETTLE_WINDOW=2s", "WALLET=" + s.walletURL})
+	out, err := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != status {
+		s.t.Fatalf("%s: got %v, want the exit status %d\n%s", line, err, status, out)
 	}
+	return string(out)
 }
 
 // wantCharged waits until each account has paid for its one sale, but for those listed, which have paid nothing.
@@ -111,6 +115,8 @@ func TestTheRunbookRecoversALedgerThatWentBack(t *testing.T) {
 func followTheRunbook(t *testing.T, back setback, keepRunning bool, cause string) {
 	// These are numbers of sales. Those up to 5 are in the backup, and the sink has those up to 11.
 	const refunded, repaidByHand, refundedLater, lostAndRefunded, lost, heardBySink = 0, 1, 2, 6, 11, 12
+	// The sink has nothing of these sales, nor of the reversal of the first, which is in the backup.
+	const unheardReversal, unheardAndRepeated, unheardAndRefunded, unheardAndReversedLater, unheard = 3, 12, 13, 14, 15
 	server := newPrimary(t)
 	s := siteOn(t, server.URL)
 	address, database := frontOf(t, server.URL)
@@ -138,6 +144,12 @@ func followTheRunbook(t *testing.T, back setback, keepRunning bool, cause string
 	for n := range answers {
 		answers[n] = in.repeat(n)
 	}
+	sink.down.Store(true)
+	in.sellAll(4)
+	s.awaitWork()
+	wantIn(t, in.undo(unheardReversal)+in.undo(unheardAndRefunded), "202")
+	s.awaitWork()
+	refundedID := ask[string](t, s.database, fmt.Sprintf(`SELECT id::text FROM payment WHERE idem_key = 'SALE-%d'`, unheardReversal))
 	if !keepRunning {
 		in.drain()
 	}
@@ -155,7 +167,18 @@ func followTheRunbook(t *testing.T, back setback, keepRunning bool, cause string
 			in.wantFenced(lost)
 			testkit.Equal(t, "wallet calls before "+line, s.walletCalls.Load(), calls)
 		}
-		s.shell(filepath.Dir(sink.file), line, "ID="+dead, "KEY_ID=2")
+		status := 0
+		if strings.HasPrefix(line, "safeledger reconcile --statement") {
+			if status = 1; resumed {
+				status = 0
+				s.awaitWork()
+			}
+			s.writeStatement(filepath.Dir(sink.file))
+		}
+		s.shell(filepath.Dir(sink.file), line, status, "ID="+dead, "KEY_ID=2", "REFUNDED_ID="+refundedID, "FROM="+daysFromNow(-1), "TO="+daysFromNow(1))
+		if strings.HasPrefix(line, "safeledger reconcile refund") {
+			calls += 4 // It looks up each sale that the sink never received.
+		}
 		resumed = strings.HasPrefix(line, "safeledger recover resume --reason") || resumed
 	}
 	in.awaitReadiness("200")
@@ -164,7 +187,9 @@ func followTheRunbook(t *testing.T, back setback, keepRunning bool, cause string
 		testkit.Equal(t, "a repeated key's answer", in.decided(n), answer)
 	}
 	wantIn(t, in.undo(refunded)+in.undo(refundedLater), "202")
-	s.wantCharged(refunded, refundedLater, lostAndRefunded)
+	wantIn(t, in.decided(unheardAndRepeated), "APPROVED")
+	wantIn(t, in.undo(unheardAndReversedLater), "COMPLETED")
+	s.wantCharged(refunded, refundedLater, lostAndRefunded, unheardReversal, unheardAndRefunded, unheardAndReversedLater, unheard)
 	in.wantDiscreetLog()
 	s.key = stolen
 	wantIn(t, in.repeat(0), "401")
