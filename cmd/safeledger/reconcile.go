@@ -140,12 +140,13 @@ type refundCommand struct {
 	lister
 	signed
 	statementFlags
-	References   []uuid.UUID `arg:"" optional:"" name:"reference" help:"The references of the debits."`
-	All          bool        `env:"-" help:"Every debit between --from and --to that has no payment. Not if another deployment uses the same accounts."`
-	DryRun       bool        `help:"Show what would be refunded, and change nothing."`
-	WalletURL    string      `name:"wallet-url" required:"" help:"Base URL of the wallet, which must confirm each debit."`
-	WalletHeader []string    `sep:"none" placeholder:"'NAME: VALUE'" help:"Header to send to the wallet. Repeatable."`
-	WalletCA     string      `name:"wallet-ca" help:"PEM file of a private CA to trust for the wallet."`
+	References    []uuid.UUID `arg:"" optional:"" name:"reference" help:"The references of the debits."`
+	All           bool        `env:"-" help:"Every debit between --from and --to that has no payment. Not if another deployment uses the same accounts."`
+	WithoutImport bool        `env:"-" help:"Refund although the ledger is fenced and no events have been imported."`
+	DryRun        bool        `help:"Show what would be refunded, and change nothing."`
+	WalletURL     string      `name:"wallet-url" required:"" help:"Base URL of the wallet, which must confirm each debit."`
+	WalletHeader  []string    `sep:"none" placeholder:"'NAME: VALUE'" help:"Header to send to the wallet. Repeatable."`
+	WalletCA      string      `name:"wallet-ca" help:"PEM file of a private CA to trust for the wallet."`
 	credentials.Flags
 }
 
@@ -165,6 +166,11 @@ func (c *refundCommand) Run(ctx context.Context) error {
 	f := reconcile.Refunder{Wallet: client, By: c.signature(), DryRun: c.DryRun, Limit: int(c.Limit), Done: reconcile.Refunds{Items: []reconcile.Refund{}}}
 	err = c.withStatement(func(request reconcile.Request) error {
 		return c.atDesk(ctx, func(desk operate.Desk) error {
+			if !c.WithoutImport {
+				if err := desk.CheckImported(ctx); err != nil {
+					return err
+				}
+			}
 			if f.Desk = desk; c.All {
 				return f.All(ctx, request)
 			}

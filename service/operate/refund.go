@@ -3,6 +3,7 @@ package operate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"time"
@@ -30,6 +31,19 @@ const (
 
 // accountNumber is what a till may send as one.
 var accountNumber = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+// CheckImported refuses a fenced ledger into which nothing has been imported yet. Every sale
+// that it has lost would look like a debit with no payment, although its customer owes the money.
+func (d Desk) CheckImported(ctx context.Context) error {
+	fence, err := d.Store.Fence(ctx)
+	if err != nil || !fence.Fenced {
+		return err
+	}
+	if imported, err := d.Store.ImportedSince(ctx, fence.Since); imported || err != nil {
+		return err
+	}
+	return errors.New("approved sales would be refunded too; run `safeledger recover import` first, or give --without-import if there are no events to import")
+}
 
 // RefundDebit has a worker return a debit or capture that has no payment, and gives the cause if it refuses. The debit
 // becomes a declined payment whose id is its reference, so it can be asked for only once. The worker's credit has the

@@ -93,10 +93,12 @@ func (f *Refunder) refund(ctx context.Context, debit *statement.Row) error {
 		return err
 	}
 	counter := &f.Done.Queued
-	if result == operate.RefundRefused {
+	switch result {
+	case operate.RefundRefused:
 		counter = &f.Done.Refused
-	} else if result == operate.RefundAskedBefore {
+	case operate.RefundAskedBefore:
 		counter = &f.Done.QueuedBefore
+	case operate.RefundQueued, operate.RefundWouldQueue:
 	}
 	if *counter++; *counter <= f.Limit {
 		f.Done.Items = append(f.Done.Items, Refund{debit.ID, debit.Account, moneyOf(debit.Sale), result, cause})

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -74,6 +75,9 @@ func (a *amounts) bare(text string) (number string, negative bool) {
 
 // minorUnits has errors that continue a sentence about the amount.
 func (a *amounts) minorUnits(number string) (int64, error) {
+	if hasExponent(number) {
+		return 0, errors.New("has an exponent, so a spreadsheet may have rounded it; give the column a plain number format")
+	}
 	whole, fraction := number, ""
 	if last := strings.LastIndexAny(number, ".,"); last >= 0 {
 		mark := number[last]
@@ -109,6 +113,10 @@ func (a *amounts) minorUnits(number string) (int64, error) {
 		return 0, fmt.Errorf("has more than %d digits", maxDigits)
 	}
 	return strconv.ParseInt("0"+digits, 10, 64)
+}
+
+func hasExponent(text string) bool {
+	return strings.Contains(text, "E+") || strings.Contains(text, "e+")
 }
 
 func allDigits(text string) bool {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -61,7 +62,7 @@ func findHeader(file io.Reader, c Columns) (io.Reader, header, error) {
 	case bytes.IndexByte(start, 0) >= 0:
 		return nil, h, errors.New("the file is not text; save it as CSV in UTF-8")
 	case bytes.IndexByte(start, '\n') < 0 && bytes.IndexByte(bytes.TrimSpace(start), '\r') >= 0:
-		return nil, h, errors.New("its lines end in a carriage return alone; save it as CSV in UTF-8, not as CSV for Macintosh")
+		return findHeader(transform.NewReader(text, runes.Map(returnToNewline)), c)
 	}
 	nearest, nearestLine, skipped := []int(nil), 0, 0
 	for line := range bytes.Lines(start) {
@@ -86,6 +87,14 @@ func findHeader(file io.Reader, c Columns) (io.Reader, header, error) {
 		lacks = append(lacks, fmt.Sprintf("%q (--%s-column gives another name)", h.names[column], defaultNames[column]))
 	}
 	return nil, h, fmt.Errorf("line %d: the header has no column %s", nearestLine, strings.Join(lacks, ", and no "))
+}
+
+// returnToNewline is for a file whose lines end in a carriage return alone.
+func returnToNewline(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 // place finds the columns among cells, and lists those that are not there.

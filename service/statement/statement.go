@@ -142,7 +142,7 @@ func (r *reader) row(cells []string) (row Row, isMovement bool, err error) {
 		return row, false, fmt.Errorf("the type %.40q is not debit, capture or credit", cell(typeColumn))
 	case account == "" || len(account) > maxAccountBytes:
 		return row, false, fmt.Errorf("the account must have 1 to %d characters", maxAccountBytes)
-	case strings.Contains(account, "E+") || strings.Contains(account, "e+"):
+	case hasExponent(account):
 		return row, false, errors.New("a spreadsheet has rounded the account to a number with an exponent; import that column as text")
 	default:
 		row.Account = strings.Clone(account) // Otherwise it would keep its whole line in memory.

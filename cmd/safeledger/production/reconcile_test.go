@@ -77,6 +77,9 @@ func TestTheHonestStatementOfARunWithFaultsAgrees(t *testing.T) {
 	}
 	wantIn(t, s.reconcile(2, "--amount-column", "sum"), `line 1: the header has no column "sum"`)
 	wantIn(t, s.reconcile(2, "--no-such-flag"), "unknown flag")
+	compare := "safeledger reconcile --statement " + s.writeStatement(t.TempDir())
+	wantIn(t, s.shell(".", compare, 2), "give the period")
+	wantIn(t, s.shell(".", compare+" --from 2001-03-01 --to 2001-03-31", 2), "none of our rows is between --from and --to")
 }
 
 // moveAtWallet makes a movement behind the ledger's back.
@@ -119,7 +122,11 @@ func TestADebitWithNoPaymentIsRefundedOnce(t *testing.T) {
 	testkit.Equal(t, "payments before any refund", ask[int](t, s.database, `SELECT count(*) FROM payment`), 1)
 
 	wantIn(t, s.reconcile(0, "refund", lost, lost, "--reason", "lost in the restore", "--who", "finance"), "queued 1 queuedBefore 1")
-	wantIn(t, s.reconcile(0, "refund", "--all", "--reason", "the rest"), "queued 1 queuedBefore 0")
+	s.awaitWork()
+	s.run("recover", "fence", "--reason", "restored")
+	wantIn(t, s.reconcile(2, "refund", "--all", "--reason", "too soon"), "run `safeledger recover import` first")
+	wantIn(t, s.reconcile(0, "refund", "--all", "--without-import", "--reason", "the rest"), "queued 1 queuedBefore 0")
+	s.run("recover", "resume", "--reason", "reconciled", "--settle-window", "2s")
 	s.wantCharged()
 	wantIn(t, s.reconcile(0, "refund", lost, lostAndRefunded, "--reason", "again"), "queued 0 queuedBefore 2")
 	s.wantCharged()

@@ -72,3 +72,9 @@ func (s *Store) Adopt(ctx context.Context, c payment.Change, who, why, action st
 	}, []any{nil}, func() { adopted = true }))
 	return adopted && err == nil, err
 }
+
+// ImportedSince reports whether an operator has imported events since a moment.
+func (s *Store) ImportedSince(ctx context.Context, since time.Time) (imported bool, err error) {
+	err = s.read(ctx, query(`SELECT EXISTS (SELECT FROM operator_action WHERE action = 'import' AND at >= $1)`, []any{since}, []any{&imported}, once))
+	return imported, err
+}
