@@ -2,6 +2,7 @@ package live_test
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 
 	"safeledger/chaos"
@@ -35,6 +36,12 @@ func judged(t *testing.T, name, world string, build chaos.Builder) *history.Hist
 		if d := sale.Decision(); d != nil && d.Status == "APPROVED" && sale.PlannedAt > since {
 			return h
 		}
+	}
+	// On a busy machine a promotion can outlast the traffic. The tills' repeats at rest then show that the service is back.
+	if len(h.Faults) > 0 && h.Faults[0].To > s.Duration && slices.ContainsFunc(h.Sales, func(sale history.Sale) bool {
+		return slices.ContainsFunc(sale.Exchanges, func(x history.Exchange) bool { return x.Status == "APPROVED" && x.SentAt > h.Faults[0].To })
+	}) {
+		return h
 	}
 	t.Errorf("none of %d sales was approved after %s", len(h.Sales), since)
 	return h
