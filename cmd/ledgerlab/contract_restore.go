@@ -28,6 +28,14 @@ type restoreCommand struct {
 	walletAccess
 }
 
+func (*restoreCommand) Help() string {
+	return `Give it the same credentials as the run that was cut short. It removes the file once the accounts are back.
+
+Example:
+
+    ledgerlab restore --wallet-url https://wallet.sandbox.example out/contract/restore-k3f9x2m7qa.jsonl`
+}
+
 func (c *restoreCommand) Run(ctx context.Context) error {
 	if !(c.Rate >= 1) {
 		return badInput(errors.New("--rate must be at least 1"))

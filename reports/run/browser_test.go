@@ -88,11 +88,13 @@ func writePages(t *testing.T, dir string) {
 	}
 	assumptions.Outages = []time.Duration{20 * time.Second}
 	trials, sweepErr := assumptions.Sweep(t.Context(), func() {})
+	advice := whatif.New(assumptions, trials)
+	advice.Origins = []whatif.Origin{{Field: "outages", Source: whatif.FromLedger, Note: markup}}
 	for _, err := range []error{err, sweepErr,
 		exposure.New(h, exposure.Whole(h)).Write(filepath.Join(dir, "exposure")),
 		exposure.New(production, history.Window{From: time.Minute, To: 3 * time.Minute}).Write(filepath.Join(dir, "ledger")),
 		cutover.New(h, exposure.Whole(h), cutover.Margins{DeclineRate: 0.01, P99: time.Second}).Write(filepath.Join(dir, "cutover")),
-		whatif.New(assumptions, trials).Write(filepath.Join(dir, "what-if")),
+		advice.Write(filepath.Join(dir, "what-if")),
 	} {
 		if err != nil {
 			t.Fatal(err)
@@ -133,7 +135,7 @@ func TestEveryPageReadsWellInChromium(t *testing.T) {
 	defer closeBrowser()
 	ctx, closeTab := chromedp.NewContext(ctx)
 	defer closeTab()
-	for name, figures := range map[string]int{"engineer": 8, "exposure": 1, "ledger": 1, "cutover": 2, "what-if": 1} {
+	for name, figures := range map[string]int{"engineer": 8, "exposure": 1, "ledger": 2, "cutover": 2, "what-if": 2} {
 		for _, width := range []int64{1280, 360} {
 			if err := chromedp.Do(ctx, chromedp.EmulateViewport(width, 740), chromedp.Navigate("file://"+filepath.Join(dir, name, page.Index))); err != nil {
 				t.Fatal(err)
