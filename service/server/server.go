@@ -20,6 +20,7 @@ import (
 	"safeledger/service/ledger/postgres"
 	"safeledger/service/resilience"
 	"safeledger/service/settings"
+	"safeledger/service/tracing"
 	"safeledger/service/wallet"
 )
 
@@ -64,11 +65,21 @@ func Serve(ctx context.Context, databaseURL string, wiring settings.Wiring, s se
 		return err
 	}
 	defer store.Close()
-	instance, err := service.New(service.Config{
+	config := service.Config{
 		Settings: s, Wiring: wiring, Store: store, WalletTransport: walletTransport, Transport: neighbours, Random: rand.Uint64, Log: log.Logger,
-	})
+	}
+	tracer := tracing.FromEnvironment(running, wiring.Instance, log.Logger)
+	if tracer != nil {
+		defer tracer.Close()
+		config.Store, config.WalletTransport = tracer.Store(store), tracer.Wallet(walletTransport)
+		config.Transport = tracer.Neighbours(neighbours, wiring.FraudURL)
+	}
+	instance, err := service.New(config)
 	if err != nil {
 		return err
+	}
+	if tracer != nil {
+		instance.Handler = tracer.Handler(instance.Handler)
 	}
 	tillPort, err := listen(ctx, "--listen", wiring.Listen, tillTLS)
 	if err != nil {
