@@ -83,12 +83,12 @@ func (a *actor) make(c call) reply {
 		count(result{ignored: true})
 		return reply{outcome: noPermit}
 	}
-	defer pool.release(c.claimant)
 	r, shown := a.send(c)
 	count(shown)
 	if r.outcome == rateLimited && c.gate != nil {
 		c.gate.pause(c.account, r.retryAfter)
 	}
+	pool.release(c.claimant)
 	return r
 }
 
