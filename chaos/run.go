@@ -138,7 +138,10 @@ func (r *run) header(world string) history.Header {
 	return history.Header{
 		Scenario: s.Name, Source: string(s.YAML()), World: world, Seed: s.Seed, Instances: s.Instances,
 		Sink: s.Uses("sink"), Fraud: s.Uses("fraud"), Notify: s.Uses("notify"), Detailed: true,
-		Expect: history.Expect{DeadlineSLI: float64(s.Expect.DeadlineSLI), Drift: s.Expect.Drift, Exercises: s.Expect.Exercises},
+		Expect: history.Expect{
+			DeadlineSLI: float64(s.Expect.DeadlineSLI), Approved: float64(s.Expect.Approved), P99: s.Expect.P99,
+			Drift: s.Expect.Drift, Exercises: s.Expect.Exercises,
+		},
 		Settings: history.Settings{
 			SettleWindow: set.SettleWindow, AuditAfter: set.AuditAfter, HoldTTL: set.HoldTTL, ServerTotal: set.ServerTotal,
 			BreakerOpenMax: set.BreakerOpenMax, BreakerSlowCall: set.BreakerSlowCall, KnownFor: set.StandinKnownFor,

@@ -1,9 +1,7 @@
 package invariants
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"safeledger/invariants/history"
@@ -39,13 +37,10 @@ func deadlineSLI(e *evidence, f *findings) {
 		return
 	}
 	f.Note += fmt.Sprintf("; the objective is %.2f%%", 100*objective)
-	lastSale := slices.MaxFunc(e.Sales, func(a, b history.Sale) int { return cmp.Compare(a.PlannedAt, b.PlannedAt) }).PlannedAt
-	if slices.ContainsFunc(e.Stalls, func(w history.Window) bool {
-		return w.To-w.From > history.Patience/10 && w.From < lastSale+history.Patience
-	}) {
+	if e.generatorLagged() {
 		f.doubt("%s; but the load generator itself lagged", f.Note)
 	} else if float64(inTime) < objective*float64(f.Examined)-1e-9 {
-		e.blameUnlessStarved(f, firstLate, 0, lastSale+history.Patience, "%s", f.Note)
+		e.blameUnlessStarved(f, firstLate, 0, e.lastSale()+history.Patience, "%s", f.Note)
 	}
 }
 

@@ -63,7 +63,7 @@ func Known(name string) error {
 // invariant: it can make a run inconclusive, never failed.
 const FaultsFired = "faults-fired"
 
-// Judge returns a verdict on every invariant, then FaultsFired.
+// Judge returns a verdict on every invariant, then on the scenario's objectives, then FaultsFired.
 func Judge(h *history.History) []verdict.Check {
 	e := gather(h)
 	checks := make([]verdict.Check, 0, len(All)+1)
@@ -75,6 +75,7 @@ func Judge(h *history.History) []verdict.Check {
 		}
 		checks = append(checks, f.Check)
 	}
+	checks = append(checks, objectiveChecks(e)...)
 	checks = append(checks, outsideChecks(e)...)
 	f := findings{verdict.Check{Name: FaultsFired, Verdict: verdict.Pass, Examined: len(h.Faults)}}
 	for i, fault := range h.Faults {

@@ -28,6 +28,7 @@ const (
 	MaxCurrencies  = 20
 	MaxAccounts    = 1_000_000
 	MaxAmount      = 999_999_999_999 // the till API's
+	MaxP99         = 3 * time.Second // A till waits no longer.
 )
 
 const (
@@ -198,6 +199,8 @@ func (s *Scenario) Movements() float64 {
 
 func (e *Expect) complete(f yamlfile.Field) {
 	yamlfile.Between(f.Key("deadline-sli"), e.DeadlineSLI, 0, 1)
+	yamlfile.Between(f.Key("approved"), e.Approved, 0, 1)
+	yamlfile.Between(f.Key("p99"), e.P99, 0, MaxP99)
 	if e.Drift != "" {
 		yamlfile.OneOf(f.Key("drift"), &e.Drift, "none", "some")
 	}

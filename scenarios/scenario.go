@@ -123,9 +123,11 @@ type Trigger struct {
 
 // Expect is what a run must show beyond the money invariants.
 type Expect struct {
-	DeadlineSLI Share    `yaml:"deadline-sli,omitempty"`
-	Drift       string   `yaml:"drift,omitempty"` // none or some; absent: either, if a fault explains it
-	Exercises   []string `yaml:"exercises,omitempty"`
+	DeadlineSLI Share         `yaml:"deadline-sli,omitempty"`
+	Approved    Share         `yaml:"approved,omitempty"` // of the sales that the wallet would have paid
+	P99         time.Duration `yaml:"p99,omitempty"`      // of the time from a sale's planned start to its decision
+	Drift       string        `yaml:"drift,omitempty"`    // none or some; absent: either, if a fault explains it
+	Exercises   []string      `yaml:"exercises,omitempty"`
 }
 
 // AccountNo is the wallet's number for a scenario's nth account.

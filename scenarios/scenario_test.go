@@ -41,7 +41,7 @@ faults:
   - {at: 5s, fault: ledger.failover, stall: 1s}
   - {fault: ledger.clock-offset, delay: -1m}
   - {at: 6s, fault: sink.outage}
-expect: {deadline-sli: 99.9%, drift: some, exercises: [one-answer]}
+expect: {deadline-sli: 99.9%, approved: 95%, p99: 900ms, drift: some, exercises: [one-answer]}
 `
 )
 

@@ -35,7 +35,8 @@ func (s *Scenario) YAML() []byte {
 	top.put("switches", pairs(s.Switches))
 	top.put("sales", lines(s.Sales, Sale.yaml))
 	top.put("faults", lines(s.Faults, Fault.yaml))
-	top.put("expect", flow("deadline-sli", percent(s.Expect.DeadlineSLI), "drift", text(s.Expect.Drift), "exercises", list(s.Expect.Exercises)))
+	top.put("expect", flow("deadline-sli", percent(s.Expect.DeadlineSLI), "approved", percent(s.Expect.Approved), "p99", duration(s.Expect.P99),
+		"drift", text(s.Expect.Drift), "exercises", list(s.Expect.Exercises)))
 	return append(top.written, '\n')
 }
 

@@ -116,7 +116,10 @@ func (r *Runner) runObjectives(ctx context.Context, world string, objectives []O
 		if err != nil {
 			return err
 		}
-		jobs[0].Expect.DeadlineSLI = cmp.Or(o.DeadlineSLI, jobs[0].Expect.DeadlineSLI)
+		expect := &jobs[0].Expect
+		expect.DeadlineSLI = cmp.Or(o.DeadlineSLI, expect.DeadlineSLI)
+		expect.Approved = cmp.Or(o.Approved, expect.Approved)
+		expect.P99 = cmp.Or(o.P99, expect.P99)
 		all = append(all, jobs...)
 	}
 	return r.Run(ctx, Environment{World: world}, all)

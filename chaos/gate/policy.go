@@ -2,8 +2,10 @@ package gate
 
 import (
 	_ "embed"
+	"time"
 
 	"safeledger/internal/yamlfile"
+	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
 )
 
@@ -34,10 +36,13 @@ type SearchPolicy struct {
 	Sample       bool     `yaml:"sample"` // pass whatever faults and lines were reached
 }
 
-// Objective is a scenario for real processes, and the share of its sales that must be decided within 3 s.
+// Objective is a scenario for real processes, and how well its tills must be served.
+// An objective that is absent is the scenario's own.
 type Objective struct {
 	Scenario    string         `yaml:"scenario"`
-	DeadlineSLI yamlfile.Share `yaml:"deadline-sli"` // absent: the scenario's own
+	DeadlineSLI yamlfile.Share `yaml:"deadline-sli"`
+	Approved    yamlfile.Share `yaml:"approved"`
+	P99         time.Duration  `yaml:"p99"`
 }
 
 // Validate implements yamlfile.Validator.
@@ -57,6 +62,8 @@ func validateObjectives(list yamlfile.Field, world string, objectives []Objectiv
 	for i, o := range objectives {
 		entry := list.Item(i)
 		yamlfile.Between(entry.Key("deadline-sli"), o.DeadlineSLI, 0, 1)
+		yamlfile.Between(entry.Key("approved"), o.Approved, 0, 1)
+		yamlfile.Between(entry.Key("p99"), o.P99, 0, scenarios.MaxP99)
 		if _, err := Load(world, []string{o.Scenario}); err != nil {
 			entry.Key("scenario").Errorf("%s", err)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func policyOf(t *testing.T, text string) (*Policy, error) {
@@ -18,8 +19,8 @@ func policyOf(t *testing.T, text string) (*Policy, error) {
 }
 
 func TestAPolicyIsReadAsPeopleWriteIt(t *testing.T) {
-	p, err := policyOf(t, "contract: no\nlive:\n- &a {scenario: baseline, deadline-sli: 99%}\n- {<<: *a, scenario: surge}\n---\n")
-	if err != nil || p.Contract || !slices.Equal(p.Live, []Objective{{"baseline", 0.99}, {"surge", 0.99}}) {
+	p, err := policyOf(t, "contract: no\nlive:\n- &a {scenario: baseline, deadline-sli: 99%, approved: 0.9, p99: 1s}\n- {<<: *a, scenario: surge}\n---\n")
+	if err != nil || p.Contract || !slices.Equal(p.Live, []Objective{{"baseline", 0.99, 0.9, time.Second}, {"surge", 0.99, 0.9, time.Second}}) {
 		t.Errorf("got %+v, %v", p, err)
 	}
 	_, err = policyOf(t, "search: {runs: 10,000}")

@@ -24,7 +24,7 @@ func judged(t *testing.T, name, world string, build chaos.Builder) *history.Hist
 	testkit.Must(t, err)
 	for _, check := range invariants.Judge(h) {
 		// Other tests share the cores here, so a check may be inconclusive, and speed is the gate's to judge.
-		if check.Verdict == verdict.Fail && check.Name != "deadline-sli" || check.Name == invariants.FaultsFired && check.Verdict != verdict.Pass {
+		if check.Verdict == verdict.Fail && !invariants.IsObjective(check.Name) || check.Name == invariants.FaultsFired && check.Verdict != verdict.Pass {
 			t.Errorf("%+v", check)
 		}
 	}

@@ -88,6 +88,8 @@ func simplifications(s *scenarios.Scenario) []edit {
 	}
 	add(func(s *scenarios.Scenario) { s.Legacy = scenarios.Legacy{} },
 		func(s *scenarios.Scenario) { s.Expect.DeadlineSLI = 0 },
+		func(s *scenarios.Scenario) { s.Expect.Approved = 0 },
+		func(s *scenarios.Scenario) { s.Expect.P99 = 0 },
 		func(s *scenarios.Scenario) { s.Switches = nil },
 		func(s *scenarios.Scenario) { s.Wallet.Disconnect = "" },
 		func(s *scenarios.Scenario) { s.Accounts = scenarios.Accounts{} },

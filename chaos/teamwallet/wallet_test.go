@@ -78,7 +78,7 @@ func TestAWalletThatLosesItsOwnRepliesPasses(t *testing.T) {
 	testkit.Equal(t, "faults, with the wallet's own", len(h.Faults), 2)
 	for _, check := range invariants.Judge(h) {
 		// Other tests share the cores here, so a check may be inconclusive, and speed is the gate's to judge.
-		if check.Verdict == verdict.Fail && check.Name != "deadline-sli" || check.Name == invariants.WalletKeepsItsWord && check.Examined == 0 {
+		if check.Verdict == verdict.Fail && !invariants.IsObjective(check.Name) || check.Name == invariants.WalletKeepsItsWord && check.Examined == 0 {
 			t.Errorf("%+v", check)
 		}
 	}

@@ -113,6 +113,9 @@ type Expect struct {
 	DeadlineSLI float64  `json:"deadlineSli"` // 0 to 1
 	Drift       string   `json:"drift"`       // "none", "some", or "" for either
 	Exercises   []string `json:"exercises"`   // checks that must examine something
+
+	Approved float64       `json:"approved,omitempty" since:"2"` // 0 to 1, of the sales that the wallet would have paid
+	P99      time.Duration `json:"p99,omitempty" since:"2"`
 }
 
 // Window is a span of time.

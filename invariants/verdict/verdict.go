@@ -61,4 +61,6 @@ type Run struct {
 	Checks           []Check `json:"checks"`
 	Replay           string  `json:"replay,omitempty"`  // the command that runs it again
 	History          string  `json:"history,omitempty"` // the saved history, relative to the report
+
+	Measures *Measures `json:"measures,omitempty"` // of a run that has a history
 }

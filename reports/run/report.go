@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 
+	"safeledger/invariants"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
 	"safeledger/reports/page"
@@ -60,6 +61,8 @@ func (r *Report) Add(judged verdict.Run, h *history.History) {
 	added := &run{Run: judged}
 	if h != nil {
 		added.Detail, added.Timelines = describe(h), violationTimelines(h, judged.Checks)
+		added.Measures = invariants.Measure(h)
+		added.Detail.Facts = append(added.measureFacts(), added.Detail.Facts...)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -84,11 +84,11 @@ var trailingSpace = regexp.MustCompile(` +\n`)
 // screen when the command ends.
 func (o *overview) terminal() string {
 	var blocks []string
-	rows := []string{"VERDICT\tSCENARIO\tWORLD\tSEED\tPAYMENTS\tIN 3 S\tP99\tWALL\t"}
+	rows := []string{"VERDICT\tSCENARIO\tWORLD\tSEED\t" + measuresHeading + "\tWALL\t"}
 	for _, r := range o.asAdded {
 		if r.Detail != nil {
-			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s\t%s\t%.1f s\t%s", verdictLabel(r.Verdict), page.Line(r.Scenario), page.Line(r.World),
-				r.Seed, page.Count(r.Payments), r.Detail.InTime, page.Line(r.Detail.P99), r.WallSeconds, page.Line(r.problemNames())))
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%.1f s\t%s", verdictLabel(r.Verdict), page.Line(r.Scenario), page.Line(r.World),
+				r.Seed, r.measureCells(), r.WallSeconds, page.Line(r.problemNames())))
 			continue
 		}
 		checks := []string{"VERDICT\tCHECK\tEXAMINED\tNOTE"}

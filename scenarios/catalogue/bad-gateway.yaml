@@ -17,4 +17,4 @@ switches: {rollout.hold-capture-percent: 50}
 faults:
   - {at: 1s, for: 5s, fault: wallet.gateway-error, share: 20%}
   - {at: 1s, for: 5s, fault: wallet.garbled-reply, share: 20%}
-expect: {deadline-sli: 99%, drift: none, exercises: [declined-is-free]}
+expect: {deadline-sli: 99%, approved: 75%, p99: 500ms, drift: none, exercises: [declined-is-free]}

@@ -14,4 +14,4 @@ service:
   revive-every: 2s
   breaker-open: 1s
   breaker-open-max: 2s
-expect: {deadline-sli: 99%, drift: none, exercises: [approved-is-paid, reversed-is-whole, outbox-complete]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [approved-is-paid, reversed-is-whole, outbox-complete]}

@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 2s, for: 4s, fault: wallet.block-account, share: 50%}
-expect: {deadline-sli: 99%, drift: none, exercises: [no-stray-credit]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [no-stray-credit]}

@@ -18,4 +18,4 @@ service:
   max-attempts: 2
   async-permits: 2
 switches: {rollout.hold-capture-percent: 100}
-expect: {deadline-sli: 99%, drift: none, exercises: [holds-end]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end]}

@@ -17,4 +17,4 @@ switches: {rollout.hold-capture-percent: 100}
 faults:
   - {fault: wallet.late-landing, operation: capture, delay: 150ms}
   - {fault: wallet.latency, operation: release, delay: 100ms}
-expect: {deadline-sli: 99%, drift: none, exercises: [holds-end, no-stray-credit]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end, no-stray-credit]}

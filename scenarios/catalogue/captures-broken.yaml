@@ -7,4 +7,4 @@ traffic: {rate: 5}
 switches: {rollout.hold-capture-percent: 10}
 faults:
   - {at: 1m, fault: wallet.gateway-error, operation: capture}
-expect: {deadline-sli: 100%, drift: none, exercises: [holds-end]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end]}

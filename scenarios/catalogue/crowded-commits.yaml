@@ -31,4 +31,4 @@ faults:
   - {at: 4500ms, for: 1s, fault: till.early-reversal}
   - {at: 2s, for: 1s, fault: wallet.unavailable, share: 40%}
   - {at: 3s, for: 1s, fault: wallet.lose-reply, share: 20%}
-expect: {drift: none, exercises: [standin-limits, holds-end, no-stray-credit]}
+expect: {approved: 75%, drift: none, exercises: [standin-limits, holds-end, no-stray-credit]}

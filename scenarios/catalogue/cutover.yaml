@@ -18,4 +18,4 @@ faults:
   - {at: 12s, fault: switches.set, set: {rollout.hold-capture-percent: 10}}
   - {at: 18s, fault: switches.set, set: {rollout.hold-capture-percent: 50}}
   - {at: 34s, fault: switches.set, set: {rollout.hold-capture-percent: 100}}
-expect: {deadline-sli: 99%, drift: none, exercises: [holds-end, kill-switch]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end, kill-switch]}

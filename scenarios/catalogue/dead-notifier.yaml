@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {fault: notify.latency, delay: 30s}
-expect: {deadline-sli: 99%, drift: none, exercises: [approved-is-paid]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 1s, drift: none, exercises: [approved-is-paid]}

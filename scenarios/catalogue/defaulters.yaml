@@ -23,4 +23,4 @@ sales:
 faults:
   - {at: 10s, for: 5s, fault: wallet.unavailable}
   - {at: 150s, for: 5s, fault: wallet.unavailable}
-expect: {deadline-sli: 100%, drift: none, exercises: [standin-limits]}
+expect: {deadline-sli: 100%, approved: 65%, p99: 500ms, drift: none, exercises: [standin-limits]}

@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {fault: till.double-submit}
-expect: {deadline-sli: 99%, drift: none, exercises: [one-answer]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [one-answer]}

@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {fault: till.early-reversal, share: 50%}
-expect: {deadline-sli: 99%, drift: none, exercises: [reversed-is-whole]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [reversed-is-whole]}

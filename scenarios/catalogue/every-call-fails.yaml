@@ -11,4 +11,4 @@ faults:
   - {at: 5s, for: 2s, fault: wallet.latency, operation: capture, delay: 1500ms}
   - {at: 5s, for: 4s, fault: wallet.lose-request, share: 30%}
   - {at: 9s, for: 1m, fault: wallet.unavailable}
-expect: {deadline-sli: 100%, drift: none, exercises: [work-is-paced, standin-limits]}
+expect: {deadline-sli: 100%, approved: 65%, p99: 1.5s, drift: none, exercises: [work-is-paced, standin-limits]}

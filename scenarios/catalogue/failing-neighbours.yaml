@@ -15,4 +15,4 @@ service:
 faults:
   - {at: 1s, for: 3s, fault: fraud.error, share: 50%}
   - {at: 2s, for: 3s, fault: notify.error, share: 50%}
-expect: {deadline-sli: 99%, drift: none, exercises: [neighbours-told]}
+expect: {deadline-sli: 99%, approved: 55%, p99: 500ms, drift: none, exercises: [neighbours-told]}

@@ -21,4 +21,4 @@ faults:
   - {at: 4s, for: 2s, fault: wallet.outage}
   - {at: 7s, for: 2s, fault: wallet.outage}
   - {at: 10s, for: 2s, fault: wallet.outage}
-expect: {deadline-sli: 99%, drift: none, exercises: [declined-is-free]}
+expect: {deadline-sli: 99%, approved: 10%, p99: 500ms, drift: none, exercises: [declined-is-free]}

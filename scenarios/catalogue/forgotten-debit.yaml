@@ -17,4 +17,4 @@ sales:
 faults:
   - {at: 1500ms, fault: switches.set, set: {rollout.hold-capture-percent: 100}}
   - {at: 7s, for: 4s, fault: wallet.forget}
-expect: {drift: none, exercises: [reversed-is-whole, no-stray-credit]}
+expect: {approved: 99%, p99: 500ms, drift: none, exercises: [reversed-is-whole, no-stray-credit]}

@@ -7,4 +7,4 @@ traffic: {rate: 100}
 switches: {rollout.hold-capture-percent: 90}
 faults:
   - {at: 5s, fault: wallet.latency, operation: hold, delay: 5s}
-expect: {deadline-sli: 100%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 100%, approved: 90%, p99: 1.5s, drift: none, exercises: [outcomes-have-cause]}

@@ -15,4 +15,4 @@ service:
 switches: {rollout.hold-capture-percent: 100}
 faults:
   - {fault: wallet.short-holds, delay: 10s}
-expect: {deadline-sli: 99%, drift: none, exercises: [holds-end]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end]}

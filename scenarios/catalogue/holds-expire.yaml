@@ -17,4 +17,4 @@ switches: {rollout.hold-capture-percent: 100}
 faults:
   - {at: 1s, for: 3s, fault: wallet.late-landing, operation: capture, delay: 300ms}
   - {at: 3s, fault: wallet.expire-holds}
-expect: {deadline-sli: 99%, drift: none, exercises: [holds-end, outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end, outcomes-have-cause]}

@@ -8,4 +8,4 @@ service: {hold-ttl: 100s, backoff-max: 1s, reap-every: 5s}
 switches: {rollout.hold-capture-percent: 100}
 faults:
   - {for: 5m, fault: wallet.latency, delay: 400ms}
-expect: {deadline-sli: 100%, drift: none, exercises: [holds-end]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 1s, drift: none, exercises: [holds-end]}

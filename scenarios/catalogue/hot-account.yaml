@@ -15,4 +15,4 @@ service:
 faults:
   - {at: 1s, fault: wallet.bottleneck, account: 1, rate: 50}
   - {at: 1s, fault: till.surge, account: 1, rate: 70}
-expect: {deadline-sli: 99%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 80%, p99: 1.5s, drift: none, exercises: [outcomes-have-cause]}

@@ -8,4 +8,4 @@ worlds: [sim]
 faults:
   - {at: 20s, for: 40s, fault: wallet.lose-reply, share: 40%}
   - {at: 1m, for: 1h, fault: wallet.unavailable}
-expect: {deadline-sli: 99%, drift: none, exercises: [no-stray-credit, comes-to-rest]}
+expect: {deadline-sli: 99%, p99: 500ms, drift: none, exercises: [no-stray-credit, comes-to-rest]}

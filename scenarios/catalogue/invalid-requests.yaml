@@ -15,4 +15,4 @@ service:
 faults:
   - {fault: wallet.invalid-request, account: 1}
   - {at: 1s, for: 1s, fault: till.surge, account: 1, rate: 30}
-expect: {deadline-sli: 99%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 50%, p99: 500ms, drift: none, exercises: [outcomes-have-cause]}

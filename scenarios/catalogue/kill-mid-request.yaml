@@ -17,4 +17,4 @@ service:
 faults:
   - {at: 1s, for: 4s, fault: wallet.latency, operation: debit, delay: 350ms}
   - {at: 3s, for: 2s, fault: service.kill, instance: 1}
-expect: {deadline-sli: 80%, drift: none, exercises: [declined-is-free, reversed-is-whole]}
+expect: {deadline-sli: 80%, approved: 85%, drift: none, exercises: [declined-is-free, reversed-is-whole]}

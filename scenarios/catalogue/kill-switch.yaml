@@ -17,4 +17,4 @@ switches: {rollout.hold-capture-percent: 100}
 faults:
   - {at: 1s, for: 4s, fault: wallet.latency, operation: capture, delay: 400ms}
   - {at: 3s, fault: switches.set, set: {rollout.kill-switch: true}}
-expect: {deadline-sli: 99%, drift: none, exercises: [holds-end, kill-switch]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end, kill-switch]}

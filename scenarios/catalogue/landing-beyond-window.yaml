@@ -16,4 +16,4 @@ service:
   audit-after: 2s,5s,10s
 faults:
   - {at: 1s, for: 3s, fault: wallet.late-landing, operation: debit, share: 25%, delay: 8s}
-expect: {deadline-sli: 99%, drift: some, exercises: [drift-honest, no-stray-credit]}
+expect: {deadline-sli: 99%, approved: 70%, p99: 1.5s, drift: some, exercises: [drift-honest, no-stray-credit]}

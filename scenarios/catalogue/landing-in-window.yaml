@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 1s, for: 4s, fault: wallet.late-landing, operation: debit, share: 25%, delay: 2500ms}
-expect: {deadline-sli: 99%, drift: none, exercises: [declined-is-free, no-stray-credit]}
+expect: {deadline-sli: 99%, approved: 65%, p99: 1.5s, drift: none, exercises: [declined-is-free, no-stray-credit]}

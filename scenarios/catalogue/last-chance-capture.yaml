@@ -8,4 +8,4 @@ switches: {rollout.hold-capture-percent: 100}
 traffic: {rate: 0.3}
 faults:
   - {for: 57m, fault: wallet.gateway-error, operation: capture}
-expect: {deadline-sli: 100%, drift: none, exercises: [holds-end, work-is-paced]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end, work-is-paced]}

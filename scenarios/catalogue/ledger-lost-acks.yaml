@@ -16,4 +16,4 @@ service:
 faults:
   - {at: 1s, for: 3s, fault: wallet.latency, operation: debit, delay: 200ms}
   - {at: 2s, for: 2s, fault: ledger.lose-ack, instance: 1}
-expect: {drift: none, exercises: [one-answer]}
+expect: {approved: 70%, drift: none, exercises: [one-answer]}

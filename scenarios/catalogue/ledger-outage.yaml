@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 2s, for: 4s, fault: ledger.outage}
-expect: {drift: none, exercises: [reversed-is-whole]}
+expect: {approved: 65%, drift: none, exercises: [reversed-is-whole]}

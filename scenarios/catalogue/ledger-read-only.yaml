@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 2s, for: 2s, fault: ledger.read-only}
-expect: {drift: none, exercises: [approved-is-paid]}
+expect: {approved: 85%, drift: none, exercises: [approved-is-paid]}

@@ -17,4 +17,4 @@ faults:
   - {fault: ledger.clock-offset, delay: -90s}
   - {at: 1s, for: 3s, fault: ledger.latency, delay: 150ms}
   - {at: 1s, for: 3s, fault: wallet.late-landing, operation: debit, share: 20%, delay: 1800ms}
-expect: {deadline-sli: 90%, drift: none, exercises: [no-stray-credit]}
+expect: {deadline-sli: 90%, approved: 60%, drift: none, exercises: [no-stray-credit]}

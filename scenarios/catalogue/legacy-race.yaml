@@ -17,4 +17,4 @@ service:
 switches: {rollout.hold-capture-percent: 50}
 faults:
   - {at: 2s, for: 2s, fault: legacy.burst, rate: 60}
-expect: {deadline-sli: 99%, drift: none, exercises: [conservation, outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [conservation, outcomes-have-cause]}

@@ -18,4 +18,4 @@ switches: {rollout.hold-capture-percent: 50}
 faults:
   - {at: 2s, for: 2s, fault: wallet.latency, delay: 200ms}
   - {at: 3s, forever: true, fault: service.kill, instance: 1}
-expect: {drift: none, exercises: [holds-end, outbox-complete]}
+expect: {approved: 85%, drift: none, exercises: [holds-end, outbox-complete]}

@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 1s, for: 6s, fault: wallet.lose-reply, share: 35%}
-expect: {deadline-sli: 99%, drift: none, exercises: [declined-is-free, no-stray-credit]}
+expect: {deadline-sli: 99%, approved: 80%, p99: 2s, drift: none, exercises: [declined-is-free, no-stray-credit]}

@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 1s, for: 4s, fault: wallet.lose-request, share: 25%}
-expect: {deadline-sli: 99%, drift: none, exercises: [declined-is-free, drift-honest]}
+expect: {deadline-sli: 99%, approved: 65%, p99: 2s, drift: none, exercises: [declined-is-free, drift-honest]}

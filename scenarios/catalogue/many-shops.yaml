@@ -19,4 +19,4 @@ service:
 switches: {rollout.hold-capture-percent: 50}
 faults:
   - {at: 5s, fault: operator.reverse}
-expect: {deadline-sli: 99%, drift: none, exercises: [replies-are-true, well-formed, neighbours-told]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [replies-are-true, well-formed, neighbours-told]}

@@ -15,4 +15,4 @@ faults:
   - {at: 7s, fault: operator.close, account: 1}
   - {at: 13s, fault: operator.write-off}
   - {at: 13500ms, fault: operator.lift-bar}
-expect: {drift: none, exercises: [operators-obeyed, exposure-adds-up]}
+expect: {approved: 99%, p99: 500ms, drift: none, exercises: [operators-obeyed, exposure-adds-up]}

@@ -20,4 +20,4 @@ switches: {rollout.hold-capture-percent: 100}
 faults:
   - {at: 1s, for: 2s, fault: wallet.unavailable, operation: capture}
   - {at: 2500ms, for: 9s, fault: wallet.outage}
-expect: {deadline-sli: 99%, drift: none, exercises: [holds-end, outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 15%, p99: 500ms, drift: none, exercises: [holds-end, outcomes-have-cause]}

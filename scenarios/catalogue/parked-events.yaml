@@ -15,4 +15,4 @@ service:
 faults:
   - {fault: sink.refuse, share: 50%}
   - {at: 2500ms, fault: operator.park-events}
-expect: {drift: none, exercises: [outbox-complete]}
+expect: {approved: 99%, p99: 500ms, drift: none, exercises: [outbox-complete]}

@@ -17,4 +17,4 @@ service:
 faults:
   - {at: 1s, for: 2s, fault: wallet.latency, operation: debit, delay: 350ms}
   - {at: 2s, for: 6s, fault: service.pause, instance: 1}
-expect: {deadline-sli: 50%, exercises: [declined-is-free]}
+expect: {deadline-sli: 50%, approved: 65%, exercises: [declined-is-free]}

@@ -17,4 +17,4 @@ faults:
   - {at: 1s, for: 4s, fault: sink.refuse, share: 20%}
   - {at: 1s, for: 4s, fault: sink.latency, share: 10%, delay: 7s}
   - {at: 9s, for: 1s, fault: sink.throttle, delay: 3s}
-expect: {deadline-sli: 99%, drift: none, exercises: [outbox-complete]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [outbox-complete]}

@@ -21,4 +21,4 @@ switches:
   standin.global-cap: 100000
 faults:
   - {at: 1s, fault: wallet.rate-limit, rate: 20}
-expect: {deadline-sli: 99%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 55%, p99: 500ms, drift: none, exercises: [outcomes-have-cause]}

@@ -6,4 +6,4 @@ accounts: {count: 10}
 traffic: {rate: 5, reversals: 30%}
 faults:
   - {at: 5s, forever: true, fault: wallet.gateway-error, operation: credit, account: 1}
-expect: {deadline-sli: 100%, drift: none, exercises: [no-stray-credit, work-is-paced]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 500ms, drift: none, exercises: [no-stray-credit, work-is-paced]}

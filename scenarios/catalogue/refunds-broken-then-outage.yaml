@@ -7,4 +7,4 @@ traffic: {rate: 10, reversals: 1%}
 faults:
   - {fault: wallet.gateway-error, operation: credit}
   - {at: 30s, for: 7s, fault: wallet.outage}
-expect: {deadline-sli: 100%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 100%, approved: 90%, p99: 500ms, drift: none, exercises: [outcomes-have-cause]}

@@ -6,4 +6,4 @@ traffic: {rate: 100}
 faults:
   - {for: 7s, fault: neighbours.outage}
   - {for: 15s, fault: sink.refuse}
-expect: {deadline-sli: 100%, drift: none, exercises: [outbox-complete]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 500ms, drift: none, exercises: [outbox-complete]}

@@ -23,4 +23,4 @@ switches:
 faults:
   - {at: 2s, for: 2s, fault: wallet.unavailable}
   - {at: 4s, for: 4s, fault: wallet.late-landing, operation: debit, delay: 400ms}
-expect: {deadline-sli: 99%, drift: none, exercises: [standin-limits, reversed-is-whole]}
+expect: {deadline-sli: 99%, approved: 60%, p99: 1s, drift: none, exercises: [standin-limits, reversed-is-whole]}

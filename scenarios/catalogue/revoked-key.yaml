@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 1s, fault: operator.revoke-key}
-expect: {deadline-sli: 99%, drift: none, exercises: [operators-obeyed]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [operators-obeyed]}

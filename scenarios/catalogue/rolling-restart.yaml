@@ -17,4 +17,4 @@ faults:
   - {at: 0s, for: 9s, fault: wallet.latency, operation: debit, delay: 200ms}
   - {at: 1s, for: 1s, fault: service.restart, instance: 1}
   - {at: 5s, for: 1s, fault: service.restart, instance: 2}
-expect: {deadline-sli: 100%, drift: none, exercises: [approved-is-paid]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 1s, drift: none, exercises: [approved-is-paid]}

@@ -17,4 +17,4 @@ service:
 faults:
   - {at: 1s, for: 3s, fault: wallet.latency, operation: debit, delay: 200ms}
   - {at: 2s, for: 4s, fault: service.partition, instance: 1}
-expect: {deadline-sli: 50%, exercises: [reversed-is-whole]}
+expect: {deadline-sli: 50%, approved: 55%, exercises: [reversed-is-whole]}

@@ -9,4 +9,4 @@ faults:
   - {fault: wallet.short-holds, delay: 30s}
   - {for: 1m, fault: wallet.latency, operation: capture, delay: 200ms}
 worlds: [sim]
-expect: {deadline-sli: 100%, drift: none, exercises: [holds-end]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 500ms, drift: none, exercises: [holds-end]}

@@ -5,4 +5,4 @@ worlds: [sim]
 with: [sink]
 traffic: {rate: 3, reversals: 20%}
 service: {event-retention: 30s}
-expect: {deadline-sli: 100%, drift: none, exercises: [outbox-complete]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 500ms, drift: none, exercises: [outbox-complete]}

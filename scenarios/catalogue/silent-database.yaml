@@ -16,4 +16,4 @@ service:
 faults:
   - {at: 2s, for: 2s, fault: ledger.silence, instance: 1}
   - {at: 9s, fault: service.disconnect, instance: 2}
-expect: {drift: none, exercises: [approved-is-paid]}
+expect: {approved: 75%, drift: none, exercises: [approved-is-paid]}

@@ -17,4 +17,4 @@ faults:
   - {at: 1s, for: 3s, fault: sink.outage}
   - {at: 2s, for: 1s, fault: service.kill, instance: 1}
   - {at: 5s, for: 1s, fault: service.kill, instance: 2}
-expect: {deadline-sli: 90%, drift: none, exercises: [outbox-complete]}
+expect: {deadline-sli: 90%, approved: 85%, drift: none, exercises: [outbox-complete]}

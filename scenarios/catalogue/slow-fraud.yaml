@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 1s, for: 3s, fault: fraud.latency, delay: 2s}
-expect: {deadline-sli: 99%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 45%, p99: 1.5s, drift: none, exercises: [outcomes-have-cause]}

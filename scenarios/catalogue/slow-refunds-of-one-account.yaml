@@ -8,4 +8,4 @@ traffic: {rate: 2, reversals: 100%}
 faults:
   - {at: 1s, for: 4s, fault: till.surge, account: 1, rate: 60}
   - {for: 5m, fault: wallet.latency, operation: credit, delay: 1800ms, account: 1}
-expect: {deadline-sli: 100%, drift: none, exercises: [work-is-paced]}
+expect: {deadline-sli: 100%, approved: 99%, p99: 500ms, drift: none, exercises: [work-is-paced]}

@@ -19,4 +19,4 @@ service:
   fraud-permits: 8
 faults:
   - {at: 1s, for: 3s, fault: wallet.latency, delay: 3s}
-expect: {deadline-sli: 99%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 15%, p99: 2s, drift: none, exercises: [outcomes-have-cause]}

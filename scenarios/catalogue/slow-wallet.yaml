@@ -17,4 +17,4 @@ service:
   breaker-min-calls: 10
 faults:
   - {at: 1s, for: 5s, fault: wallet.latency, delay: 650ms}
-expect: {deadline-sli: 99%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 60%, p99: 1.5s, drift: none, exercises: [outcomes-have-cause]}

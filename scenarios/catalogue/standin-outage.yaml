@@ -23,4 +23,4 @@ switches:
   standin.global-cap: 150000
 faults:
   - {at: 6s, for: 12s, fault: wallet.outage}
-expect: {deadline-sli: 99%, drift: none, exercises: [standin-limits, exposure-adds-up]}
+expect: {deadline-sli: 99%, approved: 50%, p99: 500ms, drift: none, exercises: [standin-limits, exposure-adds-up]}

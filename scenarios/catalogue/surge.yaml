@@ -17,4 +17,4 @@ service:
 faults:
   - {fault: wallet.latency, delay: 100ms}
   - {at: 2s, for: 2s, fault: till.surge, rate: 150}
-expect: {deadline-sli: 99%, drift: none, exercises: [outcomes-have-cause]}
+expect: {deadline-sli: 99%, approved: 55%, p99: 1s, drift: none, exercises: [outcomes-have-cause]}

@@ -16,4 +16,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 1s, forever: true, fault: neighbours.outage, instance: 1}
-expect: {deadline-sli: 99%, drift: none, exercises: [outbox-complete]}
+expect: {deadline-sli: 99%, approved: 99%, p99: 500ms, drift: none, exercises: [outbox-complete]}

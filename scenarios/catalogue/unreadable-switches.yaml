@@ -7,4 +7,4 @@ traffic: {rate: 5}
 faults:
   - {at: 2s, fault: ledger.outage, operation: sync}
   - {at: 3s, fault: switches.set, set: {rollout.kill-switch: true}}
-expect: {deadline-sli: 100%, drift: none, exercises: [kill-switch]}
+expect: {deadline-sli: 100%, approved: 85%, drift: none, exercises: [kill-switch]}

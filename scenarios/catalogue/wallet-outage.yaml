@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 2s, for: 4s, fault: wallet.outage}
-expect: {deadline-sli: 99%, drift: none, exercises: [declined-is-free]}
+expect: {deadline-sli: 99%, approved: 20%, p99: 500ms, drift: none, exercises: [declined-is-free]}

@@ -15,4 +15,4 @@ service:
   breaker-open-max: 2s
 faults:
   - {at: 1s, for: 4s, fault: wallet.unavailable, share: 30%}
-expect: {deadline-sli: 99%, drift: none, exercises: [declined-is-free]}
+expect: {deadline-sli: 99%, approved: 60%, p99: 500ms, drift: none, exercises: [declined-is-free]}

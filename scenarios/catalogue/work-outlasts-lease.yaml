@@ -7,4 +7,4 @@ sales:
   - {at: 1s, amount: 2500, reverse: 2s}
 faults:
   - {at: 2s, fault: wallet.latency, delay: 1800ms}
-expect: {drift: none, exercises: [comes-to-rest]}
+expect: {approved: 99%, p99: 500ms, drift: none, exercises: [comes-to-rest]}
