@@ -1,8 +1,6 @@
 package chaos
 
 import (
-	"cmp"
-
 	"slices"
 
 	"safeledger/scenarios"
@@ -13,7 +11,7 @@ import (
 // WalletFault is the scenario's ith fault as the wallet takes it.
 func WalletFault(i int, f scenarios.Fault) walletsim.Fault {
 	// A kind that takes no share strikes every request.
-	converted := walletsim.Fault{ID: i, Kind: string(f.Kind), Share: cmp.Or(float64(f.Share), 1), Operation: f.Operation, Delay: f.Delay, Rate: f.Rate}
+	converted := walletsim.Fault{ID: i, Kind: string(f.Kind), Share: float64(f.Share), Operation: f.Operation, Delay: f.Delay, Rate: f.Rate}
 	if f.Account != 0 {
 		converted.Account = scenarios.AccountNo(f.Account)
 	}

@@ -18,9 +18,10 @@ import (
 )
 
 // Once a schema is released, its dump is never written again: a later one gets files of its own.
-var writeFixture = flag.Bool("write-fixture", false, "write the version 1 ledger dump and its answers")
+var writeFixture = flag.String("write-fixture", "", "write a dump of today's schema and its answers, under a name such as v4")
 
-const dumpFile, answersFile = "testdata/ledger-v1.sql", "testdata/ledger-v1.answers"
+func dumpFile(version string) string    { return "testdata/ledger-" + version + ".sql" }
+func answersFile(version string) string { return "testdata/ledger-" + version + ".answers" }
 
 // addedToLookups is the fields that a lookup has gained since version 1.
 var addedToLookups = regexp.MustCompile(`(,"amount":\d+,"currency":"EUR")?,"createdAt":"[^"]+"`)
@@ -41,14 +42,20 @@ func replayAll(s *shop) string {
 	return heard.String()
 }
 
-func TestAVersion1LedgerMigratesOpensAndReplaysItsAnswers(t *testing.T) {
+func TestEachReleasedLedgerMigratesOpensAndReplaysItsAnswers(t *testing.T) {
 	t.Parallel()
-	if *writeFixture {
-		recordFixture(t)
+	if *writeFixture != "" {
+		recordFixture(t, *writeFixture)
 	}
-	dump, err := os.ReadFile(dumpFile)
+	for _, version := range []string{"v1", "v2"} {
+		t.Run(version, func(t *testing.T) { openFixture(t, version) })
+	}
+}
+
+func openFixture(t *testing.T, version string) {
+	dump, err := os.ReadFile(dumpFile(version))
 	testkit.Must(t, err)
-	answers, err := os.ReadFile(answersFile)
+	answers, err := os.ReadFile(answersFile(version))
 	testkit.Must(t, err)
 	url := testkit.Database(t)
 	testkit.Must(t, scratchdb.Exec(t.Context(), url, string(dump)))
@@ -72,7 +79,7 @@ func TestAVersion1LedgerMigratesOpensAndReplaysItsAnswers(t *testing.T) {
 
 func TestMigratingEndsTheStandingOfAnAccountLastSeenShortOfFunds(t *testing.T) {
 	t.Parallel()
-	dump, err := os.ReadFile(dumpFile)
+	dump, err := os.ReadFile(dumpFile("v1"))
 	testkit.Must(t, err)
 	for lackedFunds, want := range map[string]string{"2999-01-01": "false", "1999-01-01": "true"} {
 		url := testkit.Database(t)
@@ -83,7 +90,7 @@ func TestMigratingEndsTheStandingOfAnAccountLastSeenShortOfFunds(t *testing.T) {
 	}
 }
 
-func recordFixture(t *testing.T) {
+func recordFixture(t *testing.T, version string) {
 	s := shopOn(t, ledgertest.New(t))
 	s.switches(standInOn)
 	s.Seed()
@@ -94,6 +101,6 @@ func recordFixture(t *testing.T) {
 	dump, err := exec.CommandContext(t.Context(), testkit.Need(t, "pg_dump"), "--inserts", "--no-owner", "--no-privileges", s.URL).Output()
 	testkit.Must(t, err)
 	dump = regexp.MustCompile(`(?m)^(--.*|\\.*|SET .*|)\n`).ReplaceAll(dump, nil) // comments, psql's commands and one release's settings
-	testkit.Must(t, os.WriteFile(dumpFile, dump, 0o644))
-	testkit.Must(t, os.WriteFile(answersFile, []byte(replayAll(s)), 0o644))
+	testkit.Must(t, os.WriteFile(dumpFile(version), dump, 0o644))
+	testkit.Must(t, os.WriteFile(answersFile(version), []byte(replayAll(s)), 0o644))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"safeledger/walletsim"
+	"safeledger/walletsim/faulty"
 )
 
 func TestRemoteControlMatchesLocalControl(t *testing.T) {
@@ -43,7 +44,7 @@ func TestAWrittenConfigReadsBackTheSame(t *testing.T) {
 		Abandon: true, Defect: "early-expiry", Latency: 1500 * time.Microsecond, V1Only: true, AuthHeader: "A: b", TLSCert: "c", TLSKey: "k",
 		Conditions: walletsim.Conditions{
 			Blocked: []string{"no"}, LegacyRate: 0.1, TopUpRate: 2, LegacyMin: 3, LegacyMax: 4,
-			Faults: []walletsim.Fault{{ID: 5, Kind: walletsim.Latency, Share: 1.0 / 3, Operation: "hold", Delay: 1}, {Kind: walletsim.LoseReply}},
+			Faults: []walletsim.Fault{{ID: 5, Kind: walletsim.Latency, Share: 1.0 / 3, Operation: "hold", Delay: 1}, {Kind: walletsim.LoseReply, Share: faulty.Never}},
 		},
 	}} {
 		path := filepath.Join(t.TempDir(), "wallet.yaml")

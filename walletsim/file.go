@@ -1,6 +1,7 @@
 package walletsim
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -88,7 +89,7 @@ func ParseFault(text string, index int) (Fault, error) {
 }
 
 func (f fileFault) fault() Fault {
-	return Fault{ID: f.ID, Kind: f.Kind, Share: float64(f.Share), Operation: f.Operation, Delay: f.Delay, Account: f.Account, Rate: f.Rate}
+	return Fault{ID: f.ID, Kind: f.Kind, Share: cmp.Or(float64(f.Share), faulty.Never), Operation: f.Operation, Delay: f.Delay, Account: f.Account, Rate: f.Rate}
 }
 
 func (c Config) file() file {
@@ -101,7 +102,7 @@ func (c Config) file() file {
 		f.Accounts = append(f.Accounts, fileAccount(a))
 	}
 	for _, x := range c.Conditions.Faults {
-		f.Faults = append(f.Faults, fileFault{x.ID, x.Kind, yamlfile.Share(x.Share), x.Operation, x.Delay, x.Account, x.Rate})
+		f.Faults = append(f.Faults, fileFault{x.ID, x.Kind, yamlfile.Share(max(0, cmp.Or(x.Share, 1))), x.Operation, x.Delay, x.Account, x.Rate})
 	}
 	return f
 }

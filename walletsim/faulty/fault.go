@@ -24,12 +24,15 @@ const (
 	maxRate  = 100_000
 )
 
+// Never is the Share of a fault that strikes no request. A file writes it as `share: 0`.
+const Never = -1
+
 // Fault applies to a share of the requests. Several faults may apply to one request, which
 // then waits for the sum of their delays.
 type Fault struct {
 	ID        int     // how the journal names it
 	Kind      string  // one of Kinds
-	Share     float64 // from 0, which strikes no request, to 1, which strikes all
+	Share     float64 // of the requests, up to 1; 0 means all of them, and Never none
 	Operation string  // as in the journal; empty for all
 	Delay     time.Duration
 	Account   string  // the only account that it applies to; empty for all
@@ -59,7 +62,7 @@ func (f Fault) Validate() error {
 	switch {
 	case !slices.Contains(kinds, f.Kind):
 		return fmt.Errorf("unknown fault %q: use one of %s", f.Kind, strings.Join(kinds, ", "))
-	case !(f.Share >= 0 && f.Share <= 1):
+	case f.Share != Never && !(f.Share >= 0 && f.Share <= 1):
 		return fmt.Errorf("%s: share %v is not from 0 to 1", f.Kind, f.Share)
 	case f.Operation != "" && !slices.Contains(wire.APIOpNames, f.Operation):
 		return fmt.Errorf("%s: unknown operation %q: use one of %s", f.Kind, f.Operation, strings.Join(wire.APIOpNames, ", "))

@@ -147,9 +147,9 @@ func TestADelayedRequestLandsOrIsAbandoned(t *testing.T) {
 	}
 }
 
-func TestAShareOfZeroStrikesNothing(t *testing.T) {
+func TestAShareOfNeverStrikesNothing(t *testing.T) {
 	withProxy(t, faulty.Options{}, func(p *proxied) {
-		p.set(faulty.Fault{Kind: string(fault.WalletUnavailable)})
+		p.set(faulty.Fault{Kind: string(fault.WalletUnavailable), Share: faulty.Never})
 		if a := p.debit("sale", 1); a.form != "201" {
 			t.Errorf("got %s", a.form)
 		}

@@ -1,6 +1,7 @@
 package faulty
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -46,7 +47,7 @@ func (in *Injector) Draw(t Target, forced []Fault, now time.Duration) (e Effects
 	}
 	for _, f := range in.faults {
 		draw := wire.Mix(attempt, uint64(f.ID))
-		if !f.appliesTo(t) || unitInterval(draw) >= f.Share {
+		if !f.appliesTo(t) || unitInterval(draw) >= cmp.Or(f.Share, 1) {
 			continue
 		}
 		if f, applies := in.applyRate(f, now); applies {

@@ -1,0 +1,22 @@
+# What `ledgerlab gate` runs besides the regressions and the simulated catalogue.
+search: {seeds: [1, 2], runs: 10000, postgres-runs: 40}
+contract: true
+live:
+  - {scenario: baseline, deadline-sli: 99.9%}
+  - {scenario: standin-outage, deadline-sli: 99.9%}
+  - {scenario: lost-replies, deadline-sli: 99%}
+  - {scenario: landing-in-window, deadline-sli: 99%}
+  - {scenario: landing-beyond-window, deadline-sli: 99%}
+  - {scenario: wallet-outage, deadline-sli: 99.9%}
+  - {scenario: kill-mid-request, deadline-sli: 80%}
+  - {scenario: pause-past-sweeper, deadline-sli: 50%}
+  - {scenario: rolling-restart, deadline-sli: 100%}
+  - {scenario: ledger-outage}
+  - {scenario: ledger-lost-acks}
+  - {scenario: double-submit, deadline-sli: 99.9%}
+  - {scenario: early-reversal, deadline-sli: 99%}
+  - {scenario: capture-races-reversal, deadline-sli: 99%}
+  - {scenario: kill-switch, deadline-sli: 99.9%}
+  - {scenario: cap-race, deadline-sli: 99%}
+  - {scenario: blocked-refund, deadline-sli: 99%}
+  - {scenario: sink-outage, deadline-sli: 90%}
