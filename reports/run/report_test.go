@@ -105,6 +105,12 @@ func TestAFailureComesFirstAndNamesItsPaymentInEveryFormat(t *testing.T) {
 		r.Add(good, steady(1000))
 		r.Add(bad, h)
 	})
+	for i := range w.result.Runs {
+		if w.result.Runs[i].Measures == nil {
+			t.Errorf("run %d has no measures", i+1)
+		}
+		w.result.Runs[i].Measures = nil
+	}
 	if want := (Result{1, verdict.Fail, []verdict.Run{good, bad}}); w.verdict != verdict.Fail || !reflect.DeepEqual(w.result, want) {
 		t.Errorf("%s, %+v", w.verdict, w.result)
 	}

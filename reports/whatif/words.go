@@ -110,7 +110,7 @@ func (r *Report) Warnings() []string {
 		warnings = append(warnings, "Do not act on this advice: the whole service decided some sales otherwise than these figures suppose. Tell the service's engineers.")
 	}
 	const busier = 1.5
-	if expected := r.Rows[0].AtStake; r.outagesArePast() && float64(r.Past.AtStake) > busier*expected {
+	if expected := r.Rows[0].AtStake; r.Past != nil && r.outagesArePast() && float64(r.Past.AtStake) > busier*expected {
 		warnings = append(warnings, fmt.Sprintf("Your real outages met %s in sales, but outages as long at a random time of day meet only %s. "+
 			"If outages tend to come when you are busy, raise the sales rate in the assumptions file.", r.Money(r.Past.AtStake), r.Money(round(expected))))
 	}
