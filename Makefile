@@ -12,6 +12,10 @@ BUILD = CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)'
 DECIDING := payment authorize followup wallet resilience outbox api
 COVERED := $(shell printf './service/%s,' $(DECIDING))./cmd/ledgerlab
 
+# These packages also have tests that are too long for the race detector, under the build tag !race.
+WITHOUT_RACE := ./chaos/sim ./chaos/mutants/generated
+TEST_ARGS = $(filter-out -rapid.seed=%,$(ARGS))
+
 .PHONY: help build covered test lint generate chaos gate mutants contract exposure sandbox postgres postgres-image bench install dist
 
 help: ## List the targets. ARGS='...' adds flags to those that run a command.
@@ -26,8 +30,9 @@ covered: ## Build bin/ledgerlab-covered, which also measures which of the servic
 # No cached results: Go cannot see that a test depends on the binaries that it builds.
 # Only some packages know the flag -rapid.seed, so it reaches them as a variable.
 test: export RAPID_SEED := $(or $(patsubst -rapid.seed=%,%,$(filter -rapid.seed=%,$(ARGS))),$(RAPID_SEED),1)
-test: postgres ## Run every test, with the race detector.
-	CGO_ENABLED=1 go test -race -count=1 $(filter-out -rapid.seed=%,$(ARGS)) ./...
+test: postgres ## Run every test, all but a few long ones with the race detector.
+	CGO_ENABLED=1 go test -race -count=1 $(TEST_ARGS) ./...
+	go test -count=1 $(TEST_ARGS) $(WITHOUT_RACE)
 
 lint: $(TOOLS)/golangci-lint ## Check formatting, common mistakes and import directions.
 	$< run --allow-serial-runners ./...

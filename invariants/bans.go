@@ -26,13 +26,20 @@ type ban struct {
 func newBans(list []ban, memory time.Duration) bans {
 	slices.SortFunc(list, func(a, b ban) int { return cmp.Compare(a.From, b.From) })
 	b := bans{byAccount: map[string]spans{}}
-	var latest []ban // of the last few accounts
+	var longest []ban // for a few accounts, the ban that ends last; the latest end comes first
 	for _, next := range list {
 		b.byAccount[next.account] = append(b.byAccount[next.account], next.Window)
-		latest = append(slices.DeleteFunc(latest, func(other ban) bool { return other.account == next.account }), next)
-		if latest = latest[max(0, len(latest)-fewAccounts-1):]; len(latest) > fewAccounts && next.From-latest[0].To <= memory {
+		own := next
+		if at := slices.IndexFunc(longest, func(other ban) bool { return other.account == next.account }); at >= 0 {
+			own.To = max(own.To, longest[at].To)
+			longest = slices.Delete(longest, at, at+1)
+		}
+		if len(longest) >= fewAccounts && next.From-longest[fewAccounts-1].To <= memory {
 			b.all = append(b.all, next.Window)
 		}
+		longest = append(longest, own)
+		slices.SortStableFunc(longest, func(a, b ban) int { return cmp.Compare(b.To, a.To) })
+		longest = longest[:min(len(longest), fewAccounts+1)]
 	}
 	for account, s := range b.byAccount {
 		b.byAccount[account] = s.merged()

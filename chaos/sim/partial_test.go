@@ -1,3 +1,8 @@
+//go:build !race
+
+// These long runs would take ten times as long under the race detector. The catalogue and the generated
+// scenarios run the same code under it.
+
 package sim_test
 
 import (
@@ -7,10 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"safeledger/chaos"
-	"safeledger/chaos/sim"
 	"safeledger/invariants/history"
-	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
 )
 
@@ -24,21 +26,6 @@ func either[T any](quick, full T) T {
 		return full
 	}
 	return quick
-}
-
-// passed runs a scenario, and wants no check to fail.
-func passed(t *testing.T, s *scenarios.Scenario) *history.History {
-	t.Helper()
-	h, err := sim.Run(t.Context(), s, sim.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, check := range chaos.Judge(h, time.Now()).Checks {
-		if check.Verdict == verdict.Fail {
-			t.Errorf("%+v", check)
-		}
-	}
-	return h
 }
 
 func named(t *testing.T, name string) *history.History {

@@ -8,10 +8,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"safeledger/chaos"
 	"safeledger/chaos/search"
 	"safeledger/chaos/sim"
 	"safeledger/internal/testkit"
+	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
@@ -135,4 +138,19 @@ func TestACancelledRunStopsAndGivesNoHistory(t *testing.T) {
 	if h, err := sim.Run(ctx, s, sim.Options{}); h != nil || !errors.Is(err, context.Canceled) {
 		t.Errorf("got a history (%t) and %v", h != nil, err)
 	}
+}
+
+// passed runs a scenario, and wants no check to fail.
+func passed(t *testing.T, s *scenarios.Scenario) *history.History {
+	t.Helper()
+	h, err := sim.Run(t.Context(), s, sim.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, check := range chaos.Judge(h, time.Now()).Checks {
+		if check.Verdict == verdict.Fail {
+			t.Errorf("%+v", check)
+		}
+	}
+	return h
 }
