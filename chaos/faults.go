@@ -53,6 +53,9 @@ func (f *faults) schedule() {
 		if planned.On != nil {
 			continue
 		}
+		if target := planned.Kind.Target(); planned.Varies() && (target == fault.WalletRequests || target == fault.Accounts) {
+			f.running.Go(func() { f.followRamps(i) })
+		}
 		f.pending++
 		f.running.Go(func() {
 			if f.sleepUntil(planned.At + tieBreak(i)) {

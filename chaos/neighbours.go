@@ -79,16 +79,20 @@ func (n *neighbours) fails(w http.ResponseWriter, r *http.Request, call, payment
 	struck := n.faults.onNeighbour(call, paymentID)
 	var delay time.Duration
 	answerer := -1 // the last of the faults that have an answer of their own
+	delayBy := func(i int) time.Duration {
+		f := &n.scenario.Faults[i]
+		return f.Level(arrived.Sub(n.start)-f.At, n.scenario.Span(f)).DelayOf(draw(n.scenario.Seed+uint64(i), paymentID))
+	}
 	for _, i := range struck {
-		if f := n.scenario.Faults[i]; failures[f.Kind] == nil {
-			delay += f.Delay
+		if failures[n.scenario.Faults[i].Kind] == nil {
+			delay += delayBy(i)
 		} else {
 			answerer = i
 		}
 	}
 	callerLeft := !sleep(r.Context(), delay)
 	for _, i := range struck {
-		hit := history.Hit{Fault: i, Call: call, PaymentID: paymentID, Delay: n.scenario.Faults[i].Delay}
+		hit := history.Hit{Fault: i, Call: call, PaymentID: paymentID, Delay: delayBy(i)}
 		if callerLeft {
 			hit.Error = history.Unconfirmed
 		} else if i == answerer {

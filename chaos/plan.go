@@ -2,8 +2,8 @@ package chaos
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
-
 	"slices"
 	"time"
 
@@ -40,7 +40,7 @@ func plan(s *scenarios.Scenario, countStrikes func(i, times int)) []sale {
 	for i, listed := range s.Sales {
 		sales = append(sales, sale{Sale: listed, number: i + 1})
 	}
-	sales = appendTraffic(sales, s, rand.New(rand.NewPCG(s.Seed, 0)), 0, s.Duration, s.Traffic.Rate)
+	sales = appendTraffic(sales, s, rand.New(rand.NewPCG(s.Seed, 0)), 0, s.Duration, s.Traffic.Rate, s.Traffic.RateRamp)
 	for i, f := range s.Faults {
 		if f.Kind == fault.TillSurge {
 			before := len(sales)
@@ -66,7 +66,7 @@ func plan(s *scenarios.Scenario, countStrikes func(i, times int)) []sale {
 // appendSurge appends the sales of a till.surge fault.
 func appendSurge(sales []sale, s *scenarios.Scenario, f scenarios.Fault, random *rand.Rand) []sale {
 	first := len(sales)
-	sales = appendTraffic(sales, s, random, f.At, scheduledEnd(s, f), f.Rate)
+	sales = appendTraffic(sales, s, random, f.At, scheduledEnd(s, f), f.Rate, f.RateRamp)
 	for i := first; i < len(sales); i++ {
 		sales[i].Account = cmp.Or(f.Account, sales[i].Account)
 	}
@@ -105,7 +105,7 @@ func earlyReversal(saleAt time.Duration, random *rand.Rand) time.Duration {
 // that they plan, so that those can be taken out one by one.
 func ListSales(s *scenarios.Scenario) {
 	sales := plan(s, func(int, int) {})
-	s.Traffic.Rate = 0
+	s.Traffic.Rate, s.Traffic.RateRamp, s.Traffic.Hot = 0, scenarios.RateRamp{}, scenarios.HotAccounts{}
 	s.Sales = make([]scenarios.Sale, len(sales))
 	for _, planned := range sales {
 		s.Sales[planned.number-1] = planned.Sale
@@ -119,14 +119,14 @@ func (s *sale) begins() time.Duration { return s.At + min(s.Reverse, 0) }
 
 // appendTraffic cuts the time between from and to into slots of 1/rate seconds, and appends one sale at a
 // random moment of each slot.
-func appendTraffic(sales []sale, s *scenarios.Scenario, random *rand.Rand, from, to time.Duration, rate float64) []sale {
-	count := int((to-from).Seconds()*rate + 0.5)
+func appendTraffic(sales []sale, s *scenarios.Scenario, random *rand.Rand, from, to time.Duration, rate float64, ramp scenarios.RateRamp) []sale {
+	count := int(scenarios.SalesIn(to-from, rate, ramp) + 0.5)
 	sales = slices.Grow(sales, count)
 	for slot := range count {
 		amounts := s.Traffic.Amount
 		next := scenarios.Sale{
-			At:       min(to, from+time.Duration((float64(slot)+random.Float64())/rate*float64(time.Second))),
-			Account:  1 + random.IntN(s.Accounts.Count),
+			At:       min(to, from+time.Duration(secondsFor(float64(slot)+random.Float64(), to-from, rate, ramp)*float64(time.Second))),
+			Account:  drawAccount(s, random),
 			Amount:   amounts.Min + random.Int64N(amounts.Max-amounts.Min+1),
 			Instance: 1 + random.IntN(s.Instances),
 			Scope:    1 + len(sales)%s.Tills.Scopes,
@@ -137,6 +137,31 @@ func appendTraffic(sales []sale, s *scenarios.Scenario, random *rand.Rand, from,
 		sales = append(sales, sale{Sale: next, number: len(sales) + 1})
 	}
 	return sales
+}
+
+// secondsFor is how long it takes to make so many sales, at a rate or, if there is one, along a ramp.
+func secondsFor(sales float64, span time.Duration, rate float64, ramp scenarios.RateRamp) float64 {
+	if ramp == (scenarios.RateRamp{}) {
+		return sales / rate
+	}
+	rising := ramp.Length(span)
+	whileRising := scenarios.SalesIn(rising, rate, ramp)
+	if sales >= whileRising && ramp.To == 0 {
+		return rising.Seconds()
+	} else if sales >= whileRising {
+		return rising.Seconds() + (sales-whileRising)/ramp.To
+	}
+	// As with steady acceleration, the square of the rate grows evenly with the sales made.
+	reached := math.Sqrt(max(0, float64(ramp.From*ramp.From)+2*sales*(ramp.To-ramp.From)/rising.Seconds()))
+	return 2 * sales / max(ramp.From+reached, math.SmallestNonzeroFloat64)
+}
+
+func drawAccount(s *scenarios.Scenario, random *rand.Rand) int {
+	hot := s.Traffic.Hot
+	if hot.Count > 0 && random.Float64() < float64(hot.Share) {
+		return 1 + random.IntN(hot.Count)
+	}
+	return 1 + hot.Count + random.IntN(s.Accounts.Count-hot.Count)
 }
 
 // scheduledEnd is when a timed fault is over.

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"sync"
@@ -139,15 +140,37 @@ func (t *till) serve() {
 
 // pay repeats the key on the next instance until there is a decision or the till's time is up.
 func (t *till) pay(at history.Time, instance int) (decided bool) {
-	until := t.plan.At + history.Patience
-	for ; at < until && t.sleepUntil(at); instance++ {
-		if e := t.send(ask{kind: history.Pay, instance: instance, until: until}); !worthRetrying(e.Code) {
-			return e.Code == http.StatusCreated
+	policy, until := t.scenario.Tills.Retry, t.plan.At+history.Patience
+	var overdue sync.WaitGroup
+	var final atomic.Int64 // the status of a reply that ends the attempts
+	pause := cmp.Or(policy.Every, retryEvery)
+	for attempt := 1; at < until && t.sleepUntil(at) && final.Load() == 0; attempt++ {
+		a := ask{kind: history.Pay, instance: instance + attempt - 1, until: until}
+		waitAtMost(policy.Timeout, &overdue, func() {
+			if e := t.send(a); !worthRetrying(e.Code) {
+				final.CompareAndSwap(0, int64(e.Code))
+			}
+		})
+		if final.Load() != 0 || attempt == policy.Attempts {
+			break
 		}
-		at = t.now() + retryEvery
+		at, pause = t.now()+pause, time.Duration(float64(pause)*cmp.Or(policy.Backoff, 1))
 	}
-	t.sleepUntil(until)
-	return false
+	if overdue.Wait(); final.Load() == 0 {
+		t.sleepUntil(until)
+	}
+	return final.Load() == http.StatusCreated
+}
+
+// waitAtMost does work, and leaves it running in a group if it outlasts a timeout. Zero is no timeout.
+func waitAtMost(timeout time.Duration, group *sync.WaitGroup, work func()) {
+	if timeout == 0 {
+		work()
+		return
+	}
+	waiting, done := context.WithCancel(context.Background())
+	group.Go(func() { defer done(); work() })
+	sleep(waiting, timeout)
 }
 
 // reverse repeats a reversal until it is acknowledged. Its pauses grow to a tenth of the time that it has tried for.

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"slices"
+	"time"
 
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
@@ -32,12 +33,18 @@ func (f *faults) updateWallet() {
 	active := slices.Clone(f.active)
 	f.mu.Unlock()
 	for i, planned := range s.Faults {
+		level := planned.Level(f.now()-planned.At, s.Span(&planned))
 		switch {
 		case !active[i]:
 		case planned.Kind.Target() == fault.WalletRequests:
-			conditions.Faults = append(conditions.Faults, WalletFault(i, planned))
+			struck := WalletFault(i, planned)
+			struck.Share, struck.Rate, struck.Delay, struck.Latency = float64(level.Share), level.Rate, level.Delay, level.Latency
+			if level.Share == 0 && planned.Share > 0 { // Its ramp is at zero, which the wallet would take for all.
+				continue
+			}
+			conditions.Faults = append(conditions.Faults, struck)
 		case planned.Kind == fault.LegacyBurst:
-			conditions.LegacyRate += planned.Rate
+			conditions.LegacyRate += level.Rate
 		case planned.Kind == fault.WalletBlockAccount && planned.Account != 0:
 			conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(planned.Account))
 		case planned.Kind == fault.WalletBlockAccount:
@@ -49,4 +56,15 @@ func (f *faults) updateWallet() {
 		}
 	}
 	f.failOnError("setting the wallet's conditions", f.world.Wallet().Set(f.ctx, conditions))
+}
+
+// followRamps gives the wallet the level of the ith fault in small steps, for as long as that can change.
+func (f *faults) followRamps(i int) {
+	const steps, shortestStep = 200, 10 * time.Millisecond
+	planned := &f.scenario.Faults[i]
+	span := f.scenario.Span(planned)
+	step := max(shortestStep, span/steps)
+	for elapsed := step; elapsed < span+step && f.sleepUntil(planned.At+min(elapsed, span)+tieBreak(len(f.scenario.Faults)+i)); elapsed += step {
+		f.updateWallet()
+	}
 }

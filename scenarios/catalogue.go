@@ -17,6 +17,11 @@ import (
 //go:embed catalogue regressions
 var embedded embed.FS
 
+// Starter is a commented scenario for people to edit.
+//
+//go:embed starter.yaml
+var Starter string
+
 // Catalogue is the named scenarios that ship with ledgerlab, in order of name.
 func Catalogue() ([]*Scenario, error) { return parseEmbedded("catalogue") }
 

@@ -86,7 +86,9 @@ func (s *Scenario) Validate(root yamlfile.Field) {
 	if root.Key("accounts").Key("count").Failed() {
 		s.Accounts.Count = MaxAccounts
 	}
+	s.moveShopsAndCurrencies(root)
 	s.completeVariety(root)
+	s.Tills.Retry.check(root.Key("tills").Key("retry"))
 	s.completeTraffic(root)
 	disconnect := root.Key("wallet").Key("disconnect")
 	yamlfile.Default(disconnect, &s.Wallet.Disconnect, "complete")
@@ -104,6 +106,57 @@ func (s *Scenario) Validate(root yamlfile.Field) {
 	}
 	if n := s.Movements(); n > MaxMovements {
 		root.Key("duration").Errorf("at these rates the run has %.0f sales and legacy movements; the limit is %d", n, MaxMovements)
+	}
+}
+
+func (s *Scenario) moveShopsAndCurrencies(root yamlfile.Field) {
+	if shops := root.Key("shops"); s.Shops != 0 || shops.Written() {
+		if root.Key("tills").Key("scopes").Written() {
+			shops.Errorf("says the same as tills.scopes; keep one")
+		} else if yamlfile.Between(shops, s.Shops, 1, MaxScopes) {
+			s.Tills.Scopes = s.Shops
+		}
+	}
+	if currencies := root.Key("currencies"); len(s.Currencies) > 0 {
+		for i := range s.Currencies {
+			Currency(currencies.Item(i), &s.Currencies[i])
+		}
+		if root.Key("accounts").Key("currency").Written() || len(s.OtherCurrencies) > 0 {
+			currencies.Errorf("takes the place of accounts.currency and other-currencies; remove those")
+		} else if !currencies.Failed() {
+			s.Accounts.Currency, s.OtherCurrencies = s.Currencies[0], s.Currencies[1:]
+		}
+	}
+	s.Shops, s.Currencies = 0, nil
+}
+
+func (r Retry) check(f yamlfile.Field) {
+	const shortest, mostAttempts, steepest = 10 * time.Millisecond, 300, 10
+	if r.Every != 0 || f.Key("every").Written() {
+		yamlfile.Between(f.Key("every"), r.Every, shortest, MaxP99)
+	}
+	if r.Timeout != 0 || f.Key("timeout").Written() {
+		yamlfile.Between(f.Key("timeout"), r.Timeout, shortest, MaxP99)
+	}
+	if r.Attempts != 0 || f.Key("attempts").Written() {
+		yamlfile.Between(f.Key("attempts"), r.Attempts, 1, mostAttempts)
+	}
+	if r.Backoff != 0 || f.Key("backoff").Written() {
+		yamlfile.Between(f.Key("backoff"), r.Backoff, 1, steepest)
+	}
+}
+
+func (s *Scenario) completeHotAccounts(f yamlfile.Field) {
+	hot := &s.Traffic.Hot
+	if *hot == (HotAccounts{}) && !f.Written() {
+		return
+	}
+	if hot.Share == 0 {
+		f.Key("share").Errorf("is needed: the share of the sales that go to the hot accounts, above 0%%")
+	}
+	yamlfile.Between(f.Key("share"), hot.Share, 0, 1)
+	if defaultAndRange(f.Key("count"), &hot.Count, 1, 1, MaxAccounts); hot.Count >= s.Accounts.Count {
+		f.Key("count").Errorf("must be below the number of accounts, which is %d", s.Accounts.Count)
 	}
 }
 
@@ -149,6 +202,11 @@ func (r *Range) Validate(f yamlfile.Field) {
 
 func (s *Scenario) completeTraffic(root yamlfile.Field) {
 	traffic, sales := root.Key("traffic"), root.Key("sales")
+	if ramp := s.Traffic.RateRamp; ramp != (RateRamp{}) {
+		ramp.Check(traffic.Key("rate"), 0, MaxRate, s.Duration)
+		s.Traffic.Rate = ramp.Peak()
+	}
+	s.completeHotAccounts(traffic.Key("hot-accounts"))
 	yamlfile.Between(traffic.Key("rate"), s.Traffic.Rate, 0, MaxRate)
 	s.Traffic.Amount.Validate(traffic.Key("amount"))
 	yamlfile.Between(traffic.Key("reversals"), s.Traffic.Reversals, 0, 1)
@@ -157,7 +215,7 @@ func (s *Scenario) completeTraffic(root yamlfile.Field) {
 	switch {
 	case len(s.Sales) == 0:
 		s.Sales = nil
-		if s.Traffic.Rate == 0 {
+		if s.Traffic.Rate == 0 && !traffic.PartlyUnread() {
 			traffic.Key("rate").Errorf("is needed, in sales a second and above 0, unless the scenario lists its sales")
 		}
 	case s.Traffic.Rate != 0:
@@ -188,10 +246,10 @@ func (s *Scenario) checkDuringTraffic(f yamlfile.Field, at time.Duration) {
 
 // Movements is about how many sales, legacy debits and top-ups a run makes.
 func (s *Scenario) Movements() float64 {
-	n := float64(len(s.Sales)) + (s.Traffic.Rate+s.Legacy.Rate+s.Legacy.TopUps)*s.Duration.Seconds()
+	n := float64(len(s.Sales)) + SalesIn(s.Duration, s.Traffic.Rate, s.Traffic.RateRamp) + (s.Legacy.Rate+s.Legacy.TopUps)*s.Duration.Seconds()
 	for _, f := range s.Faults {
 		if f.Kind == fault.TillSurge || f.Kind == fault.LegacyBurst {
-			n += f.Rate * cmp.Or(f.For, s.Duration-f.At).Seconds()
+			n += SalesIn(s.Span(&f), f.Rate, f.RateRamp)
 		}
 	}
 	return n

@@ -27,10 +27,14 @@ func (s *Scenario) completeFaults(list yamlfile.Field) {
 	hasClockOffset := false
 	for i := range s.Faults {
 		planned, f := &s.Faults[i], list.Item(i)
+		if _, known := planned.Kind.Definition(); !known && kindMeant(planned.Kind) != "" {
+			f.Key("fault").Errorf("%q is not known; did you mean %s?", planned.Kind, kindMeant(planned.Kind))
+		}
 		if !yamlfile.OneOf(f.Key("fault"), &planned.Kind, names...) {
 			continue
 		}
 		definition, _ := planned.Kind.Definition()
+		s.completeVarying(f, planned)
 		planned.checkFields(f, definition)
 		s.completeFault(f, planned, definition)
 		if planned.On != nil {
@@ -60,6 +64,7 @@ func (planned *Fault) checkFields(f yamlfile.Field, definition fault.Definition)
 		{"forever", planned.Forever},
 	} {
 		switch {
+		case !field.given && f.PartlyUnread(): // It may be the field that has the wrong name.
 		case !field.given && slices.Contains(definition.Needs, field.name):
 			f.Key(field.name).Errorf("is needed by %s", planned.Kind)
 		case !field.given || slices.Contains(definition.Fields, field.name):

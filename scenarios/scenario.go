@@ -24,6 +24,10 @@ type Scenario struct {
 	Instances int           `yaml:"instances,omitempty"`
 	With      []string      `yaml:"with,omitempty,flow"` // fraud, notify, sink
 	Accounts  Accounts      `yaml:"accounts,omitempty,flow"`
+	// Shops and Currencies are plainer ways to write Tills.Scopes, and Accounts.Currency with
+	// OtherCurrencies. Validate moves their values there.
+	Shops      int      `yaml:"shops,omitempty"`
+	Currencies []string `yaml:"currencies,omitempty,flow"`
 	// OtherCurrencies are dealt out to the accounts in turn with Accounts.Currency.
 	OtherCurrencies []string          `yaml:"other-currencies,omitempty,flow"`
 	Tills           Tills             `yaml:"tills,omitempty,flow"`
@@ -51,14 +55,32 @@ type Accounts struct {
 type Tills struct {
 	Scopes int `yaml:"scopes,omitempty"` // Every scope uses the same idempotency keys.
 	// Quirks makes tills use odd keys and every spelling that the API allows, and send improper requests too.
-	Quirks bool `yaml:"quirks,omitempty"`
+	Quirks bool  `yaml:"quirks,omitempty"`
+	Retry  Retry `yaml:"retry,omitempty"`
 }
 
-// Traffic is open-loop sales at a steady rate.
+// Retry is how a till repeats a sale's key within its 3 s. The zero value is the till contract's policy.
+type Retry struct {
+	Every    time.Duration `yaml:"every,omitempty"`    // the first pause
+	Backoff  float64       `yaml:"backoff,omitempty"`  // by how much each pause is longer than the last
+	Attempts int           `yaml:"attempts,omitempty"` // the first one included; zero for as many as fit
+	// Timeout is how long the till waits for a reply before it tries again. It still takes a later reply.
+	Timeout time.Duration `yaml:"timeout,omitempty"`
+}
+
+// Traffic is open-loop sales at a rate.
 type Traffic struct {
-	Rate      float64 `yaml:"rate,omitempty"` // sales a second
-	Amount    Range   `yaml:"amount,omitempty"`
-	Reversals Share   `yaml:"reversals,omitempty"`
+	Rate      float64     `yaml:"rate,omitempty"` // sales a second; the peak, if they ramp
+	RateRamp  RateRamp    `yaml:"-" varying:"rate"`
+	Amount    Range       `yaml:"amount,omitempty"`
+	Reversals Share       `yaml:"reversals,omitempty"`
+	Hot       HotAccounts `yaml:"hot-accounts,omitempty"`
+}
+
+// HotAccounts gives the first Count accounts a Share of the sales. The other accounts get the rest.
+type HotAccounts struct {
+	Count int   `yaml:"count,omitempty"`
+	Share Share `yaml:"share,omitempty"`
 }
 
 // Range is of minor units, both ends included.
@@ -111,6 +133,11 @@ type Fault struct {
 	Set       map[string]string `yaml:"set,omitempty"`     // switches.set
 	// Stall is how long, from At, ledger.failover stalls the standby before it kills the primary.
 	Stall time.Duration `yaml:"stall,omitempty"`
+
+	// If one of these is set, Rate, Share or Delay is its peak. Level gives the values at a moment.
+	RateRamp  RateRamp  `yaml:"-" varying:"rate"`
+	ShareRamp ShareRamp `yaml:"-" varying:"share"`
+	Delays    Delays    `yaml:"-" varying:"delay"`
 }
 
 // Trigger names one call made for one listed sale.
@@ -179,6 +206,8 @@ func (s *Scenario) whyNotIn(world string) string {
 			return fmt.Sprintf("fault %d, %s, strikes `on` a call, which only sim can do", i+1, f.Kind)
 		case world != fault.Sim && f.Kind.Target() == fault.Ledger && f.Operation != "":
 			return fmt.Sprintf("fault %d, %s, names an operation, which only sim can do", i+1, f.Kind)
+		case world != fault.Sim && f.Kind.Target() == fault.Ledger && f.Varies():
+			return fmt.Sprintf("fault %d, %s, has a delay that varies, which only sim can do", i+1, f.Kind)
 		case world != fault.Sim && f.Kind.Target() == fault.Ledger && f.Share > 0 && f.Share < 1:
 			return fmt.Sprintf("fault %d, %s, has a share below 100%%, which only sim can do", i+1, f.Kind)
 		}

@@ -51,11 +51,23 @@ func schemaOf(t reflect.Type, name string) object {
 		properties := object{}
 		for field := range t.Fields() {
 			tag, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
-			properties[tag] = schemaOf(field.Type, tag)
+			switch steady := field.Tag.Get("varying"); {
+			case steady != "":
+				properties[steady] = object{"anyOf": []any{properties[steady], schemaOf(field.Type, steady)}}
+			case field.Anonymous:
+				for inner := range field.Type.Fields() {
+					properties[inner.Tag.Get("yaml")] = schemaOf(inner.Type, "")
+				}
+			default:
+				properties[tag] = schemaOf(field.Type, tag)
+			}
 		}
 		schema := object{"type": "object", "additionalProperties": false, "properties": properties}
 		if required, ok := map[string][]string{"": {"duration"}, "sales": {"amount"}, "faults": {"fault"}, "on": {"sale", "call"}}[name]; ok {
 			schema["required"] = required
+		}
+		if level, isRamp := properties["from"]; isRamp {
+			return object{"anyOf": []any{level, object{"$ref": "#/definitions/ramp"}, schema}}
 		}
 		return schema
 	case enums[name] != nil:
@@ -98,6 +110,7 @@ func TestTheSchemaFollowsTheGoTypes(t *testing.T) {
 			"pattern": `^-?([0-9.]+(ns|us|µs|ms|s|m|h))+$`, "minimum": 0, "maximum": 0},
 		"share": object{"description": "30% or 0.3.", "type": []string{"string", "number"},
 			"pattern": `^[0-9.]+ ?%$`, "minimum": 0, "maximum": 1},
+		"ramp":     object{"description": "10 to 50, or 10 to 50 over 2m.", "type": "string", "pattern": ` to `},
 		"value":    object{"type": []string{"string", "number", "boolean"}},
 		"switches": valuesNamed(switches.Names()),
 	}

@@ -27,7 +27,7 @@ func (s *Scenario) YAML() []byte {
 	top.put("with", list(s.With))
 	top.put("accounts", s.Accounts.yaml())
 	top.put("other-currencies", list(s.OtherCurrencies))
-	top.put("tills", flow("scopes", integer(s.Tills.Scopes, 1), "quirks", boolean(s.Tills.Quirks)))
+	top.put("tills", flow("scopes", integer(s.Tills.Scopes, 1), "quirks", boolean(s.Tills.Quirks), "retry", s.Tills.Retry.yaml()))
 	top.put("traffic", s.Traffic.yaml())
 	top.put("legacy", flow("rate", decimal(s.Legacy.Rate), "top-ups", decimal(s.Legacy.TopUps)))
 	top.put("wallet", flow("disconnect", text(zeroIfDefault(s.Wallet.Disconnect, "complete"))))
@@ -51,8 +51,12 @@ func (a Accounts) yaml() string {
 
 func (t Traffic) yaml() string {
 	amount := zeroIfDefault(t.Amount, defaultAmount)
-	return flow("rate", decimal(t.Rate), "amount", flow("min", integer(amount.Min, 0), "max", integer(amount.Max, 0)),
-		"reversals", percent(t.Reversals))
+	return flow("rate", orRamp(decimal(t.Rate), t.RateRamp, decimal), "amount", flow("min", integer(amount.Min, 0), "max", integer(amount.Max, 0)),
+		"reversals", percent(t.Reversals), "hot-accounts", flow("count", integer(t.Hot.Count, 0), "share", percent(t.Hot.Share)))
+}
+
+func (r Retry) yaml() string {
+	return flow("every", duration(r.Every), "backoff", decimal(r.Backoff), "attempts", integer(r.Attempts, 0), "timeout", duration(r.Timeout))
 }
 
 func (s Sale) yaml() string {
@@ -69,9 +73,10 @@ func (f Fault) yaml() string {
 	} else if f.Kind != fault.LedgerClockOffset {
 		at = yamlfile.Duration(f.At)
 	}
-	return flow("at", at, "on", on, "for", duration(f.For), "forever", boolean(f.Forever), "fault", text(string(f.Kind)), "share", percent(zeroIfDefault(f.Share, 1)),
-		"operation", text(f.Operation), "delay", duration(f.Delay), "instance", integer(f.Instance, 0),
-		"account", integer(f.Account, 0), "rate", decimal(f.Rate), "set", pairs(f.Set), "stall", duration(f.Stall))
+	return flow("at", at, "on", on, "for", duration(f.For), "forever", boolean(f.Forever), "fault", text(string(f.Kind)),
+		"share", orRamp(percent(zeroIfDefault(f.Share, 1)), f.ShareRamp, Share.String),
+		"operation", text(f.Operation), "delay", f.Delays.yaml(f.Delay), "instance", integer(f.Instance, 0),
+		"account", integer(f.Account, 0), "rate", orRamp(decimal(f.Rate), f.RateRamp, decimal), "set", pairs(f.Set), "stall", duration(f.Stall))
 }
 
 // mapping leaves out an entry whose value is "", which is what each of the

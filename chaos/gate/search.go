@@ -10,8 +10,10 @@ import (
 	"slices"
 
 	"safeledger/chaos/search"
+	"safeledger/chaos/sim"
 	"safeledger/invariants/verdict"
 	"safeledger/reports/run"
+	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
 )
 
@@ -80,25 +82,30 @@ func (r *Runner) writeJSON(name string, value any) error {
 	return os.WriteFile(filepath.Join(r.out, name), text, 0o644)
 }
 
-// reportFailure writes the shrunk scenario to a file, replays it into the report, and prints what broke.
 func (r *Runner) reportFailure(ctx context.Context, o search.Options, f *search.Failure) error {
 	s := f.Scenario
 	s.Name = fmt.Sprintf("%s-%d-%d", f.Invariant, o.Seed, f.Number)
 	s.About = fmt.Sprintf("Shrunk from scenario %d of search seed %d, which broke %s.", f.Number, o.Seed, f.Invariant)
+	env := Environment{World: fault.Sim, Postgres: o.Postgres}
+	return r.reportShrunk(ctx, env, o.Ledgers[0], s, f.Invariant, fmt.Sprintf("after %.1f s of search", f.After.Seconds()))
+}
+
+// reportShrunk writes a shrunk scenario to a file, replays it into the report, and prints what broke and when.
+func (r *Runner) reportShrunk(ctx context.Context, env Environment, ledger *sim.Postgres, s *scenarios.Scenario, invariant, when string) error {
 	job, err := r.saveFailure(s)
 	if err != nil {
 		return err
 	}
-	replay, h, err := r.runJob(ctx, Environment{World: fault.Sim, Postgres: o.Postgres}, job, o.Ledgers[0])
+	replay, h, err := r.runJob(ctx, env, job, ledger)
 	if err != nil {
 		return err
 	}
-	broken := slices.IndexFunc(replay.Checks, func(c verdict.Check) bool { return c.Name == f.Invariant && c.Verdict == verdict.Fail })
+	broken := slices.IndexFunc(replay.Checks, func(c verdict.Check) bool { return c.Name == invariant && c.Verdict == verdict.Fail })
 	if broken < 0 {
-		return fmt.Errorf("%s broke %s once and not on replay: the simulation is not deterministic", job.Argument, f.Invariant)
+		return fmt.Errorf("%s broke %s once and not on replay: the simulation is not deterministic", job.Argument, invariant)
 	}
 	violation := replay.Checks[broken].Violations[0]
-	fmt.Fprintf(r.progress, "\n%s broke after %.1f s of search. Shrunk to %s:\n\n%s\n%s\n%s\nOnce it is fixed, move the file to scenarios/regressions/.\n\n",
-		f.Invariant, f.After.Seconds(), job.Argument, s.YAML(), violation.Message, run.Timeline(h, violation.Key, violation.PaymentID))
+	fmt.Fprintf(r.progress, "\n%s broke %s. Shrunk to %s:\n\n%s\n%s\n%s\nOnce it is fixed, move the file to scenarios/regressions/.\n\n",
+		invariant, when, job.Argument, s.YAML(), violation.Message, run.Timeline(h, violation.Key, violation.PaymentID))
 	return nil
 }

@@ -19,6 +19,8 @@ const (
 	// reseeds is how many seeds a smaller scenario may try. Taking anything out
 	// shifts every later call, so a race may show only under another seed.
 	reseeds = 8
+	// manyMovements is more than a generated scenario has. Beyond it, the traffic is cut down before its sales are listed.
+	manyMovements = 10_000
 )
 
 // Shrink simplifies s for as long as the same check fails.
@@ -74,6 +76,9 @@ type edit = func(*scenarios.Scenario)
 func simplifications(s *scenarios.Scenario) []edit {
 	var edits []edit
 	add := func(more ...edit) { edits = append(edits, more...) }
+	if s.Movements() > manyMovements {
+		add(halveDuration, halveRate)
+	}
 	add(chaos.ListSales)
 	for size := len(s.Sales) / 2; size > 0; size /= 2 {
 		for from := 0; from < len(s.Sales); from += size {
@@ -96,6 +101,7 @@ func simplifications(s *scenarios.Scenario) []edit {
 		func(s *scenarios.Scenario) { s.Traffic.Amount = scenarios.Range{} },
 		func(s *scenarios.Scenario) { s.OtherCurrencies = nil },
 		func(s *scenarios.Scenario) { s.Tills.Quirks = false },
+		func(s *scenarios.Scenario) { s.Tills.Retry = scenarios.Retry{} },
 		dropScopes, dropInstance, trimDuration)
 	for _, name := range slices.Sorted(maps.Keys(s.Switches)) {
 		add(func(s *scenarios.Scenario) { delete(s.Switches, name) })
@@ -114,6 +120,9 @@ func simplifications(s *scenarios.Scenario) []edit {
 	}
 	for i := range s.Faults {
 		add(func(s *scenarios.Scenario) { s.Faults[i].Share = 0 },
+			func(s *scenarios.Scenario) { s.Faults[i].ShareRamp = scenarios.ShareRamp{} },
+			func(s *scenarios.Scenario) { s.Faults[i].RateRamp = scenarios.RateRamp{} },
+			func(s *scenarios.Scenario) { s.Faults[i].Delays = scenarios.Delays{} },
 			func(s *scenarios.Scenario) { s.Faults[i].Forever = false },
 			func(s *scenarios.Scenario) { s.Faults[i].At = s.Faults[i].At.Truncate(time.Second) },
 			func(s *scenarios.Scenario) { s.Faults[i].For = s.Faults[i].For.Round(time.Second) },
@@ -160,4 +169,16 @@ func trimDuration(s *scenarios.Scenario) {
 		last = max(last, f.At)
 	}
 	s.Duration = min(s.Duration, last.Truncate(time.Second)+time.Second)
+}
+
+// halveDuration keeps the first half of a scenario, with the faults that start in it.
+func halveDuration(s *scenarios.Scenario) {
+	s.Duration /= 2
+	s.Faults = slices.DeleteFunc(s.Faults, func(f scenarios.Fault) bool { return f.At >= s.Duration })
+}
+
+func halveRate(s *scenarios.Scenario) {
+	s.Traffic.Rate /= 2
+	s.Traffic.RateRamp.From /= 2
+	s.Traffic.RateRamp.To /= 2
 }

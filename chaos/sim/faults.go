@@ -52,6 +52,7 @@ type injection struct {
 	*scenarios.Fault
 	index int // in the scenario
 	began time.Time
+	span  time.Duration // over which its values ramp
 }
 
 // Inject implements chaos.World. It never waits, since a trigger calls it from inside an instance.
@@ -68,7 +69,7 @@ func (w *world) Inject(_ context.Context, i int, f scenarios.Fault) (func(contex
 	}
 	w.state.Lock()
 	defer w.state.Unlock()
-	injected := &injection{&f, i, time.Now()}
+	injected := &injection{&f, i, time.Now(), w.Scenario.Span(&f)}
 	w.faults = append(w.faults, injected)
 	return func(context.Context) error {
 		w.state.Lock()

@@ -59,10 +59,14 @@ func (s *strikes) add(h hit) {
 }
 
 func (q *queryOutcome) delay(h hit) {
+	delay := h.Delay
+	if h.Varies() {
+		delay = h.Level(time.Since(h.began), h.span).DelayOf(h.hash)
+	}
 	if h.when == "after" || h.oneInTwo() {
-		q.delayAfter += h.Delay
+		q.delayAfter += delay
 	} else {
-		q.delayBefore += h.Delay
+		q.delayBefore += delay
 	}
 }
 

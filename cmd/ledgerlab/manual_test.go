@@ -81,6 +81,9 @@ func TestExitCodesAndMessagesSayWhatHappened(t *testing.T) {
 		{`ledgerlab merge s1 s2 s3`, "did not finish", 3},
 		{base + `expect: {drift: some}' | ledgerlab run /dev/stdin --out r || ledgerlab merge s1 s2 r`, "FAIL r: stdin", 1},
 		{`echo 'live: [{scenario: baseline, deadline-sli: 30}]' > p.yaml; ledgerlab gate --policy p.yaml`, "p.yaml:1", 2},
+		{`ledgerlab init && ledgerlab run scenario.yaml --seeds 2`, "scenario under 2 seeds", 0},
+		{`ledgerlab init`, "there already", 2},
+		{base + `expect: {drift: some}' > s.yaml; ledgerlab run s.yaml --seeds 3`, "drift-honest-shrunk.yaml", 1},
 		{`ledgerlab list`, "wallet.late-landing", 0},
 		{`for c in $(ledgerlab --help | sed -n '/^Commands:/,$s/^  \([a-z]\{1,\}\).*/\1/p'); do ledgerlab $c --help | grep -q "ledgerlab $c" && ledgerlab $c --help | grep -q Example || exit 9; echo $c; done`, "search", 0},
 	} {

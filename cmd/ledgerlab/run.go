@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/alecthomas/kong"
 
@@ -19,17 +21,19 @@ type runCommand struct {
 	World     string   `default:"sim" enum:"sim,live,docker" help:"sim, live or docker."`
 	Ledger    string   `default:"memory" enum:"memory,postgres" help:"The sim world's store: memory, or postgres for the production SQL."`
 	Seed      uint64   `placeholder:"N" help:"Replaces each scenario's own seed; from 1."`
+	Seeds     *int     `placeholder:"N" help:"Run each scenario under N seeds, from its own on, on every core. A simulated failure is shrunk."`
 	runnerFlags
 	OwnWallet ownWalletFlags `embed:"" group:"Against your own wallet, with --world live:"`
 }
 
 func (*runCommand) Help() string {
 	return "Examples:\n\n  ledgerlab run\n  ledgerlab run late-landing --seed 7 --ledger postgres\n  ledgerlab run my-scenario.yaml --world live\n" +
+		"  ledgerlab run my-scenario.yaml --seeds 200\n" +
 		"  ledgerlab run --world live --wallet-url http://127.0.0.1:8090 --accounts A,B,C"
 }
 
 func (c *runCommand) Run(ctx context.Context, line *kong.Context) error {
-	if err := c.OwnWallet.check(c.World, line); err != nil {
+	if err := cmp.Or(c.OwnWallet.check(c.World, line), c.checkSeeds()); err != nil {
 		return badInput(err)
 	}
 	return c.judgeSupervised(ctx, "Scenarios", func(runner *gate.Runner) error {
@@ -43,6 +47,24 @@ func (c *runCommand) Run(ctx context.Context, line *kong.Context) error {
 		if c.OwnWallet.WalletURL != "" {
 			return c.OwnWallet.run(ctx, runner, c.Out, jobs, len(c.Scenarios) > 0)
 		}
-		return runner.Run(ctx, gate.Environment{World: c.World, Postgres: c.Ledger == "postgres" && c.World == fault.Sim}, jobs)
+		env := gate.Environment{World: c.World, Postgres: c.Ledger == "postgres" && c.World == fault.Sim}
+		if c.Seeds != nil {
+			return runner.Sweep(ctx, env, jobs, *c.Seeds)
+		}
+		return runner.Run(ctx, env, jobs)
 	})
+}
+
+// maxSeeds bounds the verdicts that a sweep holds in memory.
+const maxSeeds = 100_000
+
+func (c *runCommand) checkSeeds() error {
+	switch {
+	case c.Seeds == nil:
+	case *c.Seeds < 1 || *c.Seeds > maxSeeds:
+		return fmt.Errorf("--seeds must be from 1 to %d, not %d", maxSeeds, *c.Seeds)
+	case c.OwnWallet.WalletURL != "":
+		return errors.New("--seeds cannot be used with --wallet-url; choose one seed with --seed")
+	}
+	return nil
 }

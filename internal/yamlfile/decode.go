@@ -1,8 +1,10 @@
 package yamlfile
 
 import (
+	"cmp"
 	"encoding"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +19,7 @@ func decode(f Field, node *yaml.Node, into reflect.Value) {
 	}
 	node = resolve(node)
 	_, isText := into.Addr().Interface().(encoding.TextUnmarshaler)
+	_, isRamp := into.Addr().Interface().(ramp)
 	kind := into.Kind()
 	isContainer := !isText && (kind == reflect.Struct || kind == reflect.Map || kind == reflect.Slice)
 	switch {
@@ -30,6 +33,8 @@ func decode(f Field, node *yaml.Node, into reflect.Value) {
 			into.Set(reflect.New(into.Type().Elem()))
 		}
 		decode(f, node, into.Elem())
+	case isRamp && node.Kind == yaml.ScalarNode:
+		decodeRamp(f, node, into)
 	case !isContainer && node.Kind != yaml.ScalarNode:
 		f.unreadable("must be a single value, not a list or a mapping")
 	case !isContainer:
@@ -94,12 +99,40 @@ func decodeStruct(f Field, node *yaml.Node, into reflect.Value) {
 		at := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) })
 		if at < 0 {
 			if field := f.Key(name); field.noteKey(pair[0].Line) && !f.file.full() {
-				field.unreadable("there is no such field; %s", Suggest(name, names))
+				field.unreadable("there is no such field; %s", cmp.Or(f.adviceOn(name), Suggest(name, names)))
 			}
 		} else if field := f.Key(names[at]); field.noteKey(pair[0].Line) {
-			decode(field, pair[1], values[at])
+			decode(field, pair[1], destination(into, names[at], values[at], resolve(pair[1])))
 		}
 	}
+}
+
+// destination is where a field's node goes. A ramp or a mapping goes to the field with the tag
+// `varying:"NAME"`, if the struct has one.
+func destination(parent reflect.Value, name string, steady reflect.Value, node *yaml.Node) reflect.Value {
+	if varies(node) {
+		for field, value := range parent.Fields() {
+			if field.Tag.Get("varying") == name {
+				return value
+			}
+		}
+	}
+	return steady
+}
+
+// Adviser is a file's value that knows what people mean by some names that it does not have.
+type Adviser interface {
+	// Advise says what to write instead of a name, or is "". mapping is a path without list indexes.
+	Advise(mapping, name string) string
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+func (f Field) adviceOn(name string) string {
+	if f.file.adviser == nil {
+		return ""
+	}
+	return f.file.adviser.Advise(listIndex.ReplaceAllString(f.path, ""), strings.ReplaceAll(strings.ToLower(name), "_", "-"))
 }
 
 func fieldsOf(v reflect.Value) (names []string, values []reflect.Value) {

@@ -25,6 +25,7 @@ type file struct {
 	name     string
 	lines    map[string]int // by path, for what the file spells out
 	problems []problem
+	adviser  Adviser // or nil
 }
 
 type problem struct {
@@ -64,8 +65,7 @@ func (f Field) Written() bool {
 // out, at its parent's. Only a field's first problem is kept, and none within or
 // around a field that could not be read: those would only repeat it.
 func (f Field) Errorf(format string, args ...any) {
-	unreadablePart := func(p problem) bool { return p.unreadable && within(p.path, f.path) }
-	if !slices.ContainsFunc(f.file.problems, unreadablePart) {
+	if !f.PartlyUnread() {
 		f.record(f.line(), false, format, args)
 	}
 }
@@ -73,6 +73,11 @@ func (f Field) Errorf(format string, args ...any) {
 // Failed reports whether the field, or anything within it, has a problem.
 func (f Field) Failed() bool {
 	return slices.ContainsFunc(f.file.problems, func(p problem) bool { return within(p.path, f.path) })
+}
+
+// PartlyUnread reports whether the field, or anything within it, could not be read, as when it has an unknown name.
+func (f Field) PartlyUnread() bool {
+	return slices.ContainsFunc(f.file.problems, func(p problem) bool { return p.unreadable && within(p.path, f.path) })
 }
 
 // unreadable records that the field's text could not be read at all, as opposed to breaking a rule.

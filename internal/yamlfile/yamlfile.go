@@ -72,6 +72,7 @@ func read(name string, data []byte, into any) error {
 		return syntaxError(name, data, err)
 	}
 	root := Root(name)
+	root.file.adviser, _ = into.(Adviser)
 	if document != nil {
 		left := budget{values: MaxValues, bytes: MaxBytes}
 		if !left.spend(document, 0) {

@@ -41,7 +41,7 @@ func (e *Effects) add(f Fault, t Target, draw uint64) {
 	onReply := replyIntact
 	switch f.kind() {
 	case fault.WalletLatency, fault.WalletLateLanding, fault.WalletBottleneck:
-		e.Delay = min(e.Delay+f.Delay, MaxDelay)
+		e.Delay = min(e.Delay+f.Delay+f.Latency.Draw(draw), MaxDelay)
 		e.NeverAbandoned = e.NeverAbandoned || f.kind() == fault.WalletLateLanding
 	case fault.WalletUnavailable:
 		e.forceResult(wire.Unavailable)

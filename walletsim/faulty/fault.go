@@ -37,6 +37,8 @@ type Fault struct {
 	Delay     time.Duration
 	Account   string  // the only account that it applies to; empty for all
 	Rate      float64 // requests per second, for a rate limit or a bottleneck
+	// Latency makes a latency or a late landing differ from request to request. It adds to Delay.
+	Latency fault.Latency `json:",omitzero"`
 }
 
 // Kinds names the kinds of fault that strike single requests.
