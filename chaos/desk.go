@@ -17,7 +17,7 @@ import (
 
 // Desk is how an operator's commands reach a world's ledger. audited says whether the audit trail gained a line.
 type Desk interface {
-	// Change tries to redrive, close or write off a payment, or to lift the bar on its account.
+	// Change tries to redrive, close, write off or collect a payment, or to lift the bar on its account.
 	Change(ctx context.Context, command fault.Kind, p payment.Payment) (done, audited bool)
 	RevokeKey(ctx context.Context, key string) (audited bool, err error)
 	SetSwitches(ctx context.Context, changes map[string]string) error
@@ -39,9 +39,11 @@ var Signature = operate.Signature{Who: "ledgerlab", Why: "a step of the scenario
 
 // Change implements Desk.
 func (d ServiceDesk) Change(ctx context.Context, command fault.Kind, p payment.Payment) (done, audited bool) {
-	return d.Audited(ctx, func() bool {
+	return d.AuditedChange(ctx, command, p, func() bool {
 		var err error
 		switch command {
+		case fault.OperatorCollect:
+			_, err = d.Collect(ctx, p.ID, Signature)
 		case fault.OperatorClose:
 			_, err = d.Close(ctx, p.ID, Signature)
 		case fault.OperatorWriteOff:
@@ -100,4 +102,11 @@ func (d ServiceDesk) Audited(ctx context.Context, command func() (done bool)) (d
 	done = command()
 	after, _ := d.Store.Actions(ctx, "", most)
 	return done, len(after) > len(before) && after[0].Who == Signature.Who && after[0].Why == Signature.Why
+}
+
+// AuditedChange is Audited for a command on a payment. A collection that is asked for again succeeds, and counts as done only if it leaves a trace.
+func (d ServiceDesk) AuditedChange(ctx context.Context, command fault.Kind, p payment.Payment, give func() (done bool)) (done, audited bool) {
+	done, audited = d.Audited(ctx, give)
+	repeated := command == fault.OperatorCollect && p.CollectionAsked && (p.Collecting() || p.State == payment.Debited || p.State == payment.Captured)
+	return done && (audited || !repeated), audited
 }

@@ -114,7 +114,7 @@ func (r *run) targets(planned scenarios.Fault) []payment.Payment {
 	r.eachPayment(func(p *payment.Payment) {
 		switch {
 		case planned.Account != 0 && p.Account != scenarios.AccountNo(planned.Account):
-		case p.Queue == payment.QueueDead || p.Exposure == payment.ExposureOpen:
+		case p.Queue == payment.QueueDead || p.Exposure == payment.ExposureOpen || planned.Kind == fault.OperatorCollect && p.Unpaid():
 			likely = keep(likely, p, likelyTargets)
 		default:
 			others = keep(others, p, otherTargets)
@@ -133,7 +133,7 @@ func (r *run) eachPayment(visit func(*payment.Payment)) {
 }
 
 func standingOf(p *payment.Payment) history.Standing {
-	return history.Standing{State: string(p.State), Queue: string(p.Queue), Exposure: string(p.Exposure), Work: p.Work()}
+	return history.Standing{State: string(p.State), Queue: string(p.Queue), Exposure: string(p.Exposure), Work: p.Work(), HoldEnded: p.EndedHoldID != ""}
 }
 
 func (r *run) noteCommand(command history.Command) {

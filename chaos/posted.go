@@ -112,6 +112,10 @@ func (p *posted) textField(name string) (text *string, common bool) {
 		return &p.PaymentID, false
 	case "idempotencyKey":
 		return &p.Body.Key, false
+	case "walletId":
+		return &p.Body.WalletID, false
+	case "creditId":
+		return &p.Body.CreditID, false
 	case "accountNo":
 		return &p.Body.Account, false
 	case "type":

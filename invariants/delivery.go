@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -37,8 +38,8 @@ func (e *evidence) checkDeliveries(f *findings) {
 		switch reached := len(arrivals[c]); {
 		case c == nil || d.Seq < 1 || d.Seq > len(c.events) || c.events[d.Seq-1].Type != d.Type:
 			f.blame(c, "the sink received %s number %d of %s, which the ledger never committed", d.Type, d.Seq, d.PaymentID)
-		case e.Detailed && d.Body != c.bodyOf(c.events[d.Seq-1]):
-			f.blame(c, "event %d says %+v, and the ledger %+v", d.Seq, d.Body, c.bodyOf(c.events[d.Seq-1]))
+		case e.Detailed && d.Body != e.bodyOf(c, d):
+			f.blame(c, "event %d says %+v, and the ledger and the journal %+v", d.Seq, d.Body, e.bodyOf(c, d))
 		case d.Seq > reached+1:
 			f.blame(c, "the sink received event %d before event %d", d.Seq, reached+1)
 		case d.Seq > reached:
@@ -68,8 +69,31 @@ func (e *evidence) retryQueue() time.Duration {
 	return time.Duration(len(refused)/retriesPerRound) * (2*time.Second + e.more.PollEvery)
 }
 
-func (c *caseFile) bodyOf(event history.Event) history.EventBody {
-	return history.EventBody{Money: c.money(), Time: event.At, Scope: c.Scope, Key: c.Key, Mode: c.Mode, From: event.From, To: event.To, Reason: c.Reason}
+// bodyOf is what a delivery must say. A real world may run an earlier release, whose events name no movements.
+func (e *evidence) bodyOf(c *caseFile, d *history.Delivery) history.EventBody {
+	event := c.events[d.Seq-1]
+	body := history.EventBody{Money: c.money(), Time: event.At, Scope: c.Scope, Key: c.Key, Mode: c.Mode, From: event.From, To: event.To, Reason: c.Reason}
+	if e.exact() || d.Body.WalletID+d.Body.CreditID != "" {
+		body.WalletID, body.CreditID = c.movementsOf(event)
+	}
+	return body
+}
+
+// movementsOf is the wallet's ids of what an event announces, by the journal.
+func (c *caseFile) movementsOf(event history.Event) (walletID, creditID string) {
+	hold, debit := c.moved(history.OpHold), c.moved(history.OpDebit)
+	switch credit := c.moved(history.OpCredit); {
+	case event.To == "HELD" || event.To == "CAPTURED":
+		return idOf(hold), ""
+	case event.To == "DEBITED" || event.Type == driftEvent:
+		return idOf(cmp.Or(debit, hold)), ""
+	case event.To != "REVERSED" || event.Seq < len(c.events): // A closure on absence names nothing.
+	case credit != nil:
+		return idOf(cmp.Or(debit, hold)), credit.ID
+	case c.WalletID != "": // The ledger knew of the hold.
+		return idOf(hold), ""
+	}
+	return "", ""
 }
 
 func (e *evidence) relayDisturbed() spans {

@@ -16,6 +16,9 @@ func (c *caseFile) closure() *history.Event { return c.entered("REVERSED", "STAN
 // a debit or hold took effect after the payment was closed on its absence.
 func (c *caseFile) drifted() bool {
 	closed, taken := c.closure(), c.taken()
+	if c.collection != nil { // Only a reversal closes it for good.
+		closed, taken = c.entered("REVERSED"), c.moved(history.OpDebit)
+	}
 	if closed == nil || taken == nil {
 		return false
 	}
@@ -40,6 +43,11 @@ func driftHonest(e *evidence, f *findings) {
 			if event.Type == driftEvent {
 				reports++
 			}
+		}
+		if c.collection != nil {
+			drifts += reports
+			e.checkCollectionsDrift(c, reports, f)
+			return
 		}
 		if !c.drifted() {
 			if reports > 0 || c.Drifted {

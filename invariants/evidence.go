@@ -46,6 +46,8 @@ type caseFile struct {
 	entries []*history.Entry
 	hits    []*history.Hit
 	pruned  int // how many of its events only the sink still has
+
+	collection *history.Command // the first that an operator started
 }
 
 var noSale = &history.Sale{}
@@ -86,6 +88,7 @@ func gather(h *history.History) *evidence {
 	e.restorePruned()
 	e.fileEntries()
 	e.fileHits()
+	e.fileCollections()
 	return e
 }
 
@@ -216,9 +219,7 @@ func (c *caseFile) asked(kind string, code int) *history.Exchange {
 func (c *caseFile) stored() bool    { return c.ID != "" }
 func (c *caseFile) tombstone() bool { return c.stored() && c.Amount == 0 }
 func (c *caseFile) stoodIn() bool   { return c.Mode == "STAND_IN" || c.answer != nil && c.answer.StandIn }
-func (c *caseFile) lost() bool {
-	return c.State == "CAPTURE_FAILED" || c.State == "STANDIN_UNRECOVERED"
-}
+func (c *caseFile) lost() bool      { return isUnpaid(c.State) }
 
 // approved and declined go by either the till's word or the ledger's.
 func (c *caseFile) approved() bool {

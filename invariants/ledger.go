@@ -48,12 +48,12 @@ func ledgerMatchesWallet(e *evidence, f *findings) {
 			f.blame(c, "the ledger says %s in mode %s, but the journal shows a net of %d (hold live: %t)", c.State, c.Mode, net, held)
 		}
 		if (c.Queue == "" || c.Queue == "audit") && !e.unfinished(c) { // Open work may not have learned its ids yet.
-			if got, want := [2]string{c.WalletID, c.CreditID}, [2]string{idOf(c.taken()), idOf(c.moved(history.OpCredit))}; got != want {
-				f.blame(c, "the ledger has the wallet ids %q, and the journal %q", got, want)
+			if ids, credit := c.walletIDs(), idOf(c.moved(history.OpCredit)); !slices.Contains(ids, c.WalletID) || c.CreditID != credit {
+				f.blame(c, "the ledger has the wallet ids %q, and the journal %q", []string{c.WalletID, c.CreditID}, []string{ids[0], credit})
 			}
 		}
 		for _, event := range c.events {
-			if legal[[2]string{event.From, event.To}] == "" {
+			if c.typesOf(event) == nil {
 				f.blame(c, "%s to %s is not a legal transition", event.From, event.To)
 			}
 		}

@@ -22,7 +22,9 @@ func atMostOnce(e *evidence, f *findings) {
 			f.Examined++
 			switch entry.Op {
 			case history.OpDebit, history.OpHold:
-				takes++
+				if !c.replacesHold(entry) {
+					takes++
+				}
 			case history.OpCapture, history.OpRelease:
 				ends++
 			case history.OpCredit:

@@ -22,6 +22,8 @@ func operatorsObeyed(e *evidence, f *findings) {
 	for i := range e.cases {
 		if c := &e.cases[i]; c.Exposure == "WRITTEN_OFF" && e.commandOn(c, fault.OperatorWriteOff) == nil {
 			f.blame(c, "written off, though no operator asked for that")
+		} else if c.collection != nil {
+			e.checkCollectionsEnd(c, f)
 		}
 	}
 	before := history.SwitchChange{}
@@ -37,7 +39,7 @@ func (e *evidence) disobeyed(c *caseFile, kind fault.Kind, command history.Comma
 	got := command.After
 	// In a real world the database can fail, or a worker move the payment on, between the command and the looks before and after it.
 	reliable := e.exact() || len(e.Hits) == 0
-	steady := e.exact() || reliable && kind != fault.OperatorRedrive && got == command.Before
+	steady := e.exact() || reliable && kind != fault.OperatorRedrive && kind != fault.OperatorCollect && got == command.Before
 	switch {
 	case reliable && command.Done && !command.Audited, e.exact() && command.Audited && !command.Done:
 		return fmt.Sprintf("was done: %t, but is in the audit trail: %t", command.Done, command.Audited)
@@ -101,6 +103,8 @@ func workName(s history.Standing, reason string) string {
 		return name
 	} else if reason == "WALLET_TIMEOUT" {
 		return "RESOLVE_UNKNOWN"
+	} else if isUnpaid(s.State) {
+		return "COLLECT"
 	}
 	return byState[s.State]
 }
@@ -110,12 +114,16 @@ func effectOf(command fault.Kind, s history.Standing) (after history.Standing, a
 	switch {
 	case command == fault.OperatorWriteOff && s.Exposure == "OPEN" && s.Queue != "work" && s.Queue != "dead":
 		s.Exposure = "WRITTEN_OFF"
-	case command == fault.OperatorWriteOff || s.Queue != "dead":
+	case command == fault.OperatorCollect && isUnpaid(s.State) && s.Queue != "work" && s.Queue != "dead":
+		s.Queue = "work"
+	case command == fault.OperatorWriteOff || command == fault.OperatorCollect || s.Queue != "dead":
 		return s, false
 	case command == fault.OperatorRedrive:
 		s.Queue = "work"
-	case s.State == "STANDIN_APPROVED":
+	case s.State == "STANDIN_APPROVED" || s.State == "STANDIN_UNRECOVERED":
 		s.State, s.Queue = "STANDIN_UNRECOVERED", "audit"
+	case s.HoldEnded && s.State == "CAPTURE_FAILED":
+		s.Queue = "audit"
 	case s.State == "REVERSAL_PENDING":
 		s.Queue = ""
 	default:
@@ -128,12 +136,16 @@ func effectOf(command fault.Kind, s history.Standing) (after history.Standing, a
 func (e *evidence) commandOn(c *caseFile, kind fault.Kind) *history.Command {
 	for i := len(e.Commands) - 1; i >= 0; i-- {
 		command := &e.Commands[i]
-		// In a real world, a command whose acknowledgement was lost may have been carried out.
-		if command.PaymentID == c.ID && e.commandKind(*command) == kind && (command.Done || command.Before != command.After) {
+		if command.PaymentID == c.ID && e.commandKind(*command) == kind && carriedOut(command) {
 			return command
 		}
 	}
 	return nil
+}
+
+// carriedOut allows for a real world, in which a command whose acknowledgement was lost may have taken effect.
+func carriedOut(command *history.Command) bool {
+	return command.Done || command.Before != command.After
 }
 
 func (e *evidence) closedByOperator(c *caseFile) bool {

@@ -1,5 +1,7 @@
 package invariants
 
+import "slices"
+
 func outboxComplete(e *evidence, f *findings) {
 	f.Examined = len(e.Ledger.Events)
 	for _, event := range e.strayEvents {
@@ -23,8 +25,8 @@ func (c *caseFile) checkEvents(f *findings) {
 	for i, event := range c.events {
 		if event.Seq != i+1 || !follows(event.From) {
 			f.blame(c, "event %d goes from %s, but the %d before it led to %s", event.Seq, event.From, i, state)
-		} else if want := legal[[2]string{event.From, event.To}]; want != "" && want != event.Type {
-			f.blame(c, "%s to %s was published as %s, not %s", event.From, event.To, event.Type, want)
+		} else if want := c.typesOf(event); want != nil && !slices.Contains(want, event.Type) {
+			f.blame(c, "%s to %s was published as %s, not %s", event.From, event.To, event.Type, want[0])
 		}
 		state = event.To
 	}

@@ -24,7 +24,7 @@ func workIsPaced(e *evidence, f *findings) {
 			}
 			if slices.Contains(openStates, event.To) {
 				e.requireProgress(c, event.To, event.At, until, f)
-			} else if c.closedOnAbsence(event) && !e.closedByOperator(c) {
+			} else if c.closedOnAbsence(event) && !e.closedByOperator(c) && !c.collectingAt(until) { // A collection starts the audits anew.
 				e.checkAudits(c, event.At, until, f)
 			}
 		}

@@ -13,7 +13,7 @@ func (e *evidence) unfinished(c *caseFile) bool {
 	if c.Queue == "" {
 		return (c.State == "REVERSAL_PENDING" || c.State == "CAPTURE_FAILED") && e.closedByOperator(c)
 	}
-	return c.Queue != "pending" && (c.Queue != "audit" || c.drifted()) && slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.Forever && e.blocks(f, c) })
+	return c.Queue != "pending" && (c.Queue != "audit" || c.drifted() || c.collection != nil) && slices.ContainsFunc(e.Faults, func(f history.Fault) bool { return f.Forever && e.blocks(f, c) })
 }
 
 // blocks reports whether a fault strikes a wallet call without which a payment's work cannot finish.

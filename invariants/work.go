@@ -28,7 +28,7 @@ type obstacles struct {
 // workersCalls visits the wallet calls that workers made for a payment.
 func (c *caseFile) workersCalls(yield func(*history.Entry) bool) {
 	for _, entry := range c.entries {
-		tills := entry.ReceivedAt <= c.DecidedAt+slack || entry.Op == history.OpHold || entry.Op == history.OpDebit && !c.stoodIn()
+		tills := entry.ReceivedAt <= c.DecidedAt+slack || entry.Op == history.OpHold || entry.Op == history.OpDebit && c.Mode != "HOLD_CAPTURE" && !c.stoodIn()
 		if entry.Op != history.OpExpire && !tills && !yield(entry) {
 			return
 		}
@@ -114,6 +114,10 @@ func (c *caseFile) needs(state string) (ops []string) {
 		ops = []string{history.OpCapture}
 	case "STANDIN_APPROVED":
 		ops = []string{history.OpDebit}
+	case "STANDIN_UNRECOVERED", "CAPTURE_FAILED": // a collection, or an audit
+		if wasRefused = true; c.collection != nil {
+			ops = []string{history.OpDebit, history.OpCapture}
+		}
 	case "REVERSAL_PENDING":
 		if c.moved(history.OpHold) != nil {
 			ops = append(ops, history.OpRelease)
@@ -121,7 +125,7 @@ func (c *caseFile) needs(state string) (ops []string) {
 		if c.moved(history.OpDebit, history.OpCapture) != nil {
 			ops = append(ops, history.OpCredit)
 		}
-		wasRefused = wasRefused || c.Reason != "" || c.stoodIn() // The ledger may not know what was taken.
+		wasRefused = wasRefused || c.Reason != "" || c.postedLater() // The ledger may not know what was taken.
 	default: // an audit
 		wasRefused = true
 	}
@@ -139,12 +143,12 @@ func (e *evidence) ownObstacles(c *caseFile) (own spans, setbacks []history.Time
 	if c.Reason != "" || c.stoodIn() {
 		own.add(c.CreatedAt, c.CreatedAt+e.Settings.ServerTotal+e.Settings.SettleWindow)
 	}
-	if reversal := c.entered("REVERSAL_PENDING"); reversal != nil && c.stoodIn() { // A posting may have just been armed.
+	if reversal := c.entered("REVERSAL_PENDING"); reversal != nil && c.postedLater() { // A posting may have just been armed.
 		own.add(reversal.At, reversal.At+quietAfter)
 	}
 	for call := range c.workersCalls {
 		over := e.gaveUpAt(call, e.more.AsyncCall)
-		if c.stoodIn() && (refused(call) || call.Op == history.OpLookup) {
+		if c.postedLater() && (refused(call) || call.Op == history.OpLookup) {
 			over += quietAfter
 		}
 		_, asked := e.askedPause(call)

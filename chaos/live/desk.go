@@ -37,8 +37,9 @@ func (d programDesk) Change(ctx context.Context, command fault.Kind, p payment.P
 	args := map[fault.Kind][]string{
 		fault.OperatorRedrive: {"work", "redrive", id}, fault.OperatorClose: {"work", "close", id},
 		fault.OperatorWriteOff: {"exposure", "write-off", id}, fault.OperatorLiftBar: {"exposure", "lift-bar", p.Account},
+		fault.OperatorCollect: {"payments", "collect", id},
 	}[command]
-	return d.Audited(ctx, func() bool {
+	return d.AuditedChange(ctx, command, p, func() bool {
 		if command != fault.OperatorRedrive {
 			_, err := d.run(ctx, args...)
 			return err == nil

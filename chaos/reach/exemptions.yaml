@@ -20,13 +20,4 @@ exempt:
   - {file: service/outbox/round.go, function: printable, code: "return ' '", why: Only a real server's own words can hold a control character.}
 
   # Operators' commands that the harness cannot give. Tests in package service run them on PostgreSQL.
-  - {file: service/payment/collect.go, function: Payment.Collect, why: &collect "Only `payments collect` leads here, and no kind of fault gives that command."}
-  - {file: service/payment/collect.go, function: Payment.DebitInstead, why: *collect}
-  - {file: service/payment/collect.go, function: Payment.closeCollection, why: *collect}
-  - {file: service/payment/collect.go, function: Payment.AtWallet, code: "debit := *p", why: *collect}
-  - {file: service/payment/operate.go, function: Payment.Close, code: closeCollection, why: *collect}
-  - {file: service/payment/work.go, function: Payment.Work, code: COLLECT, why: *collect}
-  - {file: service/payment/work.go, function: Change.scheduleAudit, code: CollectionAsked, why: *collect}
-  - {file: service/followup/work.go, function: item.work, code: it.OnHold(), why: *collect}
-  - {file: service/followup/work.go, function: item.capture, code: DebitInstead, why: *collect}
   - {file: service/followup/work.go, function: item.capture, code: hold, why: "Only a payment that `recover import` has rebuilt from an earlier release's events lacks its hold's id."}

@@ -52,6 +52,7 @@ type memoryDesk struct{ store *memory.Store }
 var operatorsRules = map[fault.Kind]func(*payment.Payment) (payment.Change, error){
 	fault.OperatorRedrive:  (*payment.Payment).Redrive,
 	fault.OperatorClose:    (*payment.Payment).Close,
+	fault.OperatorCollect:  (*payment.Payment).Collect,
 	fault.OperatorWriteOff: (*payment.Payment).WriteOff,
 }
 

@@ -31,6 +31,7 @@ func itemOf(p *payment.Payment) history.Item {
 	item := history.Item{
 		Row: rowOf(p), PaymentID: p.ID.String(), Scope: p.Scope, Account: p.Account, OnHold: p.Mode == payment.HoldCapture,
 		Known: p.WalletID != "", WasCaptured: p.WasCaptured, Absent: p.Absent, Audits: int(p.Audits),
+		CollectionAsked: p.CollectionAsked, HoldEnded: p.EndedHoldID != "",
 	}
 	if !p.HoldExpiresAt.IsZero() {
 		item.HoldLife = p.HoldExpiresAt.Sub(p.DecidedAt)
@@ -69,7 +70,7 @@ func (s tracedStore) Commit(ctx context.Context, c payment.Change) error {
 		return s.store.Commit(ctx, c)
 	}
 	w := &history.Write{
-		Row: rowOf(&c.Payment), Known: c.WalletID != "", WasCaptured: c.WasCaptured, DueAfter: c.Due.After, HoldFor: c.HoldFor,
+		Row: rowOf(&c.Payment), Known: c.WalletID != "", WasCaptured: c.WasCaptured, HoldEnded: c.EndedHoldID != "", DueAfter: c.Due.After, HoldFor: c.HoldFor,
 		DueFrom:  [...]string{payment.Quiet: history.FromQuiet, payment.LastChange: history.FromChange}[c.Due.Since],
 		Standing: [...]string{payment.AccountApproved: history.Approved, payment.AccountRefused: history.Refused}[c.AccountStatus],
 	}

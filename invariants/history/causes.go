@@ -66,4 +66,6 @@ type Standing struct {
 	Queue    string `json:"queue,omitempty"`
 	Exposure string `json:"exposure,omitempty"`
 	Work     string `json:"work,omitempty"` // as the operator's lists name it
+
+	HoldEnded bool `json:"holdEnded,omitempty" since:"2"` // as in an Item
 }

@@ -51,7 +51,7 @@ type Event struct {
 	At        Time   `json:"at"`
 	// Type is PaymentApproved, PaymentDeclined, PaymentCaptured,
 	// PaymentCaptureFailed, PaymentReversalRequested, PaymentReversed,
-	// StandInRecovered, StandInUnrecovered or ReconciliationDriftDetected.
+	// StandInRecovered, StandInUnrecovered, PaymentCollected or ReconciliationDriftDetected.
 	Type string `json:"type"`
 	From string `json:"from"`
 	To   string `json:"to"`

@@ -20,6 +20,9 @@ type EventBody struct {
 	From   string `json:"from"`
 	To     string `json:"to"`
 	Reason string `json:"reason,omitempty"`
+
+	WalletID string `json:"walletId,omitempty" since:"2"`
+	CreditID string `json:"creditId,omitempty" since:"2"`
 }
 
 // Money is an amount on an account.

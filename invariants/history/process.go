@@ -95,6 +95,7 @@ type Write struct {
 	// ReversedFrom is set if a till's reversal made the change. It is the state that the reversal found.
 	ReversedFrom string `json:"reversedFrom,omitempty"`
 	Known        bool   `json:"known,omitempty"` // as in an Item
+	HoldEnded    bool   `json:"holdEnded,omitempty" since:"2"`
 	WasCaptured  bool   `json:"wasCaptured,omitempty"`
 	// TriesStandIn is set if the transaction itself decides. Its Row is known only if it succeeds.
 	TriesStandIn bool          `json:"triesStandIn,omitempty"`
@@ -128,6 +129,9 @@ type Item struct {
 
 	HoldLife time.Duration `json:"holdLife,omitempty"`
 	HoldLeft time.Duration `json:"holdLeft,omitempty"` // at the claim
+
+	CollectionAsked bool `json:"collectionAsked,omitempty" since:"2"`
+	HoldEnded       bool `json:"holdEnded,omitempty" since:"2"` // A collection has seen its hold end uncaptured, and goes on by a debit.
 }
 
 // Claim asks for follow-up work.

@@ -48,7 +48,7 @@ func (a *actor) commitWork(paymentID string, c change, alarming bool) bool {
 	outcome := a.write(paymentID, c).Outcome
 	if outcome == history.Failed {
 		a.logs(levelWarn, paymentID)
-	} else if outcome == "" && (alarming || c.State == "CAPTURE_FAILED" || c.Queue == "dead") {
+	} else if outcome == "" && (alarming || c.Queue == "dead") {
 		a.logs(levelError, paymentID)
 	}
 	return outcome == ""

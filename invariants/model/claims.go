@@ -31,7 +31,7 @@ func laneOf(item *history.Item) int {
 		return auditLane
 	case item.State == "CAPTURING":
 		return captureLane
-	case item.State == "STANDIN_APPROVED":
+	case item.State == "STANDIN_APPROVED" || unpaid(item.State):
 		return postLane
 	case !item.Known:
 		return resolveLane
@@ -181,7 +181,8 @@ func (m *instance) startJob(c *history.Claim, item history.Item) (lane int) {
 		if w.wantsPermit != nil {
 			w.wantsPermit.wakeAt(a.now)
 		}
-		if a.commitWork(j.PaymentID, result, j.drifted) && result.State == "CAPTURED" {
+		alarming := j.drifted || j.State == "CAPTURING" && result.State == "CAPTURE_FAILED"
+		if a.commitWork(j.PaymentID, result, alarming) && result.State == "CAPTURED" {
 			m.router.captured++
 			m.router.added--
 		}

@@ -50,7 +50,7 @@ func (j *job) confirm() reply {
 	if shown.attempted && !shown.healthy() || j.now-began > j.BreakerSlowCall {
 		j.workers.confirmAfter = j.now + 10*time.Second
 	}
-	if shown.outcome == history.Absent || shown.outcome == holdNotFound || j.WasCaptured && shown.found() && shown.holdStatus != "CAPTURED" {
+	if shown.outcome == history.Absent || shown.outcome == holdNotFound || j.WasCaptured && !j.HoldEnded && shown.found() && shown.holdStatus != "CAPTURED" {
 		j.count("wallet_forgotten_total")
 		j.logs(levelError, j.PaymentID)
 	}

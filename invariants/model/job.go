@@ -20,6 +20,9 @@ func (j *job) do() change {
 	case captureLane:
 		return j.capture()
 	case postLane:
+		if j.OnHold && !j.HoldEnded { // A collection first makes sure of how the hold has ended.
+			return j.capture()
+		}
 		return j.post()
 	case auditLane:
 		return j.audit()
@@ -68,9 +71,14 @@ func (j *job) capture() change {
 		return j.retry(r)
 	case shown.holdStatus == "CAPTURED":
 		return j.ends("CAPTURED")
+	case unpaid(j.State): // The collection goes on by a debit, under a claim of its own.
+		return change{Row: history.Row{State: j.State, Queue: "work"}}
 	}
 	return j.ends("CAPTURE_FAILED")
 }
+
+// unpaid reports whether only an operator's collection takes money in a state.
+func unpaid(state string) bool { return state == "STANDIN_UNRECOVERED" || state == "CAPTURE_FAILED" }
 
 func (j *job) post() change {
 	r, shown := j.askAndLook(history.OpDebit)
@@ -83,8 +91,10 @@ func (j *job) post() change {
 	case r.outcome == invalidRequest:
 		return j.retry(r)
 	default:
-		c = j.notFound("STANDIN_UNRECOVERED")
-		if c.LastError = r.outcome; c.DueFrom == history.FromQuiet {
+		if c = j.notFound("STANDIN_UNRECOVERED"); unpaid(j.State) {
+			c.State = j.State
+		}
+		if c.LastError = r.outcome; !j.WasQuiet {
 			c.Jitter = j.PollEvery
 		}
 	}
@@ -106,6 +116,9 @@ func (j *job) auditedLater(state string, auditsDone int) change {
 	c := j.ends(state)
 	if auditsDone < len(j.AuditAfter) {
 		c.Queue, c.DueFrom, c.DueAfter = "audit", history.FromChange, j.AuditAfter[auditsDone]
+		if j.CollectionAsked {
+			c.DueFrom = history.FromQuiet
+		}
 	}
 	return c
 }
@@ -124,7 +137,7 @@ func (j *job) audit() change {
 func (j *job) drift() change {
 	j.drifted = true
 	switch j.State {
-	case "STANDIN_UNRECOVERED":
+	case "STANDIN_UNRECOVERED", "CAPTURE_FAILED":
 		return j.ends("DEBITED")
 	case "REVERSED":
 		c := j.ends("REVERSAL_PENDING")

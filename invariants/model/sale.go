@@ -37,7 +37,7 @@ func (m *instance) startSales() {
 func (a *actor) reverse(w *history.Write) {
 	a.matched[&w.Step] = true
 	require(a, w.PaymentID, "whether its reversal waits until it is quiet", w.DueFrom == history.FromQuiet, !w.Known)
-	require(a, w.PaymentID, "whether its reversal remembers a capture", w.WasCaptured, w.ReversedFrom == "CAPTURED")
+	require(a, w.PaymentID, "whether its reversal remembers a capture", w.WasCaptured, w.ReversedFrom == "CAPTURED" || w.HoldEnded)
 	if a.sleepUntil(w.To); w.Outcome == "" {
 		if a.wakeWorkers(); w.ReversedFrom == "PENDING" {
 			a.countDecision(w.Reason)

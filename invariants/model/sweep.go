@@ -19,7 +19,7 @@ func (a *actor) sweep(call string) {
 			}
 			open++
 			a.start(a.now, func(committer *actor) {
-				if committer.commitWork(item.PaymentID, c, false) {
+				if committer.commitWork(item.PaymentID, c, call == history.ScanExpired) {
 					progressed = true
 					if a.logs(levelInfo, item.PaymentID); call == history.ScanStale {
 						a.countDecision(c.Reason)

@@ -39,6 +39,7 @@ const (
 	OperatorRedrive      Kind = "operator.redrive"
 	OperatorClose        Kind = "operator.close"
 	OperatorWriteOff     Kind = "operator.write-off"
+	OperatorCollect      Kind = "operator.collect"
 	OperatorLiftBar      Kind = "operator.lift-bar"
 	OperatorParkEvents   Kind = "operator.park-events"
 	OperatorRevokeKey    Kind = "operator.revoke-key"
@@ -100,6 +101,7 @@ var definitions = []Definition{
 	byOperator(OperatorRedrive, "An operator tries to redrive the latest payments; only DEAD work may move."),
 	byOperator(OperatorClose, "An operator tries to close the latest payments; only DEAD work may end."),
 	byOperator(OperatorWriteOff, "An operator tries to write off the latest payments; only unrecovered stand-ins may be."),
+	byOperator(OperatorCollect, "An operator tries to collect the latest payments; only unrecovered stand-ins and failed captures may be."),
 	byOperator(OperatorLiftBar, "An operator lets the accounts of the latest payments stand in again, if unpaid stand-ins bar them."),
 	instant(OperatorParkEvents, Operator, "An operator parks the events that were refused with one error, and redrives them.").
 		taking("at").in(Live, Docker).unsearched(),

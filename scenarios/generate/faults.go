@@ -41,6 +41,9 @@ func (d *draft) drawFaults() {
 	if d.chance(12) {
 		d.drawDeadWork()
 	}
+	if (d.standIn || d.holds) && d.chance(12) {
+		d.drawCollection()
+	}
 	if d.chance(10) {
 		d.drawCrowd()
 	}

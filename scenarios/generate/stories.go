@@ -100,7 +100,7 @@ func (d *draft) drawDeadWork() {
 		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, Operation: pick(d, d.weightedCalls([]string{"credit", "capture", "debit", "lookup"})...), At: at, For: length})
 	}
 	for range 1 + d.intN(3) {
-		kind := pick(d, fault.OperatorRedrive, fault.OperatorClose, fault.OperatorClose, fault.OperatorWriteOff, fault.OperatorWriteOff, fault.OperatorReverse, fault.OperatorLiftBar)
+		kind := pick(d, fault.OperatorRedrive, fault.OperatorClose, fault.OperatorClose, fault.OperatorWriteOff, fault.OperatorWriteOff, fault.OperatorReverse, fault.OperatorLiftBar, fault.OperatorCollect)
 		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, At: at + length/2 + d.millis(length/2)})
 	}
 }
@@ -115,4 +115,41 @@ func (d *draft) drawLaterOutage(at time.Duration) {
 	}
 	d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletUnavailable, At: at + sec, For: 2 * sec})
 	d.Sales = append(d.Sales, scenarios.Sale{At: at + 2*sec, Amount: 100})
+}
+
+// drawCollection leaves a sale unpaid, and has an operator collect it while the wallet misbehaves. Other commands follow, close to its calls.
+func (d *draft) drawCollection() {
+	var at time.Duration // when the sale is unpaid
+	if d.standIn && (!d.holds || d.chance(50)) {
+		outage := d.Faults[0]
+		at = outage.At + outage.For + d.settle + 14*sec
+		d.Sales = append(d.Sales, scenarios.Sale{At: outage.At + 100*ms, Amount: 100})
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletBlockAccount, Account: 1, At: outage.At + outage.For/2, For: at - outage.At - outage.For/2 + pick(d, -sec, -sec, 3*sec, 30*sec)})
+	} else {
+		sold := pick(d, d.bursts...)
+		at = sold + 10*sec
+		d.Sales = append(d.Sales, scenarios.Sale{At: sold, Amount: 100})
+		d.Faults = append(d.Faults,
+			scenarios.Fault{Kind: pick(d, fault.WalletUnavailable, fault.WalletGatewayError, fault.WalletInvalidRequest), Operation: "capture", At: sold, For: pick(d, 3*sec, 9*sec, 15*sec)},
+			scenarios.Fault{Kind: pick(d, fault.WalletExpireHolds, fault.WalletExpireHolds, fault.OperatorClose), At: sold + pick(d, 2*sec, 8*sec)})
+		if d.chance(30) {
+			d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletBlockAccount, Account: 1, At: at, For: d.criticalDuration() + d.settle})
+		}
+	}
+	d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.OperatorCollect, At: at})
+	for range d.intN(3) {
+		trouble := scenarios.Fault{
+			Kind:      pick(d, fault.WalletLateLanding, fault.WalletLateLanding, fault.WalletLoseReply, fault.WalletGatewayError, fault.WalletInvalidRequest, fault.WalletLatency),
+			Operation: pick(d, "debit", "debit", "debit", "capture", "lookup"), At: at, For: pick(d, sec, 4*sec, 20*sec),
+		}
+		if trouble.Kind == fault.WalletLateLanding || trouble.Kind == fault.WalletLatency {
+			trouble.Delay = d.criticalDuration()
+		}
+		d.Faults = append(d.Faults, trouble)
+	}
+	for range d.intN(4) {
+		kind := pick(d, fault.OperatorReverse, fault.OperatorReverse, fault.OperatorClose, fault.OperatorClose, fault.OperatorCollect, fault.OperatorWriteOff, fault.OperatorRedrive)
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, At: at + pick(d, -500*ms, d.millis(600*ms), d.millis(6*sec), d.millis(20*sec))})
+	}
+	d.Duration = max(d.Duration, at+21*sec)
 }

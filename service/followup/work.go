@@ -72,7 +72,7 @@ func (it *item) post(ctx context.Context) payment.Change {
 		return it.retry(out)
 	default:
 		change := it.NotFound(out.Code, it.Settings.AuditAfter)
-		if change.Due.Since == payment.Quiet {
+		if !it.WasQuiet {
 			// Every claim arms the posting anew. Without jitter, an instance that cannot reach the wallet could always
 			// be the first to poll once the payment is quiet, and the refusal would never become final.
 			change.Due.After = time.Duration(it.Random() % uint64(it.Settings.PollEvery))
