@@ -15,6 +15,9 @@ import (
 
 // send makes one request, waits for its reply, and records both.
 func (t *till) send(a ask) history.Exchange {
+	if a.form == stalledBody && t.history.World != fault.Sim { // Over a real connection, the till would get no reply.
+		return history.Exchange{}
+	}
 	if forms := spellings[a.kind]; a.form == "" && forms != nil && t.scenario.Tills.Quirks {
 		if a.form = t.choose(forms); a.form == byID && a.id == "" {
 			a.form = ""
@@ -30,7 +33,7 @@ func (t *till) send(a ask) history.Exchange {
 	if d.body != "" {
 		request.Body, request.ContentLength = io.NopCloser(strings.NewReader(d.body)), int64(len(d.body))
 	}
-	if d.stalls && t.history.World == fault.Sim { // Over a real connection, the till would get no reply.
+	if d.stalls {
 		request.Body = io.NopCloser(stalledReader{})
 	}
 	if reply, err := t.world.Tills().RoundTrip(request.WithContext(ctx)); err == nil {

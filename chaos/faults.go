@@ -139,7 +139,12 @@ func (f *faults) begin(i int, planned scenarios.Fault) (end func()) {
 		f.failOnError("injecting "+string(planned.Kind), err)
 		if err == nil {
 			f.injected[i] = true
-			return func() { f.failOnError("healing "+string(planned.Kind), heal(context.WithoutCancel(f.ctx))) }
+			return func() {
+				if f.failOnError("healing "+string(planned.Kind), heal(context.WithoutCancel(f.ctx))); planned.Kind.Can(fault.LosesCommits) {
+					f.history.Recovery.ServingAt = f.now()
+					f.tills.repeatAfterRecovery()
+				}
+			}
 		}
 	}
 	return nil

@@ -62,6 +62,9 @@ func (r *run) recordHits() {
 	h.Hits, h.Flaws = slices.Clone(r.witness.hits), slices.Clone(r.witness.flaws)
 	r.witness.mu.Unlock()
 	for i, f := range h.Faults {
+		if f.Kind.Can(fault.LosesCommits) { // Taking the copy hinders nothing.
+			f.Window = history.Window{From: h.Recovery.CutAt, To: h.Recovery.ServingAt}
+		}
 		for instance := 1; instance <= h.Instances; instance++ {
 			if r.faults.injected[i] && cmp.Or(f.Instance, instance) == instance && r.hitWholeInstance(f, instance) {
 				h.Hits = append(h.Hits, history.Hit{Window: f.Window, Fault: i, Instance: instance, Call: history.CallAny, Delay: f.Delay})

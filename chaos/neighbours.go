@@ -20,6 +20,7 @@ type neighbours struct {
 	mu         sync.Mutex
 	posts      []history.Post
 	deliveries []history.Delivery
+	archive    []byte // the events that the sink took, one to a line, if a recovery will need them
 }
 
 func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -49,7 +50,17 @@ func (n *neighbours) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer n.mu.Unlock()
 		got.At = n.now()
 		n.deliveries = append(n.deliveries, got)
+		if n.scenario.LosesCommits() {
+			n.archive = append(append(n.archive, body...), '\n')
+		}
 	}
+}
+
+// export is the sink's events so far, and the time by which it had taken just those.
+func (n *neighbours) export() (events []byte, at history.Time) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.archive, n.now()
 }
 
 // A failure is one way for a neighbour to answer badly.

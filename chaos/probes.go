@@ -15,17 +15,21 @@ const (
 	probeFirst, probeEvery = 20, 50
 	// probesAtRest is about how many sales are probed once more at the end of the run.
 	probesAtRest = 40
+	// After a recovery, every repeatEvery-th sale is sent again.
+	repeatEvery = 2
 )
 
 func (s *sale) probed() bool { return s.number <= probeFirst || s.number%probeEvery == 0 }
 
-// probe asks only about a key that the ledger is known to hold, so it starts no payment.
+// probe asks only about a key that the ledger is known to hold, so it starts no payment unless the ledger has lost the key.
 func (t *till) probe() {
 	paymentID, reversals, sent := t.known()
+	interrupted := false // The key may then be free again, and a changed sale would be taken.
 	send := func(a ask) {
-		sent++
-		a.instance, a.until = t.wellInstance(t.plan.Instance+sent), t.now()+history.Patience
-		t.send(a)
+		if sent++; !interrupted {
+			a.instance, a.until = t.wellInstance(t.plan.Instance+sent), t.now()+history.Patience
+			interrupted = worthRetrying(t.send(a).Code) && t.scenario.LosesCommits()
+		}
 	}
 	for _, r := range reversals {
 		send(ask{kind: history.ReverseStatus, id: r.ID, reversalKey: r.ReversalKey})
@@ -82,6 +86,9 @@ func (t *tills) wellInstance(instance int) int {
 // probeAtRest probes a few sales once more at rest, when their payments have moved on.
 func (t *tills) probeAtRest() {
 	stride := 1 + len(t.all)/probesAtRest
+	if t.scenario.LosesCommits() { // Only keys that were repeated after the recovery are sure to start nothing.
+		stride *= repeatEvery
+	}
 	for i := range t.all {
 		if i%stride == 0 && t.ctx.Err() == nil {
 			t.all[i].probe()
@@ -89,6 +96,19 @@ func (t *tills) probeAtRest() {
 		slices.SortFunc(t.all[i].record.Exchanges, func(a, b history.Exchange) int {
 			return cmp.Or(cmp.Compare(a.SentAt, b.SentAt), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Instance, b.Instance), cmp.Compare(a.DoneAt, b.DoneAt))
 		})
+	}
+}
+
+// repeatAfterRecovery has the tills repeat their reversals, as the runbook asks of them, and some of their sales.
+func (t *tills) repeatAfterRecovery() {
+	for i := range int(t.started.Load()) {
+		till := &t.all[i]
+		if _, reversals, _ := till.known(); len(reversals) > 0 {
+			till.reverse(0, ask{instance: till.plan.Instance})
+		}
+		if i%repeatEvery == 0 && t.ctx.Err() == nil {
+			till.probe()
+		}
 	}
 }
 

@@ -30,6 +30,7 @@ type run struct {
 	tills      *tills
 	neighbours *neighbours
 	witness    *Witness
+	runbook    *runbook // nil until the ledger has gone back
 }
 
 // Run carries s out in a world and returns what happened, unjudged.
@@ -48,7 +49,7 @@ func Run(ctx context.Context, s *scenarios.Scenario, world string, build Builder
 	r.neighbours, r.witness = &neighbours{run: r}, &Witness{start: &r.start}
 	r.world, err = build(r.ctx, Setup{
 		Scenario: s, Settings: r.settings, Wallet: walletConfig(s), Neighbours: r.neighbours, Prepare: r.prepare, Trigger: r.faults.trigger,
-		Witness: r.witness,
+		Witness: r.witness, Recover: r.recoverFrom,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("building the %s world: %w", world, err)
@@ -79,6 +80,7 @@ func (r *run) play(realTime bool) {
 	r.drain()
 	r.faults.finish()
 	r.tills.probeAtRest()
+	r.reconcileAtRest()
 	if !realTime && len(r.scenario.Faults) > 0 { // A hit is recorded when its call ends, and a call can outlive its till.
 		sleep(r.ctx, history.Patience)
 	}

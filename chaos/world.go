@@ -35,6 +35,8 @@ type Setup struct {
 	Trigger func(fault, instance int) (thisCallOnly bool)
 	// Witness takes the hits on single calls and the flaws in the service's output, from a world that can see them.
 	Witness *Witness
+	// Recover must be called by the heal of a fault that loses commits. It takes the ledger back, and follows the runbook.
+	Recover func(Setback) error
 }
 
 // World is a running system (instances of the service, their ledger and the wallet) into which faults

@@ -19,6 +19,7 @@ func outcomesHaveCause(e *evidence, f *findings) {
 			e.blameUnlessStarved(f, c, c.sale.PlannedAt-e.Settings.BreakerOpenMax, c.DecidedAt,
 				"declined %s, and neither the journal, the load nor a hit on its calls explains that", c.Reason)
 		case e.closedByOperator(c):
+		case c.loss == lostChanges && c.moved(history.OpRelease) != nil: // A reversal that was lost had ended its hold.
 		case c.entered("CAPTURE_FAILED") != nil && (c.moved(history.OpExpire) == nil || c.moved(history.OpExpire).At > c.entered("CAPTURE_FAILED").At+slack):
 			f.blame(c, "booked as CAPTURE_FAILED, though its hold had not expired")
 		case c.entered("STANDIN_UNRECOVERED") != nil && !slices.ContainsFunc(refusals, func(code string) bool { return c.journalled(code, atRest) }):

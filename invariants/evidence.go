@@ -48,6 +48,9 @@ type caseFile struct {
 	pruned  int // how many of its events only the sink still has
 
 	collection *history.Command // the first that an operator started
+	loss       loss
+	// freedBeforeLoss is when its exposure had stopped counting in a ledger that was lost since.
+	freedBeforeLoss history.Time
 }
 
 var noSale = &history.Sale{}
@@ -70,16 +73,20 @@ func gather(h *history.History) *evidence {
 		}
 		byKey[key] = int32(i)
 	}
-	for i := range h.Sales {
-		sale := &h.Sales[i]
+	sales := e.withoutLostReversals()
+	for i := range sales {
+		sale := &sales[i]
 		at, stored := byKey[scopedKey{sale.Scope, sale.Key}]
 		if !stored {
 			at, e.cases = int32(len(e.cases)), append(e.cases, caseFile{Payment: &history.Payment{Key: sale.Key}})
 		}
 		e.cases[at].sale, e.cases[at].answer = sale, sale.Decision()
 	}
-	for i := range payments {
-		e.byID[payments[i].ID] = &e.cases[i]
+	e.fileLosses()
+	for i := range e.cases {
+		if c := &e.cases[i]; c.ID != "" {
+			e.byID[c.ID] = c
+		}
 	}
 	for _, i := range repeated {
 		e.repeatedKeys = append(e.repeatedKeys, &e.cases[i])
@@ -137,10 +144,15 @@ func (e *evidence) fileEntries() {
 	}
 }
 
-// each visits the case files that match, and counts them as examined.
+// each visits the case files that match, and counts them as examined. It leaves those whose decision was lost for good to recovery-is-whole.
 func (e *evidence) each(f *findings, matches func(*caseFile) bool, examine func(*caseFile)) {
+	e.eachInBooks(f, func(c *caseFile) bool { return c.loss < lostDecision && matches(c) }, examine)
+}
+
+// eachInBooks is each for what must hold of a row of the ledger whatever its till was told.
+func (e *evidence) eachInBooks(f *findings, matches func(*caseFile) bool, examine func(*caseFile)) {
 	for i := range e.cases {
-		if c := &e.cases[i]; matches(c) {
+		if c := &e.cases[i]; c.loss != lostRow && matches(c) {
 			f.Examined++
 			examine(c)
 		}
@@ -216,7 +228,7 @@ func (c *caseFile) asked(kind string, code int) *history.Exchange {
 	return nil
 }
 
-func (c *caseFile) stored() bool    { return c.ID != "" }
+func (c *caseFile) stored() bool    { return c.ID != "" && c.loss != lostRow }
 func (c *caseFile) tombstone() bool { return c.stored() && c.Amount == 0 }
 func (c *caseFile) stoodIn() bool   { return c.Mode == "STAND_IN" || c.answer != nil && c.answer.StandIn }
 func (c *caseFile) lost() bool      { return isUnpaid(c.State) }

@@ -9,7 +9,7 @@ import (
 func exposureAddsUp(e *evidence, f *findings) {
 	want := map[counter]history.Exposure{}
 	var order []counter
-	e.each(f, func(c *caseFile) bool { return c.stoodIn() || c.Exposure != "" }, func(c *caseFile) {
+	e.eachInBooks(f, func(c *caseFile) bool { return c.stoodIn() || c.Exposure != "" }, func(c *caseFile) {
 		open := c.freedAt() == atRest
 		if c.Mode != "STAND_IN" || c.Exposure == "" || open != (c.Exposure == "OPEN") || c.answer != nil && !c.answer.StandIn {
 			f.blame(c, "a stand-in that is %s in mode %s has its exposure marked %q", c.State, c.Mode, c.Exposure)

@@ -41,6 +41,7 @@ var All = []Invariant{
 	{"operators-obeyed", "An operator's command does what it says, where it applies and nowhere else, and is audited.", operatorsObeyed},
 	{"drift-honest", "Drift is reported exactly for what landed after we closed on absence, and a fault explains each.", driftHonest},
 	{"kill-switch", "Only the cohort goes to holds, and nobody later than 5 s after the kill switch; holds in flight still end.", killSwitch},
+	{RecoveryIsWhole, "A ledger that went back serves nobody until it is resumed, the runbook recovers it, and what is lost for good costs no customer anything.", recoveryIsWhole},
 	{"alerts-honest", "The gauges, and the counts of decisions and problems, agree with what happened.", alertsHonest},
 	{"comes-to-rest", "After healing, nothing stays open, in flight or DEAD past a bound derived from the settings.", comesToRest},
 	{"deadline-sli", "The share of sales decided within 3 s meets the objective, and a till's own deadline is kept.", deadlineSLI},
@@ -58,6 +59,9 @@ func Known(name string) error {
 	}
 	return fmt.Errorf("there is no invariant %q; they are %s", name, strings.Join(names, ", "))
 }
+
+// RecoveryIsWhole is the invariant that only a real world can give something to examine.
+const RecoveryIsWhole = "recovery-is-whole"
 
 // FaultsFired is the check that a scenario did what it set out to. It is no
 // invariant: it can make a run inconclusive, never failed.

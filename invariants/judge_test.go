@@ -80,13 +80,26 @@ func (r record) repeat(e *history.Entry, change func(*history.Entry)) {
 	r.Wallet.Journal = append(r.Wallet.Journal, again)
 }
 
+// goBack gives the run a recovery after its end.
+func (r record) goBack() *history.Recovery {
+	r.Recovery = history.Recovery{Window: history.Window{From: r.EndedAt + 1, To: r.EndedAt + 2}, ExportedAt: r.EndedAt + 1}
+	return &r.Recovery
+}
+
+// lose takes the row of a payment with one event from the ledger, as a restore would.
+func (r record) lose(key string) *history.Recovery {
+	r.goBack().Lost = []history.Loss{{Payment: *r.row(key), Events: 1}}
+	r.Ledger.Payments = slices.DeleteFunc(r.Ledger.Payments, func(p history.Payment) bool { return p.Key == key })
+	return &r.Recovery
+}
+
 func (r record) check(name string) verdict.Check {
 	return *find(invariants.Judge(r.History), func(c verdict.Check) bool { return c.Name == name })
 }
 
 func TestAGoodHistoryPassesEveryInvariantAndGivesEachSomethingToExamine(t *testing.T) {
 	for _, check := range invariants.Judge(good(t).History) {
-		if check.Verdict != verdict.Pass || check.Examined == 0 {
+		if check.Verdict != verdict.Pass || check.Examined == 0 && check.Name != invariants.RecoveryIsWhole {
 			t.Errorf("%+v", check)
 		}
 	}
@@ -188,6 +201,20 @@ var spoilt = []struct {
 	{"drift-honest", "drift made up", reversed, func(r record) { r.row(reversed).Drifted = true }},
 	{"drift-honest", "closed inside the settle window", drifted, func(r record) { r.Settings.SettleWindow = 10 * time.Second }},
 	{"drift-honest", "drift where none is expected", drifted, func(r record) { r.Expect.Drift = "none" }},
+	{"recovery-is-whole", "a decision behind the fence", paid, func(r record) {
+		r.Recovery.Window = history.Window{From: time.Millisecond, To: 1100 * time.Millisecond}
+	}},
+	{"recovery-is-whole", "a refund behind the fence", reversed, func(r record) {
+		sent := r.entry(reversed, "credit").ReceivedAt
+		r.Recovery.Window = history.Window{From: sent - 1, To: sent + 1}
+	}},
+	{"recovery-is-whole", "a step of the runbook fails", "", func(r record) { r.goBack().Failures = []string{"`recover import` failed"} }},
+	{"recovery-is-whole", "a sale that is lost for good stays charged", paid, func(r record) { r.lose(paid).ExportedAt = 0 }},
+	{"one-answer", "a sale that the sink had is not rebuilt", paid, func(r record) { r.lose(paid) }},
+	{"outbox-complete", "an event names another debit", paid, func(r record) { r.Deliveries[0].Body.WalletID = "other" }},
+	{"outbox-complete", "an event leaves out its credit", reversed, func(r record) {
+		find(r.Deliveries, func(d history.Delivery) bool { return d.Body.CreditID != "" }).Body.CreditID = ""
+	}},
 	{"kill-switch", "a hold 8 s after the switch", held, func(r record) { r.Ledger.Switches[1].KillSwitch = true }},
 	{"comes-to-rest", "DEAD work", reversed, func(r record) { r.row(reversed).Queue = "dead" }},
 	{"comes-to-rest", "past the bound", "", func(r record) { r.RestBound = 0 }},

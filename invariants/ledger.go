@@ -42,7 +42,7 @@ var publicStatuses = map[string][]string{
 }
 
 func ledgerMatchesWallet(e *evidence, f *findings) {
-	e.each(f, (*caseFile).stored, func(c *caseFile) {
+	e.eachInBooks(f, (*caseFile).stored, func(c *caseFile) {
 		if !c.stateFitsJournal() && !e.unfinished(c) {
 			net, held := c.cost(atRest)
 			f.blame(c, "the ledger says %s in mode %s, but the journal shows a net of %d (hold live: %t)", c.State, c.Mode, net, held)

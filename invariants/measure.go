@@ -13,7 +13,9 @@ import (
 
 // Measure says how a run went for its tills and their customers.
 func Measure(h *history.History) *verdict.Measures {
-	e := gather(h)
+	asTold := *h
+	asTold.Recovery = history.Recovery{} // A sale counts once, even if the ledger has forgotten it and taken its key anew.
+	e := gather(&asTold)
 	m := &verdict.Measures{Outcomes: map[string]int{}, MoneyLost: []verdict.Loss{}}
 	payable := e.payable()
 	losses := map[string]verdict.Loss{}
@@ -62,7 +64,8 @@ func (c *caseFile) owed() int64 {
 	reversed := c.State == "REVERSED" || c.State == "REVERSAL_PENDING" || slices.ContainsFunc(c.sale.Exchanges, func(x history.Exchange) bool {
 		return x.Kind == history.Reverse && x.Code >= http.StatusOK && x.Code < http.StatusMultipleChoices
 	})
-	if !c.toldApproved() || reversed {
+	approved := slices.ContainsFunc(c.sale.Exchanges, func(x history.Exchange) bool { return x.Kind == history.Pay && x.Status == "APPROVED" })
+	if !approved || reversed {
 		return 0
 	}
 	return c.sale.Amount

@@ -12,7 +12,7 @@ func workIsPaced(e *evidence, f *findings) {
 	if !e.Detailed {
 		return
 	}
-	e.each(f, func(c *caseFile) bool { return len(c.events) > 1 || c.Queue != "" }, func(c *caseFile) {
+	e.each(f, func(c *caseFile) bool { return (len(c.events) > 1 || c.Queue != "") && c.loss != lostChanges }, func(c *caseFile) {
 		e.checkSweep(c, f)
 		for i, event := range c.events {
 			until := e.EndedAt

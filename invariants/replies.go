@@ -15,6 +15,9 @@ func repliesAreTrue(e *evidence, f *findings) {
 	e.each(f, func(c *caseFile) bool { return c.sale != noSale }, func(c *caseFile) {
 		for i := range c.sale.Exchanges {
 			x := &c.sale.Exchanges[i]
+			if c.loss == lostChanges && x.SentAt < e.Recovery.From { // The ledger no longer says what was true then.
+				continue
+			}
 			if problem := e.untrue(c, x); problem != "" {
 				f.blame(c, "%s", problem)
 			} else if problem := e.causeless(c, x); problem != "" {
@@ -33,6 +36,7 @@ func (e *evidence) untrue(c *caseFile, x *history.Exchange) string {
 	}
 	switch {
 	case x.Code == 0 || x.Code == 503:
+	case x.Form == "reversal-key-reused" && x.Code == 404 && e.Recovery.Happened() && x.SentAt > e.Recovery.From: // It names another sale's payment, which may be lost.
 	case x.Kind == history.Improper:
 		return e.wronglyRefused(x)
 	case x.Code == 409 && (c.CreatedAt > to || c.State != "PENDING" && c.DecidedAt < from || !c.stored()):

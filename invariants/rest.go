@@ -22,7 +22,7 @@ func (c *caseFile) redone() (again int) {
 }
 
 func comesToRest(e *evidence, f *findings) {
-	e.each(f, (*caseFile).stored, func(c *caseFile) {
+	e.eachInBooks(f, (*caseFile).stored, func(c *caseFile) {
 		if e.unfinished(c) {
 			return
 		}
@@ -33,7 +33,7 @@ func comesToRest(e *evidence, f *findings) {
 		}
 	})
 	for i := range e.cases {
-		if c := &e.cases[i]; c.asked(history.Reverse, 0) != nil && c.asked(history.Reverse, 202) == nil {
+		if c := &e.cases[i]; c.asked(history.Reverse, 0) != nil && c.asked(history.Reverse, 202) == nil && c.loss < lostDecision {
 			f.blame(c, "its till's reversal was never acknowledged")
 		}
 	}

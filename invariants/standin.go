@@ -42,7 +42,7 @@ func standInLimits(e *evidence, f *findings) {
 	var steps []step
 	e.each(f, func(c *caseFile) bool { return c.stoodIn() || c.Limit != "" && c.Limit != "switched-off" }, func(c *caseFile) {
 		if c.stoodIn() {
-			steps = append(steps, step{c.DecidedAt, 1, c}, step{max(c.freedAt(), c.DecidedAt+1), -1, c})
+			steps = append(steps, step{c.DecidedAt, 1, c}, step{max(cmp.Or(c.freedBeforeLoss, c.freedAt()), c.DecidedAt+1), -1, c})
 		} else {
 			steps = append(steps, step{c.DecidedAt, 0, c})
 		}
@@ -77,7 +77,7 @@ func standInLimits(e *evidence, f *findings) {
 		for _, key := range s.counters() {
 			sums[key] = tally{sums[key].amount + int64(s.sign)*s.Amount, sums[key].count + s.sign}
 		}
-		if s.sign == 0 && e.Detailed && !e.missedTruly(s.caseFile, byAccount[s.Account], nearly(at, s.counters()[0]), nearly(at, s.counters()[1])) {
+		if s.sign == 0 && e.Detailed && !e.exposureForgotten(s.at) && !e.missedTruly(s.caseFile, byAccount[s.Account], nearly(at, s.counters()[0]), nearly(at, s.counters()[1])) {
 			f.blame(s.caseFile, "declined for the stand-in limit %s, which it had not missed", s.Limit)
 		}
 		if s.sign <= 0 {
@@ -141,7 +141,7 @@ func (e *evidence) unqualified(c *caseFile, sameAccount []*caseFile) string {
 				refused = max(refused, call.At)
 			}
 		}
-		if since, unpaid := other.unrecoveredThroughout(c.CreatedAt, c.DecidedAt); unpaid && !e.forgiven(c, since-slack, c.DecidedAt) {
+		if since, unpaid := other.unrecoveredThroughout(c.CreatedAt, c.DecidedAt); unpaid && other.loss == lostNothing && !e.forgiven(c, since-slack, c.DecidedAt) {
 			return "for an account that had not paid its stand-in " + other.Key
 		}
 	}

@@ -91,6 +91,9 @@ func (e *evidence) obstacleIndex() *obstacles {
 
 func (e *evidence) ledgerObstacles() (s spans) {
 	s = slices.Clone(e.disturbed(0, history.CallClaim, history.CallOverdue))
+	if r := &e.Recovery; r.Happened() { // Resuming arms all open work.
+		s.add(r.From, r.ServingAt+armedFor+e.more.AsyncCall+e.Settings.SettleWindow)
+	}
 	for _, hit := range slices.Concat(e.hitsOn[history.CallClaim], e.hitsOn[history.CallAny]) {
 		w, f := e.reach(hit), e.Faults[hit.Fault]
 		if f.Forever {

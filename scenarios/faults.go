@@ -43,11 +43,30 @@ func (s *Scenario) completeFaults(list yamlfile.Field) {
 		if definition.With != "" {
 			s.With = subset(f, append(s.With, definition.With), neighbours)
 		}
+		if planned.Kind.Can(fault.LosesCommits) {
+			s.checkAloneOnLedger(f, i)
+		}
 		if planned.Kind == fault.LedgerClockOffset {
 			if hasClockOffset {
 				f.Errorf("a run has one %s, constant throughout", planned.Kind)
 			}
 			hasClockOffset = true
+		}
+	}
+}
+
+// LosesCommits reports whether one of the faults takes the ledger back in time.
+func (s *Scenario) LosesCommits() bool {
+	return slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Kind.Can(fault.LosesCommits) })
+}
+
+// checkAloneOnLedger refuses, beside the ith fault, those that the harness's operator would have to redo or to wait out.
+func (s *Scenario) checkAloneOnLedger(f yamlfile.Field, i int) {
+	onServer := []fault.Kind{fault.LedgerRestart, fault.LedgerFailover, fault.LedgerReadOnly}
+	for j, other := range s.Faults {
+		byOperator := other.Kind.Target() == fault.Operator || other.Kind.Target() == fault.Switches
+		if j != i && (byOperator || other.Kind.Can(fault.LosesCommits) || slices.Contains(onServer, other.Kind)) {
+			f.Errorf("%s cannot share a run with fault %d, %s; give that a scenario of its own", s.Faults[i].Kind, j+1, other.Kind)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package walletsim
 
 import (
+	"bytes"
 	"encoding/csv"
 	"net/http"
 	"strconv"
@@ -26,16 +27,23 @@ func StatementHandler(c Control) http.HandlerFunc {
 			return
 		}
 		rw.Header().Set("Content-Type", "text/csv; charset=utf-8")
-		out := csv.NewWriter(rw)
-		defer out.Flush()
-		_ = out.Write([]string{"time", "account", "type", "reference", "amount", "currency"}) // Writing fails only if the caller has gone.
-		for _, e := range books.Journal {
-			if kind, moves := statementTypes[e.Op]; moves && e.Result == history.Applied {
-				at := origin.Add(e.At).UTC().Format("2006-01-02T15:04:05.000Z")
-				_ = out.Write([]string{at, e.Account, kind, e.Reference, majorUnits(e.Amount, e.Currency), e.Currency})
-			}
+		_, _ = rw.Write(Statement(books, origin)) // Writing fails only if the caller has gone.
+	}
+}
+
+// Statement is the movements of books whose times count from origin.
+func Statement(books history.Wallet, origin time.Time) []byte {
+	var text bytes.Buffer
+	out := csv.NewWriter(&text)
+	_ = out.Write([]string{"time", "account", "type", "reference", "amount", "currency"}) // A buffer takes everything.
+	for _, e := range books.Journal {
+		if kind, moves := statementTypes[e.Op]; moves && e.Result == history.Applied {
+			at := origin.Add(e.At).UTC().Format("2006-01-02T15:04:05.000Z")
+			_ = out.Write([]string{at, e.Account, kind, e.Reference, majorUnits(e.Amount, e.Currency), e.Currency})
 		}
 	}
+	out.Flush()
+	return text.Bytes()
 }
 
 // majorUnits takes a currency that it does not know to have no minor unit.

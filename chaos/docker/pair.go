@@ -37,7 +37,7 @@ type node struct {
 
 func (d dockerSite) startPair(ctx context.Context) (live.Database, error) {
 	p := &pair{dockerSite: d, password: rand.Text(), primary: &node{}, standby: &node{}}
-	database := live.Database{Crash: p.crash, Recover: p.recover, Failover: p.failover, Rejoin: p.rejoin}
+	database := live.Database{Crash: p.crash, Recover: p.recover, Failover: p.failover, Rejoin: p.rejoin, Lag: p.lag}
 	for i, n := range []*node{p.primary, p.standby} {
 		addr, err := p.assignAddress(ctx, n, "postgres-"+strconv.Itoa(i+1))
 		if err != nil {
@@ -99,13 +99,18 @@ func (p *pair) rejoin(ctx context.Context) error {
 	if err := p.awaitStandby(ctx, "state = 'streaming'"); err != nil {
 		return err
 	}
-	if err := errors.Join(
-		scratchdb.Exec(ctx, p.primary.URL, "ALTER SYSTEM SET synchronous_standby_names = '*'"),
-		scratchdb.Exec(ctx, p.primary.URL, "SELECT pg_reload_conf()"),
-	); err != nil {
+	if err := p.waitFor(ctx, "*"); err != nil {
 		return err
 	}
 	return p.awaitStandby(ctx, caughtUp)
+}
+
+// waitFor names the standbys that the primary's commits wait for.
+func (p *pair) waitFor(ctx context.Context, standbys string) error {
+	return errors.Join(
+		scratchdb.Exec(ctx, p.primary.URL, "ALTER SYSTEM SET synchronous_standby_names = '"+standbys+"'"),
+		scratchdb.Exec(ctx, p.primary.URL, "SELECT pg_reload_conf()"),
+	)
 }
 
 // caughtUp holds once the standby is synchronous and has also flushed what the primary committed
@@ -154,6 +159,25 @@ func (p *pair) failover(ctx context.Context, stall time.Duration, begun func()) 
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	return p.promote(ctx)
+}
+
+// lag makes replication asynchronous, and then stalls it.
+func (p *pair) lag(ctx context.Context) (promote func(context.Context) error, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.waitFor(ctx, ""); err != nil {
+		return nil, err
+	}
+	if err := p.awaitStandby(ctx, "sync_state = 'async'"); err != nil {
+		return nil, err
+	}
+	heal := p.primary.replication.Hurt(link.Harm{BlackHole: true})
+	return func(ctx context.Context) error { return errors.Join(p.promote(ctx), heal()) }, nil
+}
+
+// promote crashes the primary and promotes the standby.
+func (p *pair) promote(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.standby.Up() {

@@ -29,6 +29,8 @@ live:
   - {scenario: parked-events}
   - {scenario: silent-database}
   - {scenario: lost-instance}
+  - {scenario: collections}
+  - {scenario: restored-backup}
 docker:
   - {scenario: ledger-failover}
   - {scenario: stalled-standby}

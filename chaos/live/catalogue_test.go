@@ -51,7 +51,7 @@ func judged(t *testing.T, name, world string, build chaos.Builder) *history.Hist
 // service declines payments for no cause that the judge could know.
 
 func TestContainersLoseNoAcknowledgedPayment(t *testing.T) {
-	for _, name := range []string{"ledger-failover", "stalled-standby", "service-partition"} {
+	for _, name := range []string{"ledger-failover", "stalled-standby", "service-partition", "lossy-failover"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			judged(t, name, fault.Docker, containers(t))
@@ -66,6 +66,12 @@ func TestProcessesKeepTheMoneyAndTheAnswers(t *testing.T) {
 			judged(t, name, fault.Live, processes(t, live.Options{PgBouncer: true}))
 		})
 	}
+	t.Run("restored-backup", func(t *testing.T) {
+		t.Parallel()
+		if h := judged(t, "restored-backup", fault.Live, processes(t, live.Options{})); len(h.Recovery.Lost) == 0 {
+			t.Error("the restore lost nothing")
+		}
+	})
 	t.Run("rolling-restart", func(t *testing.T) {
 		t.Parallel()
 		turnedAway := 0

@@ -22,20 +22,22 @@ type action func(ctx context.Context, w *World, f scenarios.Fault, targets []*in
 
 // actions has a row for every kind of fault that a world injects.
 var actions = map[fault.Kind]action{
-	fault.WalletOutage:      onLinks(walletLink, link.Harm{Refuse: true}),
-	fault.NeighboursOutage:  onLinks(neighbourLink, link.Harm{Refuse: true}),
-	fault.LedgerLatency:     onLinks(databaseLinks, link.Harm{}),
-	fault.LedgerOutage:      onLinks(databaseLinks, link.Harm{Refuse: true}),
-	fault.LedgerLoseAck:     onLinks(databaseLinks, link.Harm{LoseAcks: true}),
-	fault.LedgerSilence:     onLinks(databaseLinks, link.Harm{BlackHole: true}),
-	fault.LedgerReadOnly:    makeReadOnly,
-	fault.LedgerRestart:     crashDatabase,
-	fault.LedgerFailover:    failOver,
-	fault.ServiceKill:       onInstances(stopWith(syscall.SIGKILL)),
-	fault.ServicePause:      onInstances((*instance).freeze),
-	fault.ServiceRestart:    onInstances(stopWith(syscall.SIGTERM)),
-	fault.ServiceDisconnect: onLinks(outgoingLinks, link.Harm{Refuse: true}),
-	fault.ServicePartition:  onLinks(everyLink, link.Harm{BlackHole: true}),
+	fault.WalletOutage:        onLinks(walletLink, link.Harm{Refuse: true}),
+	fault.NeighboursOutage:    onLinks(neighbourLink, link.Harm{Refuse: true}),
+	fault.LedgerLatency:       onLinks(databaseLinks, link.Harm{}),
+	fault.LedgerOutage:        onLinks(databaseLinks, link.Harm{Refuse: true}),
+	fault.LedgerLoseAck:       onLinks(databaseLinks, link.Harm{LoseAcks: true}),
+	fault.LedgerSilence:       onLinks(databaseLinks, link.Harm{BlackHole: true}),
+	fault.LedgerReadOnly:      makeReadOnly,
+	fault.LedgerRestart:       crashDatabase,
+	fault.LedgerFailover:      failOver,
+	fault.LedgerRestore:       goBackTo(dump),
+	fault.LedgerLossyFailover: goBackTo(laggingStandby),
+	fault.ServiceKill:         onInstances(stopWith(syscall.SIGKILL)),
+	fault.ServicePause:        onInstances((*instance).freeze),
+	fault.ServiceRestart:      onInstances(stopWith(syscall.SIGTERM)),
+	fault.ServiceDisconnect:   onLinks(outgoingLinks, link.Harm{Refuse: true}),
+	fault.ServicePartition:    onLinks(everyLink, link.Harm{BlackHole: true}),
 }
 
 // Inject implements chaos.World.

@@ -32,9 +32,9 @@ type ledgerDatabase struct {
 // supports returns an error if this database cannot undergo the kind of fault.
 func (l *ledgerDatabase) supports(kind fault.Kind) error {
 	switch {
-	case kind == fault.LedgerRestart && l.Crash == nil:
+	case (kind == fault.LedgerRestart || kind == fault.LedgerRestore) && l.Crash == nil:
 		return fmt.Errorf("%s: %w", kind, scratchdb.ErrNotOurs)
-	case kind == fault.LedgerFailover && l.Failover == nil:
+	case (kind == fault.LedgerFailover || kind == fault.LedgerLossyFailover) && l.Failover == nil:
 		return fmt.Errorf("%s needs a standby; run it with --world docker", kind)
 	}
 	return nil

@@ -97,4 +97,6 @@ type Database struct {
 	// where there is no standby.
 	Failover func(ctx context.Context, stall time.Duration, begun func()) error
 	Rejoin   func(context.Context) error
+	// Lag holds the standby back, and lets commits go on without it. promote kills the primary and promotes that standby.
+	Lag func(context.Context) (promote func(context.Context) error, err error)
 }

@@ -28,6 +28,9 @@ type World struct {
 	tills     *tillTransport
 	instances []*instance
 	witness   *chaos.Witness
+
+	walletAddr  string
+	recoverFrom func(chaos.Setback) error
 }
 
 func (w *World) start(ctx context.Context, setup chaos.Setup) error {
@@ -47,6 +50,7 @@ func (w *World) start(ctx context.Context, setup chaos.Setup) error {
 	if err := steps.Wait(); err != nil {
 		return err
 	}
+	w.walletAddr, w.recoverFrom = peers.wallet, setup.Recover
 	w.instances = make([]*instance, max(setup.Scenario.Instances, 1))
 	for i := range w.instances {
 		steps.Go(func() (err error) {

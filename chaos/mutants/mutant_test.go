@@ -38,7 +38,7 @@ func TestAStalePatchIsRefused(t *testing.T) {
 
 func TestEveryMoneyRuleAndInvariantHasAPlantedBug(t *testing.T) {
 	all := planted(t)
-	for rule := 1; rule <= 9; rule++ {
+	for rule := 1; rule <= 10; rule++ {
 		if !slices.ContainsFunc(all, func(m mutants.Mutant) bool { return m.Rule == rule }) {
 			t.Errorf("none ignores money rule %d", rule)
 		}

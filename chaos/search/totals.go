@@ -25,7 +25,9 @@ func newTally(o Options) Tally {
 		Scenario: o.Name(), World: fault.Sim, Seed: o.Seed, HistoryHash: strings.Repeat("00", sha256.Size),
 	}}
 	for _, invariant := range invariants.All {
-		t.Totals.Checks = append(t.Totals.Checks, verdict.Check{Name: invariant.Name, Verdict: verdict.Pass})
+		if invariant.Name != invariants.RecoveryIsWhole {
+			t.Totals.Checks = append(t.Totals.Checks, verdict.Check{Name: invariant.Name, Verdict: verdict.Pass})
+		}
 	}
 	if o.Postgres {
 		t.Totals.Checks = append(t.Totals.Checks, verdict.Check{Name: LedgersAgree, Verdict: verdict.Pass})

@@ -52,6 +52,8 @@ func Possible(s *scenarios.Scenario) error {
 	for i, f := range s.Faults {
 		if slices.Contains([]fault.Kind{fault.WalletBlockAccount, fault.WalletExpireHolds, fault.WalletShortHolds}, f.Kind) {
 			return fmt.Errorf("fault %d, %s, needs the simulated wallet's insides", i+1, f.Kind)
+		} else if f.Kind.Can(fault.LosesCommits) {
+			return fmt.Errorf("fault %d, %s, needs the simulated wallet's statement", i+1, f.Kind)
 		}
 	}
 	if slices.ContainsFunc(s.Sales, func(sale scenarios.Sale) bool { return sale.UnknownAccount }) {

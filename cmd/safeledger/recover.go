@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"safeledger/service/operate"
+	"safeledger/service/recovery"
 )
 
 type recoverCommand struct {
@@ -55,6 +56,9 @@ type importCommand struct {
 	Reason string   `default:"none given" help:"Why, for the audit trail."`
 	DryRun bool     `help:"Show what would be rebuilt, and change nothing."`
 	Limit  rows     `default:"100" help:"Most conflicts to print."`
+
+	HoldTTL    time.Duration   `name:"hold-ttl" default:"1h" help:"The --hold-ttl of 'serve'."`
+	AuditAfter []time.Duration `default:"5m,1h,24h" help:"The --audit-after of 'serve'."`
 }
 
 func (importCommand) Help() string {
@@ -62,7 +66,10 @@ func (importCommand) Help() string {
 }
 
 func (c *importCommand) Run(ctx context.Context) error {
-	in := operate.Import{Scopes: c.Scope, DryRun: c.DryRun, Limit: int(c.Limit)}
+	if c.HoldTTL <= 0 || len(c.AuditAfter) == 0 || c.AuditAfter[0] <= 0 {
+		return errors.New("--hold-ttl and --audit-after must be above 0")
+	}
+	in := operate.Import{Scopes: c.Scope, Rules: recovery.Rules{HoldTTL: c.HoldTTL, FirstAudit: c.AuditAfter[0]}, DryRun: c.DryRun, Limit: int(c.Limit)}
 	for _, name := range c.Events {
 		file := os.Stdin
 		if name != "-" {

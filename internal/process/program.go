@@ -64,7 +64,7 @@ func Launch(log Log, program string, env []string, args ...string) (*Process, er
 	return Start(cmd, syscall.SIGKILL)
 }
 
-// Output runs a Command to its end, and returns what it printed.
+// Output runs a Command to its end, and returns what it printed, even if it failed.
 func Output(ctx context.Context, program string, env []string, args ...string) (string, error) {
 	var out, stderr strings.Builder
 	cmd := Command(program, env, args...)
@@ -74,7 +74,7 @@ func Output(ctx context.Context, program string, env []string, args ...string) (
 		return "", err
 	}
 	if err := p.Wait(ctx); err != nil {
-		return "", fmt.Errorf("%s %s: %w: %s", filepath.Base(program), args[0], err, strings.TrimSpace(stderr.String()))
+		return strings.TrimSpace(out.String()), fmt.Errorf("%s %s: %w: %s", filepath.Base(program), args[0], err, strings.TrimSpace(stderr.String()))
 	}
 	return strings.TrimSpace(out.String()), nil
 }

@@ -47,6 +47,9 @@ var usualFolders = []string{
 func Binaries(ctx context.Context) (string, error) {
 	var folders []string
 	if initdb, err := exec.LookPath("initdb"); err == nil {
+		if target, err := filepath.EvalSymlinks(initdb); err == nil { // The clients are beside the link's target.
+			folders = append(folders, filepath.Dir(target))
+		}
 		folders = append(folders, filepath.Dir(initdb))
 	}
 	if out, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output(); err == nil {

@@ -56,6 +56,8 @@ type Header struct {
 	HealedAt  Time          `json:"healedAt"`  // when traffic and faults were over
 	RestBound time.Duration `json:"restBound"` // how long after HealedAt the system had to finish its open work
 	EndedAt   Time          `json:"endedAt"`   // when it had finished, or had run past RestBound
+
+	Recovery Recovery `json:"recovery,omitzero" since:"2"` // zero unless a fault took the ledger back in time
 }
 
 // Settings are those of the service's settings that verdicts depend on.

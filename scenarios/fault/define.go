@@ -22,6 +22,10 @@ func onLedger(kind Kind, about string) Definition {
 	return lasting(kind, Ledger, about).causing(Hinders)
 }
 
+func goingBack(kind Kind, about string) Definition {
+	return onLedger(kind, about).needing("for").causing(LosesCommits).unsearched()
+}
+
 func onInstance(kind Kind, about string) Definition {
 	return lasting(kind, Instance, about).taking("instance", "forever").causing(Hinders)
 }

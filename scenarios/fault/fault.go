@@ -66,6 +66,7 @@ const (
 	EndsHolds                            // A hold may end before its time.
 	FreezesSender                        // A request may leave long after the service decided to send it.
 	HoldsBytesBack                       // On a real network, a request may arrive only once the fault is over.
+	LosesCommits                         // The ledger goes back in time, and an operator must recover it.
 )
 
 // The worlds.

@@ -24,6 +24,8 @@ const (
 	LedgerReadOnly       Kind = "ledger.read-only"
 	LedgerRestart        Kind = "ledger.restart"
 	LedgerFailover       Kind = "ledger.failover"
+	LedgerRestore        Kind = "ledger.restore"
+	LedgerLossyFailover  Kind = "ledger.lossy-failover"
 	LedgerClockOffset    Kind = "ledger.clock-offset"
 	ServiceKill          Kind = "service.kill"
 	ServicePause         Kind = "service.pause"
@@ -82,6 +84,8 @@ var definitions = []Definition{
 	onLedger(LedgerReadOnly, "The database refuses writes."),
 	onLedger(LedgerRestart, "The database stops, and starts again."),
 	onLedger(LedgerFailover, "The primary is killed and its standby promoted; stall first holds the standby back.").taking("stall").in(Sim, Docker),
+	goingBack(LedgerRestore, "A dump is taken. When the fault ends it is restored, and an operator follows the runbook.").in(Live, Docker),
+	goingBack(LedgerLossyFailover, "The standby falls behind, and commits do not wait for it. When the fault ends it is promoted, and an operator follows the runbook.").in(Docker),
 	instant(LedgerClockOffset, Clock, "The database's clock is delay ahead (or, if negative, behind) for the whole run.").needing("delay"),
 
 	onInstance(ServiceKill, "An instance is killed, and started again when the fault ends.").on(AllCalls),

@@ -15,7 +15,6 @@ import (
 	"safeledger/service/ledger/postgres"
 	"safeledger/service/payment"
 	"safeledger/service/recovery"
-	"safeledger/service/settings"
 	"safeledger/service/switches"
 )
 
@@ -55,6 +54,7 @@ type EventFile struct {
 type Import struct {
 	Files  []EventFile
 	Scopes []string // none: all
+	Rules  recovery.Rules
 	DryRun bool
 	Limit  int // of the conflicts that are listed
 }
@@ -92,17 +92,16 @@ type Scope struct {
 // ImportEvents rebuilds the payments that the ledger has lost, or has lost the later life of. Repeating it changes nothing.
 func (d Desk) ImportEvents(ctx context.Context, in Import, by Signature) (Imported, error) {
 	result := Imported{DryRun: in.DryRun, Conflicts: []Conflict{}, ScopesWithoutKey: []Scope{}}
-	defaults, err := settings.Parse(nil)
-	if err := errors.Join(err, by.check()); err != nil {
+	if err := by.check(); err != nil {
 		return result, err
 	}
 	keys, err := d.Store.Keys(ctx)
 	if err != nil {
 		return result, err
 	}
-	rules, changed, added := recovery.Rules{HoldTTL: defaults.HoldTTL, FirstAudit: defaults.AuditAfter[0]}, newTally(0), map[string]int{}
+	changed, added := newTally(0), map[string]int{}
 	rebuild := func(r postgres.Received) *postgres.Rebuilt {
-		made, err := rules.Rebuild(r)
+		made, err := in.Rules.Rebuild(r)
 		switch e := r.Events[0]; {
 		case err != nil:
 			if result.Conflicting++; result.Conflicting <= in.Limit {
