@@ -142,7 +142,10 @@ func (e *evidence) leftInDoubt(c *caseFile, x *history.Exchange) bool {
 	case !e.Detailed || c.failedCall(x, c.DecidedAt, history.OpLookup):
 		return true
 	case lookup == nil:
-		return e.timeout(c, x, e.gaveUpAt(take, e.more.DecisionCall), atRest) <= e.allowance() || e.overloaded(c, e.Settings.DecisionPermits)
+		// A lookup waits for a permit for less time than a debit can keep one, so even its fair share may not come in time.
+		gaveUp := e.gaveUpAt(take, e.more.DecisionCall)
+		return e.timeout(c, x, gaveUp, atRest) <= e.allowance() ||
+			len(e.inHand(e.loadIndex().byInstance[x.Instance], c.CreatedAt-slack, c.DecidedAt)) > e.Settings.DecisionPermits
 	case lookup.Result != history.Found || e.unheard(c, x, lookup, e.more.LookupCall):
 		return true
 	}
