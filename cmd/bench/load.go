@@ -48,11 +48,16 @@ func (s *session) closedLoop(t target, l loop) (loopResult, error) {
 	if err != nil || len(took) == 0 {
 		return loopResult{}, s.log.Explain(errors.Join(err, errors.New("the load did not get its answers")))
 	}
+	return loopResult{timings(took, elapsed, failed), len(warm) + len(took), failedWarm + failed}, nil
+}
+
+// timings is the figures of calls that succeeded within a time. It sorts took.
+func timings(took []time.Duration, within time.Duration, failed int) figures {
 	slices.Sort(took)
-	return loopResult{figures{
-		rate: float64(len(took)) / elapsed.Seconds(), "failed": float64(failed),
+	return figures{
+		rate: float64(len(took)) / within.Seconds(), "failed": float64(failed),
 		"p50_ms": millis(took[len(took)/2]), "p99_ms": millis(took[len(took)*99/100]),
-	}, len(warm) + len(took), failedWarm + failed}, nil
+	}
 }
 
 // sendFor sends calls for a time, or until it has sent most, and returns how long each successful one took.

@@ -52,7 +52,8 @@ var measurements = []struct {
 	name string
 	plan func(*bench) []trial
 }{
-	{"payments", (*bench).payments}, {"drain", (*bench).drain}, {"backlog", (*bench).backlog}, {"overload", (*bench).overload},
+	{"payments", (*bench).payments}, {"drain", (*bench).drain}, {"distance", (*bench).distance},
+	{"backlog", (*bench).backlog}, {"overload", (*bench).overload},
 	{"replays", (*bench).replays}, {"status", (*bench).statusReads}, {"reversals", (*bench).reversals},
 	{"standin", (*bench).standIns}, {"relay", (*bench).relay}, {"hot-account", (*bench).hotAccount},
 	{"history", (*bench).history}, {"search", (*bench).search}, {"soak", (*bench).soak},

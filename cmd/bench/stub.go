@@ -15,10 +15,12 @@ const amountJSON = `"amount":1250,"currency":"EUR"`
 const (
 	fastWallet = "/prompt"
 	slowWallet = "/slow"
+	farWallet  = "/far"
 	downWallet = "/down"
 	sink       = "/sink"
 
 	slowWalletLatency = 50 * time.Millisecond
+	farWalletLatency  = 20 * time.Millisecond
 )
 
 // serveStub is a wallet that keeps no books and agrees to everything, and a sink
@@ -48,10 +50,12 @@ func serveStub(addr string) error {
 	})
 	answer("POST "+fastWallet+"/v2/accounts/{no}/holds", http.StatusCreated, func(r *http.Request) string { return hold(reference(r), "HELD") })
 	answer("POST "+fastWallet+"/v2/holds/{id}/capture", http.StatusOK, func(r *http.Request) string { return hold(r.PathValue("id")[1:], "CAPTURED") })
-	answer("POST "+slowWallet+"/v1/accounts/{no}/debits", http.StatusCreated, func(r *http.Request) string {
-		time.Sleep(slowWalletLatency)
-		return debit(reference(r))
-	})
+	for wallet, latency := range map[string]time.Duration{slowWallet: slowWalletLatency, farWallet: farWalletLatency} {
+		answer("POST "+wallet+"/v1/accounts/{no}/debits", http.StatusCreated, func(r *http.Request) string {
+			time.Sleep(latency)
+			return debit(reference(r))
+		})
+	}
 	answer(downWallet+"/", http.StatusServiceUnavailable, func(*http.Request) string { return `{"code":"UNAVAILABLE"}` })
 	answer(sink, http.StatusOK, func(*http.Request) string { return "" })
 	return http.ListenAndServe(addr, mux)

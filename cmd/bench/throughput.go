@@ -15,7 +15,11 @@ import (
 // defaultConnections is the number of connections where a trial does not vary it.
 const defaultConnections = 128
 
-const countDebited = "SELECT count(*) FROM payment WHERE state = 'DEBITED'"
+// These count the approvals in the service's ledger, and in the peer's.
+const (
+	countDebited = "SELECT count(*) FROM payment WHERE state = 'DEBITED'"
+	countPaid    = "SELECT count(*) FROM sale WHERE phase = 'paid'"
+)
 
 func (b *bench) payments() (trials []trial) {
 	for _, n := range b.Connections {
@@ -62,17 +66,22 @@ func (s *session) pipelined(load loop) (figures, error) {
 	if err != nil {
 		return nil, err
 	}
+	peer, err := s.servePeer(l, fastWallet)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.closedLoop(peer, load)
+	if err != nil {
+		return nil, err
+	}
+	return t.figures, s.confirmCount(db, countPaid, s.Settled+t.done, t.failed)
+}
+
+func (s *session) servePeer(l ledger, wallet string) (target, error) {
 	addr, err := s.listen(s.ctx, s.trialCleanup, l.Bin, l.peerEnv(), func(addr string) []string {
-		return []string{"-listen=" + addr, "-wallet-url=" + s.stubURL + fastWallet, "pipelined"}
+		return []string{"-listen=" + addr, "-wallet-url=" + s.stubURL + wallet, "pipelined"}
 	})
-	if err != nil {
-		return nil, err
-	}
-	t, err := s.closedLoop(target{addr, "none"}, load)
-	if err != nil {
-		return nil, err
-	}
-	return t.figures, s.confirmCount(db, "SELECT count(*) FROM sale WHERE phase = 'paid'", s.Settled+t.done, t.failed)
+	return target{addr, "none"}, err
 }
 
 // history copies the small ledger for each round, so that it stays small. The
