@@ -166,7 +166,7 @@ func drawAccount(s *scenarios.Scenario, random *rand.Rand) int {
 
 // scheduledEnd is when a timed fault is over.
 func scheduledEnd(s *scenarios.Scenario, f scenarios.Fault) time.Duration {
-	if f.Kind == fault.ServiceDisconnect {
+	if f.Kind == fault.ServiceDisconnect || f.Kind == fault.ServiceUpgrade || f.Kind == fault.ServiceRollback {
 		return f.At + time.Millisecond
 	} else if f.For == 0 {
 		return s.Duration

@@ -91,6 +91,9 @@ func (r *run) play(realTime bool) {
 	if tracer, traced := r.world.(Tracer); traced {
 		r.history.Processes = tracer.Processes(r.start)
 	}
+	if upgrader, can := r.world.(Upgrader); can && r.scenario.Upgrades() {
+		r.history.Upgrade = upgrader.Upgrade()
+	}
 	r.record()
 }
 

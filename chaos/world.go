@@ -69,3 +69,9 @@ type Tracer interface {
 	// Processes is called once, after Inspect, with the moment at which the run began.
 	Processes(runStart time.Time) []history.Process
 }
+
+// Upgrader is a World that can move its instances between two releases.
+type Upgrader interface {
+	// Upgrade is called once, at the end of a scenario that upgrades.
+	Upgrade() history.Upgrade
+}

@@ -228,7 +228,7 @@ func (e *evidence) starved(from, to history.Time) bool {
 
 // blameUnlessStarved is for an outcome that an overloaded machine can cause. That neither excuses it nor fails the service.
 func (e *evidence) blameUnlessStarved(f *findings, c *caseFile, from, to history.Time, format string, args ...any) {
-	if e.starved(from, to) {
+	if e.starved(from, to) && !f.setsAside(c) {
 		f.doubt("%s; but the machine was overloaded then", fmt.Sprintf(format, args...))
 	} else {
 		f.blame(c, format, args...)

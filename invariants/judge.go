@@ -72,16 +72,20 @@ func Judge(h *history.History) []verdict.Check {
 	e := gather(h)
 	checks := make([]verdict.Check, 0, len(All)+1)
 	for _, invariant := range All {
-		f := findings{verdict.Check{Name: invariant.Name, Verdict: verdict.Pass}}
+		f := findings{Check: verdict.Check{Name: invariant.Name, Verdict: verdict.Pass}, setAside: e.previousReleasesDoing(invariant.Name)}
 		invariant.check(e, &f)
+		if f.asides > 0 {
+			f.Note = strings.TrimPrefix(fmt.Sprintf("%s; %d of the previous release's own violations set aside", f.Note, f.asides), "; ")
+		}
 		if f.Examined == 0 && slices.Contains(h.Expect.Exercises, f.Name) {
 			f.doubt("the scenario should exercise this check, but it had nothing to examine")
 		}
 		checks = append(checks, f.Check)
 	}
 	checks = append(checks, objectiveChecks(e)...)
+	checks = append(checks, upgradeChecks(e)...)
 	checks = append(checks, outsideChecks(e)...)
-	f := findings{verdict.Check{Name: FaultsFired, Verdict: verdict.Pass, Examined: len(h.Faults)}}
+	f := findings{Check: verdict.Check{Name: FaultsFired, Verdict: verdict.Pass, Examined: len(h.Faults)}}
 	for i, fault := range h.Faults {
 		if fault.Fired == 0 {
 			f.doubt("fault %d (%s) never struck", i+1, fault.Kind)
@@ -96,10 +100,21 @@ func Judge(h *history.History) []verdict.Check {
 // shown is how many violations of one invariant are described.
 const shown = 5
 
-type findings struct{ verdict.Check }
+type findings struct {
+	verdict.Check
+	// setAside, if it is set, picks the payments whose violations are only counted, in asides.
+	setAside func(*caseFile) bool
+	asides   int
+}
+
+func (f *findings) setsAside(c *caseFile) bool { return f.setAside != nil && f.setAside(c) }
 
 // blame records a violation. c is nil if no one payment is guilty.
 func (f *findings) blame(c *caseFile, format string, args ...any) {
+	if f.setsAside(c) {
+		f.asides++
+		return
+	}
 	f.Verdict = verdict.Fail
 	if f.Violated++; f.Violated > shown {
 		return

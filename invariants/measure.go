@@ -16,7 +16,7 @@ func Measure(h *history.History) *verdict.Measures {
 	asTold := *h
 	asTold.Recovery = history.Recovery{} // A sale counts once, even if the ledger has forgotten it and taken its key anew.
 	e := gather(&asTold)
-	m := &verdict.Measures{Outcomes: map[string]int{}, MoneyLost: []verdict.Loss{}}
+	m := &verdict.Measures{Outcomes: map[string]int{}, MoneyLost: []verdict.Loss{}, Overloaded: e.generatorLagged() || e.mostlyStarved()}
 	payable := e.payable()
 	losses := map[string]verdict.Loss{}
 	for i := range e.cases {

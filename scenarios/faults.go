@@ -53,6 +53,12 @@ func (s *Scenario) completeFaults(list yamlfile.Field) {
 			hasClockOffset = true
 		}
 	}
+	for i, planned := range s.Faults {
+		follows := func(other Fault) bool { return other.Kind == fault.ServiceUpgrade && other.At < planned.At }
+		if planned.Kind == fault.ServiceRollback && !slices.ContainsFunc(s.Faults, follows) {
+			list.Item(i).Errorf("%s needs a %s before it", planned.Kind, fault.ServiceUpgrade)
+		}
+	}
 }
 
 // LosesCommits reports whether one of the faults takes the ledger back in time.

@@ -171,6 +171,11 @@ func (s *Scenario) CurrencyOf(account int) string {
 // Uses reports whether the run has a neighbour: "fraud", "notify" or "sink".
 func (s *Scenario) Uses(neighbour string) bool { return slices.Contains(s.With, neighbour) }
 
+// Upgrades reports whether the run begins on the previous release.
+func (s *Scenario) Upgrades() bool {
+	return slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Kind == fault.ServiceUpgrade })
+}
+
 // ClockOffset is the database's clock minus true time.
 func (s *Scenario) ClockOffset() time.Duration {
 	for _, f := range s.Faults {

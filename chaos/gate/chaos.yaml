@@ -1,4 +1,5 @@
-# What `ledgerlab chaos` runs besides the regressions and the simulated catalogue.
+# What `ledgerlab chaos` runs.
+catalogue: true
 search: {seeds: [1], runs: 3000, sample: true}
 live:
   - {scenario: landing-beyond-window}

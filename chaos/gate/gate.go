@@ -28,7 +28,7 @@ type stage struct {
 	run    func(context.Context) error
 }
 
-// Gate runs the regressions, the simulated catalogue and all that p asks for. The stages run one after
+// Gate runs all that p asks for. The stages run one after
 // another, so that no simulation starves a live run of its CPU. With failFast, a stage that fails is
 // the last.
 func (r *Runner) Gate(ctx context.Context, p *Policy, failFast bool) error {
@@ -53,7 +53,7 @@ func (r *Runner) stages(p *Policy) []stage {
 	inMemory := search.Options{Runs: p.Search.Runs, Sample: p.Search.Sample}
 	onPostgres := search.Options{Runs: p.Search.PostgresRuns, Sample: true, Postgres: true}
 	return []stage{
-		{"catalogue", true, r.runCatalogue},
+		{"catalogue", p.Catalogue, r.runCatalogue},
 		{"search", inMemory.Runs > 0, func(ctx context.Context) error { return r.searchSeeds(ctx, inMemory, p.Search.Seeds) }},
 		{"catalogue on PostgreSQL", p.PostgresCatalogue, r.runCatalogueOnPostgres},
 		{"search on PostgreSQL", onPostgres.Runs > 0, func(ctx context.Context) error { return r.searchSeeds(ctx, onPostgres, p.Search.Seeds) }},
@@ -61,6 +61,7 @@ func (r *Runner) stages(p *Policy) []stage {
 		{"conformance", p.Conformance, r.checkConformance},
 		{"contract", p.Contract, r.checkWallet},
 		{"live", len(p.Live) > 0, func(ctx context.Context) error { return r.runObjectives(ctx, fault.Live, p.Live) }},
+		{"comparison", len(p.Compare.Scenarios) > 0, func(ctx context.Context) error { return r.runComparisons(ctx, p.Compare) }},
 		{"docker", len(p.Docker) > 0, func(ctx context.Context) error { return r.runInDocker(ctx, p.Docker) }},
 	}
 }

@@ -1,4 +1,5 @@
-# What `ledgerlab gate` runs besides the regressions and the simulated catalogue.
+# What `ledgerlab gate` runs.
+catalogue: true
 search: {seeds: [1, 2], runs: 10000, postgres-runs: 500}
 postgres-catalogue: true
 conformance: true
@@ -31,6 +32,11 @@ live:
   - {scenario: lost-instance}
   - {scenario: collections}
   - {scenario: restored-backup}
+  - {scenario: upgrade}
+compare:
+  scenarios: [steady-trade]
+  rounds: 8
+  tolerance: {approved: 0.5%, p50: 20ms, p99: 100ms}
 docker:
   - {scenario: ledger-failover}
   - {scenario: stalled-standby}

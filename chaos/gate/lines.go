@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"safeledger/chaos/reach"
+	"safeledger/internal/outdir"
 	"safeledger/invariants/verdict"
 )
 
@@ -18,7 +17,7 @@ const coverageFile = "coverage.txt"
 func (r *Runner) SaveCoverage(ctx context.Context) error {
 	profile, err := reach.OwnProfile(ctx)
 	if err == nil {
-		return os.WriteFile(filepath.Join(r.out, coverageFile), profile, 0o644)
+		return outdir.Write(r.out, coverageFile, profile)
 	}
 	if !errors.Is(err, reach.ErrNoCoverage) {
 		fmt.Fprintf(r.progress, "%s was not saved: %s\n", coverageFile, err)

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"time"
 
+	"safeledger/chaos/compare"
 	"safeledger/internal/yamlfile"
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
@@ -16,16 +17,46 @@ var (
 	chaosPolicy []byte
 )
 
-// Policy says what a gate runs besides the regressions and the simulated
-// catalogue, and its objectives. It cannot relax the money checks, which allow no violation.
+// Policy says what a gate runs, and its objectives.
+// It cannot relax the money checks, which allow no violation.
 type Policy struct {
-	Search SearchPolicy `yaml:"search"`
+	Catalogue bool         `yaml:"catalogue"` // with the regressions, simulated
+	Search    SearchPolicy `yaml:"search"`
 	// PostgresCatalogue runs the regressions and the cheaper part of the catalogue on the production SQL too.
-	PostgresCatalogue bool        `yaml:"postgres-catalogue"`
-	Conformance       bool        `yaml:"conformance"`
-	Contract          bool        `yaml:"contract"`
-	Live              []Objective `yaml:"live"`
-	Docker            []Objective `yaml:"docker"`
+	PostgresCatalogue bool          `yaml:"postgres-catalogue"`
+	Conformance       bool          `yaml:"conformance"`
+	Contract          bool          `yaml:"contract"`
+	Live              []Objective   `yaml:"live"`
+	Docker            []Objective   `yaml:"docker"`
+	Compare           ComparePolicy `yaml:"compare"`
+}
+
+// ComparePolicy says how the candidate is compared with the previous binary, if one is given.
+type ComparePolicy struct {
+	Scenarios []string `yaml:"scenarios"`
+	Rounds    int      `yaml:"rounds"` // As many again are added, at most twice, while the noise leaves the verdict open.
+	// Tolerance is how much worse the candidate may be.
+	Tolerance struct {
+		Approved yamlfile.Share `yaml:"approved"`
+		P50      time.Duration  `yaml:"p50"`
+		P99      time.Duration  `yaml:"p99"`
+	} `yaml:"tolerance"`
+}
+
+func (p *ComparePolicy) validate(f yamlfile.Field) {
+	const maxRounds = 1000
+	for i, name := range p.Scenarios {
+		if _, err := Load(fault.Live, []string{name}); err != nil {
+			f.Key("scenarios").Item(i).Errorf("%s", err)
+		}
+	}
+	if len(p.Scenarios) > 0 {
+		yamlfile.Between(f.Key("rounds"), p.Rounds, compare.MinRounds, maxRounds)
+	}
+	tolerance := f.Key("tolerance")
+	yamlfile.Between(tolerance.Key("approved"), p.Tolerance.Approved, 0, 1)
+	yamlfile.Between(tolerance.Key("p50"), p.Tolerance.P50, 0, scenarios.MaxP99)
+	yamlfile.Between(tolerance.Key("p99"), p.Tolerance.P99, 0, scenarios.MaxP99)
 }
 
 // SearchPolicy says how many generated scenarios to run for each seed, on each ledger.
@@ -56,6 +87,7 @@ func (p *Policy) Validate(root yamlfile.Field) {
 	}
 	validateObjectives(root.Key("live"), fault.Live, p.Live)
 	validateObjectives(root.Key("docker"), fault.Docker, p.Docker)
+	p.Compare.validate(root.Key("compare"))
 }
 
 func validateObjectives(list yamlfile.Field, world string, objectives []Objective) {

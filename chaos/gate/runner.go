@@ -26,6 +26,7 @@ import (
 	"safeledger/chaos/search"
 	"safeledger/chaos/sim"
 	"safeledger/chaos/teamwallet"
+	"safeledger/internal/outdir"
 	"safeledger/internal/scratchdb"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
@@ -53,6 +54,9 @@ type Runner struct {
 	progress io.Writer
 	failed   atomic.Bool // whether any run has failed
 
+	previousBin string // empty unless SetPrevious was called
+	binaries    *verdict.Binaries
+
 	mu      sync.Mutex
 	names   map[string]int
 	server  *scratchdb.Server
@@ -64,8 +68,7 @@ type Runner struct {
 func New(out, title string, parts Parts, progress io.Writer) (*Runner, error) {
 	report, err := run.New(out, title)
 	if err == nil {
-		// A later merge must not take an earlier command's files for this one's.
-		err = errors.Join(os.RemoveAll(filepath.Join(out, shardFile)), os.RemoveAll(filepath.Join(out, coverageFile)))
+		err = outdir.Free(out, shardFile, coverageFile)
 	}
 	return &Runner{Parts: parts, out: out, report: report, progress: progress, names: map[string]int{}}, err
 }
@@ -96,6 +99,8 @@ type Environment struct {
 	Postgres bool
 	// Wallet, if set, takes the place of the live world's simulated wallet.
 	Wallet *teamwallet.Wallet
+	// PreviousBin is the previous release, if the run involves one.
+	PreviousBin string
 }
 
 // Run runs and judges jobs, several at a time.
@@ -134,14 +139,22 @@ func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 // runJob runs one job, saves its history, judges it and adds it to the report.
 func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *sim.Postgres) (run verdict.Run, h *history.History, err error) {
 	name := r.fileName(job.Name + "." + env.World)
-	logs := filepath.Join(r.out, "logs", name)
+	var logs string
+	if env.World != fault.Sim {
+		if logs, err = r.logFolder(name); err != nil {
+			return run, nil, err
+		}
+	}
+	if job.Upgrades() {
+		env.PreviousBin = r.previousBin
+	}
 	o := sim.Options{Ledger: ledger, Announce: r.Supervisor.Announce}
 	started := time.Now()
 	switch env.World {
 	case fault.Sim:
 		h, err = sim.Run(ctx, job.Scenario, o)
 	case fault.Live:
-		world := live.Options{ServiceBin: r.ServiceBin, DatabaseURL: r.DatabaseURL, PgBouncer: r.PgBouncer, LogDir: logs}
+		world := live.Options{ServiceBin: r.ServiceBin, PreviousBin: env.PreviousBin, DatabaseURL: r.DatabaseURL, PgBouncer: r.PgBouncer, LogDir: logs}
 		if env.Wallet != nil {
 			h, err = env.Wallet.Run(ctx, job.Scenario, world)
 		} else {
@@ -156,23 +169,41 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 			return run, nil, logErr
 		}
 	}
+	if errors.Is(err, live.ErrPrevious) && env.PreviousBin != "" && ctx.Err() == nil {
+		r.addUnfinished(job.Name, err.Error())
+		return run, nil, nil
+	}
 	if err != nil {
 		return run, nil, err
 	}
 	// The history is saved before it is judged, and saving is no part of the run's time.
 	elapsed := time.Since(started)
-	saved := filepath.Join("histories", name+".history.jsonl.gz")
-	if err := errors.Join(os.MkdirAll(filepath.Join(r.out, "histories"), 0o755), h.Save(filepath.Join(r.out, saved))); err != nil {
+	saved, err := r.saveHistory(name, h)
+	if err != nil {
 		return run, nil, err
 	}
 	run = chaos.Judge(h, time.Now().Add(-elapsed))
 	if err := search.CompareLedgers(ctx, job.Scenario, o, h, &run); err != nil {
 		return run, nil, err
 	}
-	run.History = filepath.ToSlash(saved)
+	run.History = saved
+	if env.PreviousBin != "" {
+		run.Binaries = r.binaries
+	}
 	run.Replay = replayCommand(env, job)
 	r.Add(run, h)
 	return run, h, nil
+}
+
+// saveHistory returns the file's path within the report.
+func (r *Runner) saveHistory(name string, h *history.History) (string, error) {
+	return outdir.Keep(r.out, "histories/"+name, history.Extension, h.Save)
+}
+
+// logFolder makes a folder for the logs of one run.
+func (r *Runner) logFolder(name string) (string, error) {
+	folder, err := outdir.Keep(r.out, "logs/"+name, "", func(path string) error { return os.MkdirAll(path, 0o750) })
+	return filepath.Join(r.out, folder), err
 }
 
 // Add adds a verdict to the report. h may be nil.
@@ -192,8 +223,8 @@ func (r *Runner) addNotRun(name, why string) {
 
 // saveFailure writes a failing scenario under failures/, and returns it as a job.
 func (r *Runner) saveFailure(s *scenarios.Scenario) (Job, error) {
-	path := filepath.Join(r.out, "failures", r.fileName(s.Name)+".yaml")
-	return Job{s, path}, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, s.YAML(), 0o644))
+	name, err := outdir.Keep(r.out, "failures/"+r.fileName(s.Name), ".yaml", func(path string) error { return os.WriteFile(path, s.YAML(), 0o644) })
+	return Job{s, filepath.Join(r.out, name)}, err
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
@@ -220,6 +251,9 @@ func replayCommand(env Environment, job Job) string {
 		command += " --world " + env.World
 	} else if env.Postgres {
 		command += " --ledger postgres"
+	}
+	if env.PreviousBin != "" {
+		command += " --previous-bin '" + strings.ReplaceAll(env.PreviousBin, "'", `'\''`) + "'"
 	}
 	if env.Wallet != nil { // The URL may hold a key.
 		command += ` --wallet-url "$WALLET_URL" --accounts ` + strings.Join(env.Wallet.Accounts(), ",")

@@ -4,13 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 
 	"safeledger/chaos/search"
 	"safeledger/chaos/sim"
+	"safeledger/internal/outdir"
 	"safeledger/invariants/verdict"
 	"safeledger/reports/run"
 	"safeledger/scenarios"
@@ -79,7 +78,7 @@ func (r *Runner) writeJSON(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(r.out, name), text, 0o644)
+	return outdir.Write(r.out, name, text)
 }
 
 func (r *Runner) reportFailure(ctx context.Context, o search.Options, f *search.Failure) error {

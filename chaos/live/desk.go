@@ -24,7 +24,7 @@ type programDesk struct {
 func (w *World) Desk() chaos.Desk {
 	return programDesk{
 		chaos.ServiceDesk{Desk: operate.Desk{Store: w.ledger.store}},
-		Deployment{Bin: w.site.Binaries[Service], DatabaseURL: w.ledger.harnessURL},
+		Deployment{Bin: w.operatorsBin(), DatabaseURL: w.ledger.harnessURL},
 	}
 }
 

@@ -36,6 +36,8 @@ var actions = map[fault.Kind]action{
 	fault.ServiceKill:         onInstances(stopWith(syscall.SIGKILL)),
 	fault.ServicePause:        onInstances((*instance).freeze),
 	fault.ServiceRestart:      onInstances(stopWith(syscall.SIGTERM)),
+	fault.ServiceUpgrade:      upgrade,
+	fault.ServiceRollback:     rollBack,
 	fault.ServiceDisconnect:   onLinks(outgoingLinks, link.Harm{Refuse: true}),
 	fault.ServicePartition:    onLinks(everyLink, link.Harm{BlackHole: true}),
 }

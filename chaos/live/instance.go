@@ -23,10 +23,12 @@ type instance struct {
 	neighbours     *link.Link
 	database       []*link.Link
 	databaseFaulty func() bool
+	previous       previousRelease
 
 	mu           sync.Mutex
 	down, frozen int
 	removed      bool
+	onPrevious   bool       // The next start is of the previous release.
 	current      *execution // nil before the first start
 	exitErr      error      // set if the process exited unexpectedly
 }
@@ -34,6 +36,7 @@ type instance struct {
 // execution is the program from one start until it exits.
 type execution struct {
 	process.Running
+	previous      bool // it is of the previous release
 	stopRequested bool // it was told to stop
 	wasReady      bool // it has been ready
 	startBlocked  bool // a fault blocked its database, so it may exit if it has never been ready
@@ -108,7 +111,7 @@ func (in *instance) ensureReady(ctx context.Context) error {
 		awaited.wasReady = true
 		return nil
 	})
-	return errors.Join(fatal, in.log.Explain(err))
+	return errors.Join(fatal, in.explain(err, in.runsPrevious()))
 }
 
 // startIfDue starts the program if it should run and does not. It returns the execution whose readiness to
@@ -121,11 +124,11 @@ func (in *instance) startIfDue() (*execution, error) {
 		return nil, in.exitErr
 	}
 	if in.current == nil || process.Exited(in.current) && in.current.mayExit() {
-		running, err := in.slot.Start(in.env, in.args)
+		running, err := in.launch()
 		if err != nil {
 			return nil, err
 		}
-		in.current = &execution{Running: running}
+		in.current = &execution{Running: running, previous: in.onPrevious}
 	}
 	if !in.current.stopRequested && (in.databaseFaulty() || slices.ContainsFunc(in.database, (*link.Link).Impassable)) {
 		in.current.startBlocked = true
@@ -141,7 +144,7 @@ func (e *execution) mayExit() bool { return e.stopRequested || e.startBlocked &&
 // mistaken for an injected one.
 func (in *instance) noteUnexpectedExit() {
 	if in.exitErr == nil && in.current != nil && process.Exited(in.current) && !in.current.mayExit() {
-		in.exitErr = in.log.Explain(errors.New("exited by itself"))
+		in.exitErr = in.explain(errors.New("exited by itself"), in.current.previous)
 	}
 }
 

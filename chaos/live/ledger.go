@@ -53,7 +53,11 @@ func (l *ledgerDatabase) open(ctx context.Context, setup chaos.Setup, site *Site
 		return err
 	}
 	// The binary under test brings its own schema.
-	if _, err := (Deployment{Bin: site.Binaries[Service], DatabaseURL: l.harnessURL}).Run(ctx, "migrate"); err != nil {
+	bin := site.Binaries[Service]
+	if setup.Scenario.Upgrades() {
+		bin = site.previousBin()
+	}
+	if err := l.migrate(ctx, bin); err != nil {
 		return err
 	}
 	if offset := setup.Scenario.ClockOffset(); offset != 0 {
@@ -63,7 +67,7 @@ func (l *ledgerDatabase) open(ctx context.Context, setup chaos.Setup, site *Site
 			return err
 		}
 	}
-	if l.store, err = postgres.Open(ctx, postgres.Config{URL: l.harnessURL}); err != nil {
+	if l.store, err = openStore(ctx, l.harnessURL); err != nil {
 		return err
 	}
 	site.Cleanup.Add(func() error { l.store.Close(); return nil })

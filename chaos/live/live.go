@@ -21,6 +21,8 @@ type Options struct {
 	// ServiceBin and WalletBin default to safeledger and walletsim beside the
 	// running executable, and then on PATH.
 	ServiceBin, WalletBin string
+	// PreviousBin is the release on which a scenario that upgrades begins. Empty: ServiceBin.
+	PreviousBin string
 	// DatabaseURL names a server to make a scratch database on. Empty: a durable
 	// cluster of the world's own.
 	DatabaseURL string
@@ -41,8 +43,13 @@ func Builder(o Options) chaos.Builder {
 	return BuilderOn(o.ServiceBin, o.WalletBin, o.LogDir, o.setUpSite)
 }
 
-func (o Options) setUpSite(ctx context.Context, site *Site) error {
+func (o Options) setUpSite(ctx context.Context, site *Site) (err error) {
 	site.Host, site.OwnWallet = process.Loopback, o.OwnWallet
+	if o.PreviousBin != "" {
+		if site.Binaries[Previous], err = process.Program(o.PreviousBin, Previous); err != nil {
+			return err
+		}
+	}
 	site.NewSlot = func(ctx context.Context, program string, log process.Log) (Slot, error) {
 		api, err := site.Cleanup.Port(ctx, site.Host)
 		if err != nil {

@@ -14,8 +14,9 @@ import (
 
 // The programs that a Site runs.
 const (
-	Service = "safeledger"
-	Wallet  = "walletsim"
+	Service  = "safeledger"
+	Wallet   = "walletsim"
+	Previous = "previous safeledger" // Only a site that was given one has it.
 )
 
 // Site runs programs, as processes or in containers.
@@ -37,6 +38,9 @@ type Site struct {
 	// OwnWallet, if set, is served by the harness in place of the program Wallet.
 	OwnWallet OwnWallet
 }
+
+// previousBin is the previous release. If none was given, the candidate plays its part.
+func (s *Site) previousBin() string { return cmp.Or(s.Binaries[Previous], s.Binaries[Service]) }
 
 // OwnWallet is a wallet's API and its controls.
 type OwnWallet interface {

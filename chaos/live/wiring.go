@@ -28,6 +28,11 @@ func (w *World) newInstance(ctx context.Context, n int, s *scenarios.Scenario, p
 		return nil, err
 	}
 	in := &instance{slot: slot, log: log, databaseFaulty: w.ledger.faulty}
+	if s.Upgrades() {
+		if err := w.startOnPrevious(in, name); err != nil {
+			return nil, err
+		}
+	}
 	// Only the harness's tills use the first link, so it listens on loopback.
 	if in.till, err = w.openLink(ctx, in, process.Loopback, slot.API); err != nil {
 		return nil, err

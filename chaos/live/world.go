@@ -31,6 +31,7 @@ type World struct {
 
 	walletAddr  string
 	recoverFrom func(chaos.Setback) error
+	rollout     rollout
 }
 
 func (w *World) start(ctx context.Context, setup chaos.Setup) error {

@@ -10,9 +10,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"safeledger/invariants/verdict"
+	report "safeledger/reports/run"
 	"safeledger/scenarios"
 	"safeledger/scenarios/fault"
 )
@@ -58,7 +60,7 @@ func (m Mutant) hunt(ctx context.Context, checkout, out string) (Catch, error) {
 			programs = append(programs, "./cmd/safeledger", "./cmd/walletsim")
 		}
 	}
-	if err := errors.Join(os.RemoveAll(out), m.Build(ctx, checkout, dir, programs...)); err != nil {
+	if err := errors.Join(report.Clear(out), m.Build(ctx, checkout, dir, programs...)); err != nil {
 		return Catch{}, err
 	}
 	cmd := exec.CommandContext(ctx, filepath.Join(dir, "ledgerlab"), append(args, "--ledger", cmp.Or(m.Hunt.Ledger, "memory"), "--out", out)...)
@@ -95,6 +97,10 @@ func (m Mutant) readCatch(out string) (Catch, error) {
 	}
 	failures, _ := os.ReadDir(filepath.Join(out, "failures")) // only a search makes it
 	for _, file := range failures {
+		// The folder may also hold the files of earlier hunts.
+		if !slices.ContainsFunc(result.Runs, func(run verdict.Run) bool { return strings.Contains(run.Replay, file.Name()) }) {
+			continue
+		}
 		shrunk, err := scenarios.Load(filepath.Join(out, "failures", file.Name()))
 		if err != nil {
 			return catch, err

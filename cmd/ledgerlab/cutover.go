@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"safeledger/reports/cutover"
+	"safeledger/reports/run"
 	"safeledger/scenarios"
 	"safeledger/service/ledger"
 )
@@ -62,6 +63,9 @@ func (c *cutoverCommand) Run(ctx context.Context) error {
 	soak := time.Duration(*cmp.Or(c.Soak, new(days(defaultSoak))))
 	if c.P99Margin < 0 || soak < 0 || c.DeclineMargin >= 1 {
 		return badInput(errors.New("--p99-margin and --soak cannot be negative, and --decline-margin must be below 100%, such as 1%"))
+	}
+	if err := run.Prepare(c.Out); err != nil {
+		return badInput(err)
 	}
 	record, err := c.Source.read(ctx, "cutover", func(l *openLedger) (record, error) { return readRollout(ctx, l, soak) })
 	if err != nil {

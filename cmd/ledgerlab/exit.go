@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"safeledger/internal/outdir"
 	"safeledger/invariants/verdict"
 )
 
@@ -64,7 +65,7 @@ func exitCode(err error) int {
 		return exitInconclusive
 	}
 	fmt.Fprintln(os.Stderr, "ledgerlab:", err)
-	if errors.As(err, new(inputError)) {
+	if errors.As(err, new(inputError)) || errors.Is(err, outdir.ErrForeign) {
 		return exitBadInput
 	}
 	return exitHarnessFailure

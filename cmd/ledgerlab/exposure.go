@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"safeledger/internal/outdir"
 	"safeledger/invariants/verdict"
 	"safeledger/reports/exposure"
 	"safeledger/reports/page"
@@ -45,6 +46,9 @@ func (c *exposureCommand) Run(ctx context.Context) error {
 		return err
 	case c.WhatIf.given:
 		return c.whatIf(ctx)
+	}
+	if err := outdir.Free(c.Out, page.Index, exposure.CSV); err != nil {
+		return badInput(err)
 	}
 	// Stand-ins from any time before the period may still be unpaid in it, so the range has no start.
 	record, err := c.Source.read(ctx, "standin-outage", func(l *openLedger) (record, error) {

@@ -10,11 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"safeledger/chaos/gate"
+	"safeledger/internal/outdir"
 	"safeledger/internal/yamlfile"
 	"safeledger/invariants/history"
 	"safeledger/invariants/verdict"
@@ -60,7 +62,7 @@ func (c *exposureCommand) whatIf(ctx context.Context) error {
 		return err
 	}
 	// The folder is made first, so that a bad path is reported before the long sweep and not after it.
-	if err := os.MkdirAll(c.Out, 0o755); err != nil {
+	if err := errors.Join(os.MkdirAll(c.Out, 0o755), outdir.Free(c.Out, page.Index, whatif.CSV)); err != nil {
 		return badInput(err)
 	}
 	progress := gate.NewProgress(os.Stderr, "what-if trials", in.Runs())
@@ -73,9 +75,9 @@ func (c *exposureCommand) whatIf(ctx context.Context) error {
 	report.Past, report.Origins = in.past, in.origins
 	err = report.Confirm(ctx)
 	if violation, ok := errors.AsType[*whatif.ViolationError](err); ok {
-		saved := filepath.Join(c.Out, "what-if"+history.Extension)
-		fmt.Fprintf(os.Stderr, "%v\nTo see why: ledgerlab check %s\n", err, saved)
-		return cmp.Or(violation.History.Save(saved), conclude(verdict.Fail))
+		saved, saveErr := outdir.Keep(c.Out, "what-if", history.Extension, violation.History.Save)
+		fmt.Fprintf(os.Stderr, "%v\nTo see why: ledgerlab check %s\n", err, filepath.Join(c.Out, saved))
+		return cmp.Or(saveErr, conclude(verdict.Fail))
 	} else if err != nil {
 		return err
 	}
@@ -169,13 +171,25 @@ func observeLedger(ctx context.Context, l *openLedger) (*whatif.Observer, error)
 	}, observer.Switches)
 }
 
-// saveDerived sets aside what the file held before, because somebody may have edited it.
+// saveDerived sets aside what the file held before, because somebody may have edited it. For the same
+// reason it replaces nothing that was set aside earlier.
 func saveDerived(path string, text []byte) error {
-	dir := filepath.Dir(path)
 	if old, err := os.ReadFile(path); err == nil && !bytes.Equal(old, text) {
-		if err := page.WriteFile(dir, previousFile, old); err != nil {
+		aside := filepath.Join(filepath.Dir(path), previousFile)
+		for n := 2; exists(aside); n++ {
+			aside = filepath.Join(filepath.Dir(path), strings.TrimSuffix(previousFile, ".yaml")+"~"+strconv.Itoa(n)+".yaml")
+		}
+		if err := os.Rename(path, aside); err != nil {
 			return err
 		}
 	}
-	return page.WriteFile(dir, filepath.Base(path), text)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o644)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -29,12 +29,13 @@ func (c *chaosCommand) Run(ctx context.Context) error {
 type gateCommand struct {
 	Policy   string `placeholder:"FILE" help:"Replaces parts of the built-in policy: seeds, live scenarios and their objectives."`
 	FailFast bool   `help:"End at the first stage that fails."`
+	previousFlag
 	runnerFlags
 }
 
 func (*gateCommand) Help() string {
 	return "Simulations run the service that is built into ledgerlab; live scenarios run --service-bin.\n\n" +
-		"Example:\n\n  ledgerlab gate --service-bin dist/safeledger --policy gate.yaml --out out/gate"
+		"Example:\n\n  ledgerlab gate --service-bin dist/safeledger --previous-bin released/safeledger --policy gate.yaml --out out/gate"
 }
 
 func (c *gateCommand) Run(ctx context.Context) error {
@@ -42,6 +43,9 @@ func (c *gateCommand) Run(ctx context.Context) error {
 		policy, err := gate.GatePolicy(c.Policy)
 		if err != nil {
 			return badInput(err)
+		}
+		if err := c.setPrevious(ctx, runner); err != nil {
+			return err
 		}
 		return runner.Gate(ctx, policy, c.FailFast)
 	})

@@ -31,8 +31,8 @@ func main() {
 		kong.BindTo(ctx, (*context.Context)(nil)))...)
 	command, err := parser.Parse(os.Args[1:])
 	if err != nil {
-		err = badInput(fmt.Errorf("%w; see ledgerlab --help", err))
-	} else {
+		err = badInput(errors.Join(fmt.Errorf("%w; see ledgerlab --help", err), clearAfterBadUsage(parser.Model, os.Args[1:])))
+	} else if err = badInput(clearEarlierReport(command)); err == nil {
 		err = command.Run()
 	}
 	if err != nil && ctx.Err() != nil && !errors.As(err, new(childExitError)) {

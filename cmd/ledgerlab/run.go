@@ -22,6 +22,7 @@ type runCommand struct {
 	Ledger    string   `default:"memory" enum:"memory,postgres" help:"The sim world's store: memory, or postgres for the production SQL."`
 	Seed      uint64   `placeholder:"N" help:"Replaces each scenario's own seed; from 1."`
 	Seeds     *int     `placeholder:"N" help:"Run each scenario under N seeds, from its own on, on every core. A simulated failure is shrunk."`
+	previousFlag
 	runnerFlags
 	OwnWallet ownWalletFlags `embed:"" group:"Against your own wallet, with --world live:"`
 }
@@ -29,6 +30,7 @@ type runCommand struct {
 func (*runCommand) Help() string {
 	return "Examples:\n\n  ledgerlab run\n  ledgerlab run late-landing --seed 7 --ledger postgres\n  ledgerlab run my-scenario.yaml --world live\n" +
 		"  ledgerlab run my-scenario.yaml --seeds 200\n" +
+		"  ledgerlab run --world live --previous-bin released/safeledger\n" +
 		"  ledgerlab run --world live --wallet-url http://127.0.0.1:8090 --accounts A,B,C"
 }
 
@@ -37,6 +39,9 @@ func (c *runCommand) Run(ctx context.Context, line *kong.Context) error {
 		return badInput(err)
 	}
 	return c.judgeSupervised(ctx, "Scenarios", func(runner *gate.Runner) error {
+		if c.PreviousBin != "" {
+			return c.againstPrevious(ctx, runner)
+		}
 		jobs, err := gate.Load(c.World, c.Scenarios)
 		if err != nil {
 			return badInput(err)

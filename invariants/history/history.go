@@ -58,6 +58,7 @@ type Header struct {
 	EndedAt   Time          `json:"endedAt"`   // when it had finished, or had run past RestBound
 
 	Recovery Recovery `json:"recovery,omitzero" since:"2"` // zero unless a fault took the ledger back in time
+	Upgrade  Upgrade  `json:"upgrade,omitzero" since:"2"`
 }
 
 // Settings are those of the service's settings that verdicts depend on.

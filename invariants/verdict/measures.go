@@ -15,6 +15,8 @@ type Measures struct {
 	PayableApproved int     `json:"payableApproved"`
 	Latency         Latency `json:"latencyMs"`
 	MoneyLost       []Loss  `json:"moneyLost"` // in order of currency
+	// Overloaded is set if the machine was too busy for these figures to be held to an objective.
+	Overloaded bool `json:"overloaded,omitempty"`
 }
 
 // Latency is from a sale's planned start to its decision, in milliseconds. A percentile is nil if it

@@ -63,4 +63,7 @@ type Run struct {
 	History          string  `json:"history,omitempty"` // the saved history, relative to the report
 
 	Measures *Measures `json:"measures,omitempty"` // of a run that has a history
+	// A run that involves a previous release has Binaries. If it compares the two, it has Differences too.
+	Binaries    *Binaries    `json:"binaries,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
 }

@@ -7,8 +7,8 @@ import (
 	"embed"
 	"fmt"
 	"html/template"
-	"os"
-	"path/filepath"
+
+	"safeledger/internal/outdir"
 )
 
 // Index is the file name of a report's page.
@@ -37,13 +37,9 @@ func Write(dir string, page *template.Template, data any) error {
 	return WriteFile(dir, Index, html.Bytes())
 }
 
-// WriteFile writes one file of a report, and makes dir if need be.
+// WriteFile writes one file of a report, and makes dir if need be. It replaces no file but an earlier report's.
 func WriteFile(dir, name string, content []byte) error {
-	err := os.MkdirAll(dir, 0o755)
-	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, name), content, 0o644) //nolint:gosec // reports are made to be passed on
-	}
-	if err != nil {
+	if err := outdir.Write(dir, name, content); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
 	return nil

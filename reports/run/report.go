@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -44,13 +42,8 @@ type run struct {
 // New starts a report in dir. It removes an earlier report's files at once, so
 // that a command that dies leaves no old pass behind.
 func New(dir, title string) (*Report, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, fmt.Errorf("making the report's folder: %w", err)
-	}
-	for _, name := range []string{page.Index, junitFile, resultFile, summaryFile} {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("removing the earlier report: %w", err)
-		}
+	if err := Prepare(dir); err != nil {
+		return nil, err
 	}
 	return &Report{dir: dir, title: title}, nil
 }

@@ -100,6 +100,7 @@ func (o *overview) terminal() string {
 	if len(rows) > 1 {
 		blocks = append([]string{table(rows)}, blocks...)
 	}
+	blocks = append(blocks, o.sideBySideText()...)
 	for _, r := range o.Runs {
 		if r.Verdict == verdict.Fail || r.Verdict == verdict.Inconclusive && r.Detail != nil {
 			blocks = append(blocks, verdictLabel(r.Verdict)+" "+page.Line(r.Label())+"\n"+indent(r.problemsText()))
@@ -137,6 +138,9 @@ func (o *overview) markdown() string {
 		for _, c := range r.Checks {
 			fmt.Fprintf(&checks, "| %s | %s | %s | %s |\n", verdictLabel(c.Verdict), escapeMarkdown(c.Name), page.Count(c.Examined), escapeMarkdown(c.Note))
 		}
+	}
+	for _, block := range o.sideBySideText() {
+		b.WriteString("\n### Side by side\n\n" + indent(indent(block)))
 	}
 	b.WriteString(checks.String())
 	if runs.Len() > 0 {

@@ -30,6 +30,10 @@ func onInstance(kind Kind, about string) Definition {
 	return lasting(kind, Instance, about).taking("instance", "forever").causing(Hinders)
 }
 
+func onDeploy(kind Kind, about string) Definition {
+	return instant(kind, Instance, about).taking("at", "instance").causing(Hinders).in(Live).unsearched()
+}
+
 func byOperator(kind Kind, about string) Definition {
 	return instant(kind, Operator, about).taking("at", "account")
 }

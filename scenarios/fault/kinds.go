@@ -32,6 +32,8 @@ const (
 	ServiceRestart       Kind = "service.restart"
 	ServicePartition     Kind = "service.partition"
 	ServiceDisconnect    Kind = "service.disconnect"
+	ServiceUpgrade       Kind = "service.upgrade"
+	ServiceRollback      Kind = "service.rollback"
 	TillDoubleSubmit     Kind = "till.double-submit"
 	TillEarlyReversal    Kind = "till.early-reversal"
 	TillSurge            Kind = "till.surge"
@@ -94,6 +96,8 @@ var definitions = []Definition{
 	onInstance(ServicePartition, "An instance is cut off from the network.").causing(FailsWalletCalls | CutsOffWallet | CutsOffNeighbours | HoldsBytesBack),
 	instant(ServiceDisconnect, Instance, "An instance's connections to the wallet and the database are closed, idle or not.").
 		taking("at", "instance").causing(Hinders | CutsOffWallet),
+	onDeploy(ServiceUpgrade, "The ledger is migrated, and an instance, or each in turn, moves from the previous release to the new one."),
+	onDeploy(ServiceRollback, "An instance, or each in turn, goes back to the previous release, if that accepts the new schema."),
 
 	lasting(TillDoubleSubmit, Tills, "Tills send a sale twice at once.").taking("share"),
 	lasting(TillEarlyReversal, Tills, "Tills reverse a sale before it is decided.").taking("share"),

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
@@ -29,10 +28,7 @@ var reportPage = page.New(reportHTML)
 
 // RemoveReport removes an earlier report's files, so that a command that dies leaves no old pass behind.
 func RemoveReport(dir string) error {
-	if _, err := run.New(dir, title); err != nil { // It removes the files that all reports have.
-		return err
-	}
-	return errors.Join(os.RemoveAll(filepath.Join(dir, survivorsFile)), os.RemoveAll(filepath.Join(dir, editsFile)))
+	return run.Prepare(dir, survivorsFile, editsFile)
 }
 
 // Write writes the page, the survivors, the list of all edits and the verdict for pipelines into dir,

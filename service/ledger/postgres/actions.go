@@ -43,9 +43,11 @@ func (s *Store) CommitAction(ctx context.Context, change payment.Change, who, wh
 	})
 }
 
-// IssueKey implements ledger.Admin.
+// IssueKey implements ledger.Admin. It works on the schema of every release.
 func (s *Store) IssueKey(ctx context.Context, scope string, keyHash [32]byte, who, why string) error {
-	return s.IssueLabelledKey(ctx, scope, "", keyHash, who, why)
+	return s.send(ctx, statement(`
+		WITH made AS (INSERT INTO till_key (hash, scope, created_at) VALUES ($4, $5, ledger_now()) RETURNING id)
+		`+recordAction+`id::text FROM made`, who, why, "create-key", keyHash[:], scope))
 }
 
 // IssueLabelledKey is IssueKey for a key with a label.

@@ -81,8 +81,14 @@ func checkMigratable(ctx context.Context, config *pgx.ConnConfig) error {
 	return err
 }
 
-// latestVersion is the schema that this release needs.
-const latestVersion = 4
+// latestVersion is the schema that this release needs. Migrations are numbered from 1, with no gaps.
+var latestVersion = func() int {
+	files, _ := migrations.ReadDir("migrations") // They are embedded, so this cannot fail.
+	return len(files)
+}()
+
+// lastShownVersion is the highest that versionSQL can tell from the schema's objects.
+const lastShownVersion = 4
 
 // versionSQL reads the version that goose has recorded, and the one that the
 // schema's own objects show. Only a table of goose's in the ledger's schema counts.
@@ -103,30 +109,46 @@ func schemaVersion(ctx context.Context, conn *pgx.Conn) (int, error) {
 		return 0, nil
 	case err != nil:
 		return 0, fmt.Errorf("reaching the ledger: %w", err)
-	case recorded > shown && shown < latestVersion:
+	case recorded > shown && shown < lastShownVersion:
 		return 0, fmt.Errorf("%w: its table goose_db_version lists another program's migrations; "+
 			"give the ledger a database of its own, or a schema of its own with search_path in the URL", ErrUnfit)
 	}
 	return recorded, nil
 }
 
-// checkFit refuses a schema that this release does not know, and for a serving
+// checkSchema takes a newer schema, so that a release can be rolled back, unless a migration has declared otherwise.
+func checkSchema(ctx context.Context, conn *pgx.Conn) error {
+	version, err := schemaVersion(ctx, conn)
+	switch {
+	case err != nil || version == latestVersion:
+		return err
+	case version < latestVersion:
+		return fmt.Errorf("%w: its schema is at version %d and this release needs %d; run `safeledger migrate`", ErrUnfit, version, latestVersion)
+	}
+	var oldest int
+	if err := conn.QueryRow(ctx, `SELECT oldest_compatible_schema()`, pgx.QueryExecModeExec).Scan(&oldest); err != nil {
+		return fmt.Errorf("reaching the ledger: %w", err)
+	}
+	if oldest > latestVersion {
+		return fmt.Errorf("%w: its schema is at version %d and allows no release from before version %d, and this one knows %d; run a newer safeledger",
+			ErrUnfit, version, oldest, latestVersion)
+	}
+	return nil
+}
+
+// checkFit refuses a schema that this release cannot use, and for a serving
 // store a server on which an answered payment could be lost.
 func (s *Store) checkFit(ctx context.Context) error {
+	if s.config.AnySchema {
+		return nil
+	}
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return fmt.Errorf("reaching the ledger: %w", err)
 	}
 	defer conn.Release()
-	switch version, err := schemaVersion(ctx, conn.Conn()); {
-	case err != nil:
+	if err := checkSchema(ctx, conn.Conn()); err != nil || !s.config.Serving {
 		return err
-	case version < latestVersion:
-		return fmt.Errorf("%w: its schema is at version %d and this release needs %d; run `safeledger migrate`", ErrUnfit, version, latestVersion)
-	case version > latestVersion:
-		return fmt.Errorf("%w: its schema is at version %d and this release knows %d; run a newer safeledger", ErrUnfit, version, latestVersion)
-	case !s.config.Serving:
-		return nil
 	}
 	var v sight
 	if err := conn.SendBatch(ctx, &pgx.Batch{QueuedQueries: []*pgx.QueuedQuery{v.look()}}).Close(); err != nil {

@@ -35,7 +35,7 @@ func TestConcurrentMigrationsAllSucceedAndApplyOnce(t *testing.T) {
 	testkit.Equal(t, "versions recorded twice", ledgertest.At(t, url).Int(`SELECT count(*) - count(DISTINCT version_id) FROM goose_db_version`), 0)
 }
 
-func TestOpenRefusesANewerSchemaAndWhatAURLMustNotSet(t *testing.T) {
+func TestOpenRefusesWhatAURLMustNotSet(t *testing.T) {
 	l := newLedger(t)
 	for parameter, advice := range map[string]string{
 		"synchronous_commit=off": "sets synchronous_commit", "options=-c%20Statement_Timeout%3D0": "sets statement_timeout",
@@ -43,7 +43,21 @@ func TestOpenRefusesANewerSchemaAndWhatAURLMustNotSet(t *testing.T) {
 	} {
 		wantUnfit(t, l.URL+"&"+parameter, advice)
 	}
+}
+
+func TestANewerSchemaIsUsedUnlessItsMigrationDeclaresOtherwise(t *testing.T) {
+	l := newLedger(t)
 	l.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
+	l.Exec(`INSERT INTO switch_change (at, who, why, changed, switches) VALUES (now(), 'ops', 'a newer release', '', '{"newer.switch": 7}')`)
+	testkit.Must(t, postgres.Migrate(t.Context(), l.URL))
+	store, err := postgres.Open(t.Context(), postgres.Config{URL: l.URL})
+	testkit.Must(t, err)
+	defer store.Close()
+	testkit.Must(t, store.SetSwitches(t.Context(), map[string]string{"rollout.kill-switch": "true"}, "ops", "rolled back"))
+	testkit.Equal(t, "the switches", l.Text(`SELECT concat_ws(' ', switches->>'newer.switch', switches->>'rollout.kill-switch')
+		FROM switch_change ORDER BY version DESC LIMIT 1`), "7 true")
+
+	l.Exec(`CREATE OR REPLACE FUNCTION oldest_compatible_schema() RETURNS integer LANGUAGE sql STABLE AS 'SELECT 999'`)
 	wantUnfit(t, l.URL, "run a newer safeledger")
 }
 

@@ -36,6 +36,8 @@ type Config struct {
 	// durable primary, watches that for as long as it is open, obeys the fence, and reports to Log.
 	Serving bool
 	Log     *slog.Logger
+	// AnySchema leaves it to the caller to know that the schema has what it will use. It is not for a serving store.
+	AnySchema bool
 }
 
 // Store is a ledger.Store and a ledger.Admin.

@@ -78,9 +78,10 @@ func (s *Store) SetSwitches(ctx context.Context, changes map[string]string, who,
 
 // The insert and its commit are one message, which the server acts on only when
 // it has all of it. So a client that dies cannot leave the next version locked.
-// Such a message takes no parameters, so its values are written into it.
+// Such a message takes no parameters, so its values are written into it. Switches that
+// only a newer release knows keep their values.
 const appendSwitchesSQL = ownMark + `INSERT INTO switch_change (version, at, who, why, changed, switches) OVERRIDING SYSTEM VALUE
-	VALUES (%d, ledger_now(), %s, %s, %s, %s::jsonb); COMMIT`
+	VALUES (%d, ledger_now(), %s, %s, %s, ` + currentSwitches + ` || %s::jsonb); COMMIT`
 
 // textLiteral is SQL for any text. As hexadecimal digits it needs no quoting, whatever the server's settings are.
 func textLiteral(text string) string {

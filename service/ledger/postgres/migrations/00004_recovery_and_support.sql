@@ -84,3 +84,7 @@ CREATE TABLE IF NOT EXISTS fence (
     resumed_at   timestamptz NOT NULL DEFAULT 'epoch'
 );
 INSERT INTO fence (lineage, place) VALUES (ledger_lineage(), ledger_place()) ON CONFLICT DO NOTHING;
+
+-- A release may use a schema newer than its own, as long as its own is at least this one. A later
+-- migration that would break earlier releases replaces this function, to return its own number.
+CREATE OR REPLACE FUNCTION oldest_compatible_schema() RETURNS integer LANGUAGE sql STABLE AS 'SELECT 4';
