@@ -22,10 +22,10 @@ const (
 	// MinRounds is the fewest from which noise can be estimated at all.
 	MinRounds = 3
 	// Looks is how often the rounds may be judged, each time with more of them.
-	Looks = 3
-	// confidence is one-sided. Over three measures and three looks, the chance of failing a binary that
+	Looks = 6
+	// confidence is one-sided. Over three measures and six looks, the chance of failing a binary that
 	// is within its tolerances is below 1%.
-	confidence = 0.999
+	confidence = 0.9995
 )
 
 // Round is one scenario with one seed, on both binaries.

@@ -35,7 +35,7 @@ live:
   - {scenario: upgrade}
 compare:
   scenarios: [steady-trade]
-  rounds: 8
+  rounds: 4
   tolerance: {approved: 0.5%, p50: 20ms, p99: 100ms}
 docker:
   - {scenario: ledger-failover}

@@ -34,7 +34,7 @@ type Policy struct {
 // ComparePolicy says how the candidate is compared with the previous binary, if one is given.
 type ComparePolicy struct {
 	Scenarios []string `yaml:"scenarios"`
-	Rounds    int      `yaml:"rounds"` // As many again are added, at most twice, while the noise leaves the verdict open.
+	Rounds    int      `yaml:"rounds"` // As many again are added, at most five times, while the noise leaves the verdict open.
 	// Tolerance is how much worse the candidate may be.
 	Tolerance struct {
 		Approved yamlfile.Share `yaml:"approved"`

@@ -53,11 +53,11 @@ func (l *ledgerDatabase) open(ctx context.Context, setup chaos.Setup, site *Site
 		return err
 	}
 	// The binary under test brings its own schema.
-	bin := site.Binaries[Service]
 	if setup.Scenario.Upgrades() {
-		bin = site.previousBin()
-	}
-	if err := l.migrate(ctx, bin); err != nil {
+		if err := l.migrate(ctx, site.previousBin()); err != nil {
+			return fmt.Errorf("%w: %w", ErrPrevious, err)
+		}
+	} else if err := l.migrate(ctx, site.Binaries[Service]); err != nil {
 		return err
 	}
 	if offset := setup.Scenario.ClockOffset(); offset != 0 {

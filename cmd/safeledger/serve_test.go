@@ -178,5 +178,6 @@ func TestServeRefusesUnsafeSettingsAndAnUnknownSchema(t *testing.T) {
 	o.refused("--hold-ttl", append(serve, "--hold-ttl", "10m")...)
 	o.run("migrate")
 	o.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, true)`)
+	o.Exec(`CREATE OR REPLACE FUNCTION oldest_compatible_schema() RETURNS integer LANGUAGE sql AS 'SELECT 999'`)
 	o.refused("run a newer safeledger", serve...)
 }

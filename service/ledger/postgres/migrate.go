@@ -81,10 +81,11 @@ func checkMigratable(ctx context.Context, config *pgx.ConnConfig) error {
 	return err
 }
 
-// latestVersion is the schema that this release needs. Migrations are numbered from 1, with no gaps.
+// latestVersion is the schema that this release needs: the number of its last migration.
 var latestVersion = func() int {
 	files, _ := migrations.ReadDir("migrations") // They are embedded, so this cannot fail.
-	return len(files)
+	version, _ := goose.NumericComponent(files[len(files)-1].Name())
+	return int(version)
 }()
 
 // lastShownVersion is the highest that versionSQL can tell from the schema's objects.
