@@ -100,8 +100,8 @@ var errCandidateCrashed = errors.New("the candidate crashed")
 func (r *Runner) compare(ctx context.Context, job Job, p ComparePolicy) (err error) {
 	started := time.Now()
 	c := &comparison{Runner: r, job: job, serverURL: r.DatabaseURL, reported: map[verdict.Verdict]bool{}, previousFailed: map[string]bool{}}
-	// Making a server for each run would take more CPU than the run.
-	if c.serverURL == "" && !slices.ContainsFunc(job.Faults, func(f scenarios.Fault) bool { return f.Kind == fault.LedgerRestart }) {
+	// Making a server for each run would take more CPU than the run. A fault on the database may need one, though.
+	if c.serverURL == "" && !slices.ContainsFunc(job.Faults, func(f scenarios.Fault) bool { return f.Kind.Target() == fault.Ledger }) {
 		server, startErr := scratchdb.Start(ctx, scratchdb.Options{Durable: true})
 		if startErr != nil {
 			return startErr
