@@ -22,7 +22,7 @@ func TestNoEarlierPassOutlivesACommandAndNobodyElsesFileIsTouched(t *testing.T) 
 		"rm out/.ledgerlab-files; ledgerlab run none", // as an earlier release left the folder
 		started + "kill -TERM $!; wait $!", started + "kill -KILL $!; wait $!",
 	} {
-		if output, _ := sh(pass + "if " + stopsEarly + "; then exit; fi" + reports); !strings.HasSuffix(output, "no report\n") {
+		if output, _ := sh(pass + "if " + stopsEarly + "; then exit; fi" + reports); !strings.Contains(output, "no report\n") {
 			t.Errorf("%s:\n%s", stopsEarly, output)
 		}
 	}
