@@ -108,7 +108,7 @@ func (e *evidence) payable() func(*caseFile) bool {
 		if !c.sold() || e.Fraud && history.Fraudulent(c.sale.Amount) || c.withdrawn() {
 			return false
 		}
-		decided := c.sale.PlannedAt + min(c.latency(), history.Patience)
+		decided := c.waitEnded()
 		if taken := c.taken(); taken != nil && taken.At <= decided+slack {
 			return true
 		}

@@ -46,7 +46,9 @@ func approvedShare(e *evidence) verdict.Check {
 	f.Note = fmt.Sprintf("%.2f%% approved, of the sales that the wallet would have paid; the objective is %.2f%%",
 		100*(1-float64(len(missed))/float64(f.Examined)), 100*e.Expect.Approved)
 	// A starved machine can open a breaker, which then stays open for a while.
-	e.judgeObjective(&f, e.Expect.Approved, missed, e.Settings.BreakerOpenMax)
+	e.judgeObjective(&f, e.Expect.Approved, missed, func(c *caseFile) bool {
+		return e.starved(c.sale.PlannedAt-e.Settings.BreakerOpenMax, c.waitEnded())
+	})
 	return f.Check
 }
 
@@ -67,18 +69,20 @@ func latencyP99(e *evidence) verdict.Check {
 		f.Note = fmt.Sprintf("99%% decided within %.0f ms", *p99)
 	}
 	f.Note += fmt.Sprintf("; the objective is a p99 of %s", e.Expect.P99)
-	e.judgeObjective(&f, 0.99, missed, 0)
+	// Overload explains as much delay as it lasted, also if the sale only met the queue that it left.
+	e.judgeObjective(&f, 0.99, missed, func(c *caseFile) bool {
+		from, to := c.sale.PlannedAt-time.Second, c.waitEnded()
+		overload := lasted(e.Starved, from, to) + lasted(e.Stalls, from, to)
+		return overload > 0 && overload >= to-c.sale.PlannedAt-e.Expect.P99
+	})
 	return f.Check
 }
 
 // judgeObjective requires that a share of the examined sales are not among the missed ones. A run on a
-// starved machine measures nothing. In any other, only the misses that came at least aftermath after
-// every moment of overload can fail the objective.
-func (e *evidence) judgeObjective(f *findings, share float64, missed []*caseFile, aftermath time.Duration) {
+// starved machine measures nothing. In any other, only the misses that overload does not explain can fail it.
+func (e *evidence) judgeObjective(f *findings, share float64, missed []*caseFile, overloadExplains func(*caseFile) bool) {
 	allowed := f.Examined - rank(share, f.Examined)
-	unexcused := slices.DeleteFunc(slices.Clone(missed), func(c *caseFile) bool {
-		return e.starved(c.sale.PlannedAt-aftermath, c.sale.PlannedAt+min(c.latency(), history.Patience))
-	})
+	unexcused := slices.DeleteFunc(slices.Clone(missed), overloadExplains)
 	switch {
 	case e.generatorLagged():
 		f.doubt("%s; but the load generator itself lagged", f.Note)
@@ -108,11 +112,20 @@ func (e *evidence) generatorLagged() bool {
 // mostlyStarved reports whether programs waited for a CPU or a disk during more than half of the traffic.
 func (e *evidence) mostlyStarved() bool {
 	end := e.lastSale()
-	var starved time.Duration
-	for _, w := range e.Starved {
-		starved += max(0, min(w.To, end)-w.From)
+	return lasted(e.Starved, 0, end) > end/2
+}
+
+// lasted is how much of a span the windows cover. They must not overlap.
+func lasted(windows []history.Window, from, to history.Time) (total time.Duration) {
+	for _, w := range windows {
+		total += max(0, min(w.To, to)-max(w.From, from))
 	}
-	return starved > end/2
+	return total
+}
+
+// waitEnded is when a sale's till heard its decision, or gave up.
+func (c *caseFile) waitEnded() history.Time {
+	return c.sale.PlannedAt + min(c.latency(), history.Patience)
 }
 
 // rank is how many of n it takes to make up a share.

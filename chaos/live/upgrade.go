@@ -68,7 +68,7 @@ func rollBack(ctx context.Context, w *World, _ scenarios.Fault, targets []*insta
 		w.rollout.record.Refusal = err.Error()
 		return redeploy(ctx, targets, false)
 	}
-	return nil, fmt.Errorf("%w: %w", ErrPrevious, err)
+	return nil, fmt.Errorf("%w on the new schema: %w", ErrPrevious, err)
 }
 
 // redeploy restarts each target in turn on one of the two binaries.
