@@ -209,9 +209,20 @@ func (c *comparison) addRound(ctx context.Context) error {
 			c.previousFailed[check.Name] = true
 		}
 	}
-	c.rounds = append(c.rounds, compare.Round{Previous: invariants.Measure(previous.history), Candidate: invariants.Measure(candidate.history)})
+	c.rounds = append(c.rounds, compare.Round{Previous: measureWarm(previous.history, job), Candidate: measureWarm(candidate.history, job)})
 	_, err = c.saveHistory(previous.name, previous.history)
 	return err
+}
+
+// measureWarm leaves the start of a run out of its latencies. Connections are opened then, and the first
+// sales are probed, which would make most of the noise in the tail.
+func measureWarm(h *history.History, job Job) *verdict.Measures {
+	m, warm, warmUp := invariants.Measure(h), *h, min(2*time.Second, job.Duration/2)
+	warm.Sales = slices.DeleteFunc(slices.Clone(h.Sales), func(s history.Sale) bool { return s.PlannedAt < warmUp })
+	if len(warm.Sales) > 0 {
+		m.Latency = invariants.Measure(&warm).Latency
+	}
+	return m
 }
 
 // runTogether starts the sides' traffic at the same moment, once all their worlds are built.
