@@ -28,7 +28,7 @@ func (t *till) send(a ask) history.Exchange {
 	ctx, cancel := context.WithDeadline(context.WithValue(t.ctx, errandKey{}, Errand{t.plan.number, d.traced}), t.start.Add(a.until))
 	defer cancel()
 	target := *t.urls[e.Instance-1]
-	target.Path, target.RawQuery = d.path, d.query
+	target.Path, target.RawQuery = target.Path+d.path, d.query
 	request := http.Request{Method: d.method, URL: &target, Header: d.header}
 	if d.body != "" {
 		request.Body, request.ContentLength = io.NopCloser(strings.NewReader(d.body)), int64(len(d.body))

@@ -32,7 +32,7 @@ func newFaults(r *run) *faults {
 	for _, planned := range r.scenario.Faults {
 		record := history.Fault{Kind: planned.Kind, Instance: planned.Instance, Delay: planned.Delay, Operation: planned.Operation, Forever: planned.Forever}
 		if planned.Account != 0 {
-			record.Account = scenarios.AccountNo(planned.Account)
+			record.Account = r.scenario.Account(planned.Account)
 		}
 		f.records = append(f.records, record)
 	}

@@ -18,6 +18,7 @@ type Witness struct {
 	mu    sync.Mutex
 	hits  []history.Hit
 	flaws []history.Flaw
+	notes []timedNote
 }
 
 // maxFlaws is how many flaws a history keeps. One is enough to fail it.
@@ -38,6 +39,41 @@ func (w *Witness) Flaw(what string) {
 	if len(w.flaws) < maxFlaws {
 		w.flaws = append(w.flaws, history.Flaw{At: time.Since(*w.start), What: what})
 	}
+}
+
+// timedNote is a note by the clock. An instance makes its first ones before the run has a start to count from.
+type timedNote struct {
+	history.Note
+	from, to time.Time
+}
+
+// TakesNotes reports whether there is room for another note.
+func (w *Witness) TakesNotes() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.notes) < history.MaxNotes
+}
+
+// Note records what an instance logged or did.
+func (w *Witness) Note(from, to time.Time, note history.Note) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.notes) < history.MaxNotes {
+		w.notes = append(w.notes, timedNote{note, from, to})
+	}
+}
+
+// takeNotes returns the notes by the run's clock.
+func (w *Witness) takeNotes() []history.Note {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	notes := slices.Grow([]history.Note(nil), len(w.notes))
+	for _, n := range w.notes {
+		n.Window = history.Window{From: n.from.Sub(*w.start), To: n.to.Sub(*w.start)}
+		notes = append(notes, n.Note)
+	}
+	slices.SortStableFunc(notes, func(a, b history.Note) int { return cmp.Compare(a.To, b.To) })
+	return notes
 }
 
 // Errand is what a till's request carries in its context, so that a simulated world can tell

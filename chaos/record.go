@@ -14,7 +14,11 @@ import (
 
 // record completes the history.
 func (r *run) record() {
-	r.readLedgerAndWallet()
+	if _, isExternal := r.world.(External); isExternal {
+		r.readWallet()
+	} else {
+		r.readLedgerAndWallet()
+	}
 	h := r.history
 	h.Faults = r.faults.records
 	for i := range h.Faults {
@@ -28,6 +32,7 @@ func (r *run) record() {
 		}
 	}
 	r.recordHits()
+	h.Notes = r.witness.takeNotes()
 	r.neighbours.mu.Lock()
 	defer r.neighbours.mu.Unlock()
 	h.Posts, h.Deliveries = slices.Clip(r.neighbours.posts), slices.Clip(r.neighbours.deliveries)
@@ -47,8 +52,12 @@ func (r *run) readLedgerAndWallet() {
 		h.Ledger = history.Ledger{Payments: make([]history.Payment, 0, len(h.Sales)), Events: make([]history.Event, 0, expectedEvents)}
 		return readLedger(r.ctx, r.world.Ledger(), ledger.Range{}, r.start.Add(r.scenario.ClockOffset()), &h.Ledger)
 	}))
+	r.readWallet()
+}
+
+func (r *run) readWallet() {
 	var err error
-	h.Wallet, err = r.world.Wallet().Books(r.ctx, r.start)
+	r.history.Wallet, err = r.world.Wallet().Books(r.ctx, r.start)
 	r.failOnError("reading the wallet's books", err)
 }
 

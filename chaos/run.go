@@ -68,16 +68,26 @@ func Run(ctx context.Context, s *scenarios.Scenario, world string, build Builder
 func (r *run) play(realTime bool) {
 	watching, stopWatching := context.WithCancel(r.ctx)
 	var watchers sync.WaitGroup
-	watchers.Go(func() { r.sample(watching) })
+	external, isExternal := r.world.(External)
+	if !isExternal {
+		watchers.Go(func() { r.sample(watching) })
+	}
 	if realTime {
 		watchers.Go(func() { r.watchStalls(watching) })
 		watchers.Go(func() { r.watchPressure(watching) })
 	}
 	r.tills = newTills(r, plan(r.scenario, r.faults.countStrikes))
+	if isExternal {
+		r.tills.adaptToExternal(external.Terms())
+	}
 	r.faults.schedule()
 	r.tills.sell()
 	r.sleepUntil(r.scenario.Duration)
-	r.drain()
+	if isExternal {
+		r.awaitExternal()
+	} else {
+		r.drain()
+	}
 	r.faults.finish()
 	r.tills.probeAtRest()
 	r.reconcileAtRest()
@@ -133,7 +143,7 @@ func walletConfig(s *scenarios.Scenario) walletsim.Config {
 	config := walletsim.Config{Seed: s.Seed, Abandon: s.Wallet.Disconnect == "abandon"}
 	for n := range s.Accounts.Count {
 		config.Accounts = append(config.Accounts,
-			walletsim.Account{No: scenarios.AccountNo(n + 1), Currency: s.CurrencyOf(n + 1), Balance: s.Accounts.Balance})
+			walletsim.Account{No: s.Account(n + 1), Currency: s.CurrencyOf(n + 1), Balance: s.Accounts.Balance})
 	}
 	return config
 }

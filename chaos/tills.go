@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"safeledger/invariants/history"
-	"safeledger/scenarios"
 )
 
 const (
@@ -67,7 +66,7 @@ func (t *tills) prepareRecords(sales []sale) {
 	// Sales share these texts, which saves memory in a large run.
 	accounts, scopes := make([]string, s.Accounts.Count+1), make([]string, s.Tills.Scopes+1)
 	for n := range accounts {
-		accounts[n] = scenarios.AccountNo(n)
+		accounts[n] = s.Account(n)
 	}
 	for n := range scopes {
 		scopes[n] = scopeName(n)

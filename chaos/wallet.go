@@ -38,6 +38,7 @@ func (f *faults) updateWallet() {
 		case !active[i]:
 		case planned.Kind.Target() == fault.WalletRequests:
 			struck := WalletFault(i, planned)
+			struck.Account = f.records[i].Account
 			struck.Share, struck.Rate, struck.Delay, struck.Latency = float64(level.Share), level.Rate, level.Delay, level.Latency
 			if level.Share == 0 && planned.Share > 0 { // Its ramp is at zero, which the wallet would take for all.
 				continue
@@ -46,12 +47,12 @@ func (f *faults) updateWallet() {
 		case planned.Kind == fault.LegacyBurst:
 			conditions.LegacyRate += level.Rate
 		case planned.Kind == fault.WalletBlockAccount && planned.Account != 0:
-			conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(planned.Account))
+			conditions.Blocked = append(conditions.Blocked, s.Account(planned.Account))
 		case planned.Kind == fault.WalletBlockAccount:
 			// The fault blocks a random share of the accounts, and at least one.
 			order := faultRandom(s, i).Perm(s.Accounts.Count)
 			for _, n := range order[:max(1, int(float64(planned.Share)*float64(len(order))))] {
-				conditions.Blocked = append(conditions.Blocked, scenarios.AccountNo(n+1))
+				conditions.Blocked = append(conditions.Blocked, s.Account(n+1))
 			}
 		}
 	}

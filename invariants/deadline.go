@@ -47,7 +47,7 @@ func deadlineSLI(e *evidence, f *findings) {
 // tooSlow says why a request took longer than its causes allow, if it did.
 func (e *evidence) tooSlow(c *caseFile, x *history.Exchange) string {
 	took := x.DoneAt - x.SentAt
-	if took <= e.allowance() || !e.Detailed || x.Form == "stalled-body" {
+	if took <= e.allowance() || !e.Detailed || e.isExternal() || x.Form == "stalled-body" {
 		return ""
 	}
 	longest := e.Settings.ServerTotal + commitGrace + max(e.allowance(), 150*time.Millisecond)

@@ -82,6 +82,10 @@ func gather(h *history.History) *evidence {
 		}
 		e.cases[at].sale, e.cases[at].answer = sale, sale.Decision()
 	}
+	if e.isExternal() {
+		e.fileExternally()
+		return e
+	}
 	e.fileLosses()
 	for i := range e.cases {
 		if c := &e.cases[i]; c.ID != "" {
@@ -142,6 +146,17 @@ func (e *evidence) fileEntries() {
 			e.strayEntries = append(e.strayEntries, entry)
 		}
 	}
+}
+
+// namedIn is the payment whose id is a part of a text, or nil.
+func (e *evidence) namedIn(text string) *caseFile {
+	const idLength = 36
+	for at := 0; at+idLength <= len(text); at++ {
+		if c := e.byID[text[at:at+idLength]]; c != nil {
+			return c
+		}
+	}
+	return nil
 }
 
 // each visits the case files that match, and counts them as examined. It leaves those whose decision was lost for good to recovery-is-whole.

@@ -71,7 +71,11 @@ const FaultsFired = "faults-fired"
 func Judge(h *history.History) []verdict.Check {
 	e := gather(h)
 	checks := make([]verdict.Check, 0, len(All)+1)
-	for _, invariant := range All {
+	judged := All
+	if e.isExternal() {
+		judged = external
+	}
+	for _, invariant := range judged {
 		f := findings{Check: verdict.Check{Name: invariant.Name, Verdict: verdict.Pass}, setAside: e.previousReleasesDoing(invariant.Name)}
 		invariant.check(e, &f)
 		if f.asides > 0 {
@@ -124,6 +128,13 @@ func (f *findings) blame(c *caseFile, format string, args ...any) {
 		v.Key, v.PaymentID = c.Key, c.ID
 	}
 	f.Violations = append(f.Violations, v)
+}
+
+// since says when the service took the step that has just been blamed, so that a report can point at it.
+func (f *findings) since(at history.Time) {
+	if f.Violated <= len(f.Violations) {
+		f.Violations[f.Violated-1].At = at
+	}
 }
 
 // doubt makes the check inconclusive, unless it has failed.

@@ -136,6 +136,12 @@ func (f *funds) at(t history.Time) int64 {
 	return f.available[changes]
 }
 
+// fundsChange is the sign with which each movement changes what an account has available.
+var fundsChange = map[string]int64{
+	history.OpDebit: -1, history.OpLegacy: -1, history.OpHold: -1,
+	history.OpCredit: 1, history.OpTopUp: 1, history.OpRelease: 1, history.OpExpire: 1,
+}
+
 // funds replays the wallet's journal, and gives each account's funds by its number.
 func (e *evidence) funds() map[string]*funds {
 	all := make(map[string]*funds, len(e.Wallet.Accounts))
@@ -145,15 +151,11 @@ func (e *evidence) funds() map[string]*funds {
 	for _, alias := range e.Wallet.Aliases {
 		all[alias.No] = all[alias.WalletNo]
 	}
-	sign := map[string]int64{
-		history.OpDebit: -1, history.OpLegacy: -1, history.OpHold: -1,
-		history.OpCredit: 1, history.OpTopUp: 1, history.OpRelease: 1, history.OpExpire: 1,
-	}
 	for i := range e.Wallet.Journal {
 		entry := &e.Wallet.Journal[i]
 		if f := all[entry.Account]; f != nil && entry.Result == history.Applied {
 			f.changedAt = append(f.changedAt, entry.At)
-			f.available = append(f.available, f.available[len(f.available)-1]+sign[entry.Op]*entry.Amount)
+			f.available = append(f.available, f.available[len(f.available)-1]+fundsChange[entry.Op]*entry.Amount)
 		}
 	}
 	return all

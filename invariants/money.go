@@ -10,7 +10,8 @@ import (
 func atMostOnce(e *evidence, f *findings) {
 	for _, entry := range e.strayEntries {
 		f.Examined++
-		f.blame(nil, "the wallet posted a %s of %d on %s under %q, which is no payment's reference", entry.Op, entry.Amount, entry.Account, entry.Reference)
+		f.blame(e.namedIn(entry.Reference), "the wallet posted a %s of %d on %s under %q, which is no payment's reference", entry.Op, entry.Amount, entry.Account, entry.Reference)
+		f.since(entry.ReceivedAt - 1) // Its call was under way then. The next step may begin as it arrives.
 	}
 	for i := range e.cases {
 		c := &e.cases[i]

@@ -13,6 +13,7 @@ func stepsKeepRules(e *evidence, f *findings) {
 		compared, departure := model.Check(e.History, p)
 		if f.Examined += compared; departure != nil {
 			f.blame(e.byID[departure.PaymentID], "instance %d at %s: %s", p.Instance, departure.At.Round(time.Microsecond), departure.What)
+			f.since(departure.At)
 		}
 	}
 }

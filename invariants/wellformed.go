@@ -63,6 +63,7 @@ type replyShape struct {
 	code                       int
 	beforeID, afterID, headers string
 	hasID, hasHeaders          bool
+	mayAddFields               bool // The OpenAPI file allows that, but our own service has no reason to.
 }
 
 // anyID stands in for a reply's id.
@@ -113,7 +114,7 @@ func (s replyShape) problem() string {
 			return "breaks the OpenAPI file: " + reason
 		}
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			if media.Schema.Value.Properties[name] == nil {
+			if media.Schema.Value.Properties[name] == nil && !s.mayAddFields {
 				return "has the field " + name + ", which the OpenAPI file lacks"
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"safeledger/internal/yamlfile"
 	"safeledger/scenarios/fault"
 )
 
@@ -33,8 +34,14 @@ var advice = map[string]map[string]string{
 		"shops count": "write shops: 3 at the top of the file",
 		"retries timeout attempts backoff retry-every": retryAdvice,
 	},
-	"tills.retry": {"interval delay after": "write every", "max max-attempts times tries count": "write attempts"},
-	"wallet":      {"latency delay p50 p90 p95 p99": latencyAdvice},
+	"traffic.rate":         {yamlfile.OwnValue: "a rate is in sales a second, and a ramp is written 10 to 50"},
+	"traffic.hot-accounts": {yamlfile.OwnValue: hotAdvice},
+	"shops":                {yamlfile.OwnValue: "write how many there are, as in shops: 3"},
+	"currencies":           {yamlfile.OwnValue: "write currencies: [EUR, USD]"},
+	"faults.delay":         {"median mean average": "write p50", "p999 p99.9": "write max"},
+	"faults.delay.from":    {yamlfile.OwnValue: "a percentile ramps as in delay: {p99: 200ms to 900ms}"},
+	"tills.retry":          {"interval delay after": "write every", yamlfile.OwnValue: retryAdvice, "max max-attempts times tries count": "write attempts"},
+	"wallet":               {"latency delay p50 p90 p95 p99": latencyAdvice},
 	"faults": {
 		"p50 p90 p95 p99 max latency":      "write it under delay, as in delay: {p50: 40ms, p99: 200ms to 900ms}",
 		"from to until start end duration": "a fault starts `at` a time and lasts `for` a time; a value ramps as in delay: 100ms to 900ms",

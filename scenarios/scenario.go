@@ -39,6 +39,9 @@ type Scenario struct {
 	Switches        map[string]string `yaml:"switches,omitempty,flow"` // in force from the start
 	Faults          []Fault           `yaml:"faults,omitempty"`
 	Expect          Expect            `yaml:"expect,omitempty,flow"`
+
+	// Tag, if set, tells this run's accounts and keys from those of earlier runs against the same ledger.
+	Tag string `yaml:"-"`
 }
 
 // Share is a fraction from 0 to 1, written 30% or 0.3.
@@ -160,6 +163,14 @@ type Expect struct {
 // AccountNo is the wallet's number for a scenario's nth account.
 func AccountNo(n int) string { return "A" + strconv.Itoa(n) }
 
+// Account is the wallet's number for the nth account in this run.
+func (s *Scenario) Account(n int) string {
+	if s.Tag != "" {
+		return AccountNo(n) + "-" + s.Tag
+	}
+	return AccountNo(n)
+}
+
 // CurrencyOf is the currency of the scenario's nth account.
 func (s *Scenario) CurrencyOf(account int) string {
 	if turn := (account - 1) % (1 + len(s.OtherCurrencies)); turn > 0 {
@@ -188,6 +199,12 @@ func (s *Scenario) ClockOffset() time.Duration {
 
 // RunsIn is nil if world can run the scenario, and otherwise says what rules it out.
 func (s *Scenario) RunsIn(world string) error {
+	if world == fault.External {
+		if why := s.whyNotExternal(); why != "" {
+			return fmt.Errorf("%s cannot run in %s: %s", s.Name, world, why)
+		}
+		return nil
+	}
 	if !slices.Contains(fault.AllWorlds, world) {
 		return fmt.Errorf("there is no world %q; %s", world, yamlfile.Suggest(world, fault.AllWorlds))
 	}
@@ -218,6 +235,25 @@ func (s *Scenario) whyNotIn(world string) string {
 		}
 	}
 	return ""
+}
+
+// whyNotExternal names the first thing that takes more than the tills and the wallet, or is "" if there is none.
+func (s *Scenario) whyNotExternal() string {
+	if len(s.Worlds) > 0 && !slices.Contains(s.Worlds, fault.Live) {
+		return "its worlds are " + strings.Join(s.Worlds, ", ")
+	} else if s.Tills.Quirks {
+		return "tills.quirks asks for more than the till API promises"
+	}
+	played := []fault.Target{fault.WalletRequests, fault.WalletLink, fault.Accounts, fault.Holds, fault.Tills}
+	for i, f := range s.Faults {
+		switch {
+		case !slices.Contains(played, f.Kind.Target()):
+			return fmt.Sprintf("fault %d, %s, needs a hand inside the service; only wallet., till. and legacy. faults work there", i+1, f.Kind)
+		case f.Forever || f.Instance != 0:
+			return fmt.Sprintf("fault %d, %s, can have neither forever nor an instance there", i+1, f.Kind)
+		}
+	}
+	return s.whyNotIn(fault.Live)
 }
 
 // Clone is a copy that shares nothing with s.

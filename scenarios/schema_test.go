@@ -54,6 +54,7 @@ func schemaOf(t reflect.Type, name string) object {
 			switch steady := field.Tag.Get("varying"); {
 			case steady != "":
 				properties[steady] = object{"anyOf": []any{properties[steady], schemaOf(field.Type, steady)}}
+			case tag == "-":
 			case field.Anonymous:
 				for inner := range field.Type.Fields() {
 					properties[inner.Tag.Get("yaml")] = schemaOf(inner.Type, "")

@@ -29,6 +29,7 @@ func TestAMisspeltIncidentGetsOneMessageThatSaysWhatToWrite(t *testing.T) {
 	const base = "duration: 1m\ntraffic: {rate: 5}\n"
 	for text, says := range map[string]string{
 		"duration: 1m\ntraffic: {ramp: 5x}":                                             "rate: 10 to 50",
+		"duration: 1m\ntraffic: {rate: [5, 9]}":                                         "10 to 50",
 		"duration: 1m\ntraffic: {rate: {from: 5}}":                                      "both from and to",
 		"duration: 1m\ntraffic: {rate: 5 to 9 to 5}":                                    "two levels",
 		"duration: 1m\ntraffic: {rate: 5 to 9 over 2m}":                                 "at most the 1m",

@@ -85,7 +85,7 @@ func New(c Config) (*Service, error) {
 	}
 	sink, err := outbox.NewSink(c.OutboxURL, c.OutboxSecret, c.Transport)
 	if sink != nil {
-		s.relay = &outbox.Relay{Store: c.Store, Sink: sink, Instance: c.Instance, Random: c.Random, Metrics: s.Metrics}
+		s.relay = &outbox.Relay{Store: c.Store, Sink: sink, Instance: c.Instance, Random: c.Random, Metrics: s.Metrics, Log: c.Log}
 	}
 	return s, err
 }

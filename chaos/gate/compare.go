@@ -167,7 +167,7 @@ type side struct {
 // does slows them alike.
 func (c *comparison) addRound(ctx context.Context) error {
 	started := time.Now()
-	job := Job{c.job.Clone(), c.job.Argument}
+	job := Job{Scenario: c.job.Clone(), Argument: c.job.Argument}
 	job.Seed = max(1, job.Seed+uint64(len(c.rounds)))
 	name := fmt.Sprintf("%s.seed-%d.", job.Name, job.Seed)
 	previous, candidate := &side{bin: c.previousBin, name: c.fileName(name + "previous")}, &side{bin: c.ServiceBin, name: c.fileName(name + "candidate")}
@@ -256,5 +256,5 @@ func (c *comparison) previousCheck() verdict.Check {
 }
 
 func (c *comparison) replay(job Job) string {
-	return replayCommand(Environment{World: fault.Live, PreviousBin: c.previousBin}, job)
+	return c.replayCommand(Environment{World: fault.Live, PreviousBin: c.previousBin}, job)
 }

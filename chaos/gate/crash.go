@@ -138,7 +138,7 @@ func (r *Runner) addCrash(env Environment, s *scenarios.Scenario, about string, 
 		return err
 	}
 	check := trace.Check()
-	r.Add(verdict.Run{Scenario: s.Name, World: env.World, Seed: s.Seed, Checks: []verdict.Check{check}, Replay: replayCommand(env, job)}, nil)
+	r.Add(verdict.Run{Scenario: s.Name, World: env.World, Seed: s.Seed, Checks: []verdict.Check{check}, Replay: r.replayCommand(env, job)}, nil)
 	fmt.Fprintf(r.progress, "\nSaved as %s:\n\n%s\n%s\n%s\n\n", job.Argument, s.YAML(), check.Violations[0].Message, check.Violations[0].Evidence)
 	return nil
 }

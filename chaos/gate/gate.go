@@ -121,6 +121,7 @@ func (r *Runner) runObjectives(ctx context.Context, world string, objectives []O
 		expect.DeadlineSLI = cmp.Or(o.DeadlineSLI, expect.DeadlineSLI)
 		expect.Approved = cmp.Or(o.Approved, expect.Approved)
 		expect.P99 = cmp.Or(o.P99, expect.P99)
+		jobs[0].Changed = o.DeadlineSLI+o.Approved > 0 || o.P99 > 0
 		all = append(all, jobs...)
 	}
 	return r.Run(ctx, Environment{World: world}, all)

@@ -12,6 +12,7 @@ import (
 type Job struct {
 	*scenarios.Scenario
 	Argument string
+	Changed  bool // The scenario is no longer what Argument names, as when a policy has set its objectives.
 }
 
 // Load reads scenarios by name or path, and returns every reason why one
@@ -27,7 +28,7 @@ func Load(world string, names []string) ([]Job, error) {
 		if err == nil {
 			err = errors.Join(s.RunsIn(world), knownChecks(name, s))
 		}
-		jobs = append(jobs, Job{s, name})
+		jobs = append(jobs, Job{Scenario: s, Argument: name})
 		errs = append(errs, err)
 	}
 	return jobs, errors.Join(errs...)
@@ -38,7 +39,7 @@ func embedded(world string, list func() ([]*scenarios.Scenario, error)) ([]Job, 
 	var jobs []Job
 	for _, s := range all {
 		if s.RunsIn(world) == nil {
-			jobs = append(jobs, Job{s, s.Name})
+			jobs = append(jobs, Job{Scenario: s, Argument: s.Name})
 		}
 	}
 	return jobs, err

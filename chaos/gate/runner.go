@@ -22,6 +22,7 @@ import (
 	"safeledger/chaos"
 	"safeledger/chaos/crash"
 	"safeledger/chaos/docker"
+	"safeledger/chaos/external"
 	"safeledger/chaos/live"
 	"safeledger/chaos/search"
 	"safeledger/chaos/sim"
@@ -48,11 +49,14 @@ type Runner struct {
 	Parts
 	// Supervisor, if set, is told what it needs to know should this process crash.
 	Supervisor *crash.Supervisor
+	// ReplayFlags are the words of the command line that a replay needs besides the Parts.
+	ReplayFlags []string
 
 	out      string
 	report   *run.Report
 	progress io.Writer
 	failed   atomic.Bool // whether any run has failed
+	leftOut  sync.Once   // lists the checks that the external world cannot make
 
 	previousBin string // empty unless SetPrevious was called
 	binaries    *verdict.Binaries
@@ -101,6 +105,8 @@ type Environment struct {
 	Wallet *teamwallet.Wallet
 	// PreviousBin is the previous release, if the run involves one.
 	PreviousBin string
+	// Service is that of the external world.
+	Service *external.Service
 }
 
 // Run runs and judges jobs, several at a time.
@@ -140,7 +146,7 @@ func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *sim.Postgres) (run verdict.Run, h *history.History, err error) {
 	name := r.fileName(job.Name + "." + env.World)
 	var logs string
-	if env.World != fault.Sim {
+	if env.World == fault.Live || env.World == fault.Docker {
 		if logs, err = r.logFolder(name); err != nil {
 			return run, nil, err
 		}
@@ -148,11 +154,13 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 	if job.Upgrades() {
 		env.PreviousBin = r.previousBin
 	}
-	o := sim.Options{Ledger: ledger, Announce: r.Supervisor.Announce}
+	o := sim.Options{Ledger: ledger, Announce: r.Supervisor.Announce, Notes: true}
 	started := time.Now()
 	switch env.World {
 	case fault.Sim:
 		h, err = sim.Run(ctx, job.Scenario, o)
+	case fault.External:
+		h, err = env.Service.Run(ctx, job.Scenario)
 	case fault.Live:
 		world := live.Options{ServiceBin: r.ServiceBin, PreviousBin: env.PreviousBin, DatabaseURL: r.DatabaseURL, PgBouncer: r.PgBouncer, LogDir: logs}
 		if env.Wallet != nil {
@@ -190,7 +198,15 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 	if env.PreviousBin != "" {
 		run.Binaries = r.binaries
 	}
-	run.Replay = replayCommand(env, job)
+	if run.Log, err = r.keepLog(name, logs, h); err != nil {
+		return run, nil, err
+	}
+	if job.Changed && run.Verdict != verdict.Pass { // No flag could repeat the change.
+		if job, err = r.saveFailure(job.Scenario); err != nil {
+			return run, nil, err
+		}
+	}
+	run.Replay = r.replayCommand(env, job)
 	r.Add(run, h)
 	return run, h, nil
 }
@@ -206,12 +222,26 @@ func (r *Runner) logFolder(name string) (string, error) {
 	return filepath.Join(r.out, folder), err
 }
 
+// keepLog returns where a run's log is, within the report. It writes that of a simulated run.
+func (r *Runner) keepLog(name, folder string, h *history.History) (string, error) {
+	switch h.World {
+	case fault.External:
+		return "", nil
+	case fault.Sim:
+		return outdir.Keep(r.out, "logs/"+name, ".log", func(path string) error { return os.WriteFile(path, run.LogText(h), 0o644) })
+	}
+	return "logs/" + filepath.Base(folder), nil
+}
+
 // Add adds a verdict to the report. h may be nil.
 func (r *Runner) Add(run verdict.Run, h *history.History) {
 	if run.Verdict == verdict.Fail || verdict.Of(run.Checks) == verdict.Fail {
 		r.failed.Store(true)
 	}
 	r.report.Add(run, h)
+	if h != nil && h.World == fault.External {
+		r.leftOut.Do(r.addNotExternal)
+	}
 }
 
 // addNotRun says in the report that a check was left out, and why. That does not change the command's
@@ -224,7 +254,7 @@ func (r *Runner) addNotRun(name, why string) {
 // saveFailure writes a failing scenario under failures/, and returns it as a job.
 func (r *Runner) saveFailure(s *scenarios.Scenario) (Job, error) {
 	name, err := outdir.Keep(r.out, "failures/"+r.fileName(s.Name), ".yaml", func(path string) error { return os.WriteFile(path, s.YAML(), 0o644) })
-	return Job{s, filepath.Join(r.out, name)}, err
+	return Job{Scenario: s, Argument: filepath.Join(r.out, name)}, err
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
@@ -240,28 +270,6 @@ func (r *Runner) fileName(name string) string {
 		name += "." + strconv.Itoa(r.names[folded])
 	}
 	return name
-}
-
-var shellSafe = regexp.MustCompile(`^[A-Za-z0-9._/][A-Za-z0-9._/-]*$`)
-
-// replayCommand is the shell command that runs the job again with the same seed.
-func replayCommand(env Environment, job Job) string {
-	command := "ledgerlab run --seed " + strconv.FormatUint(job.Seed, 10)
-	if env.World != fault.Sim {
-		command += " --world " + env.World
-	} else if env.Postgres {
-		command += " --ledger postgres"
-	}
-	if env.PreviousBin != "" {
-		command += " --previous-bin '" + strings.ReplaceAll(env.PreviousBin, "'", `'\''`) + "'"
-	}
-	if env.Wallet != nil { // The URL may hold a key.
-		command += ` --wallet-url "$WALLET_URL" --accounts ` + strings.Join(env.Wallet.Accounts(), ",")
-	}
-	if shellSafe.MatchString(job.Argument) {
-		return command + " " + job.Argument
-	}
-	return command + " -- '" + strings.ReplaceAll(job.Argument, "'", `'\''`) + "'"
 }
 
 // simLedgers has one entry for each worker: a database of its own, or nil unless postgres is set.

@@ -105,6 +105,6 @@ func (r *Runner) reportShrunk(ctx context.Context, env Environment, ledger *sim.
 	}
 	violation := replay.Checks[broken].Violations[0]
 	fmt.Fprintf(r.progress, "\n%s broke %s. Shrunk to %s:\n\n%s\n%s\n%s\nOnce it is fixed, move the file to scenarios/regressions/.\n\n",
-		invariant, when, job.Argument, s.YAML(), violation.Message, run.Timeline(h, violation.Key, violation.PaymentID))
+		invariant, when, job.Argument, s.YAML(), violation.Message, run.Timeline(h, violation.Key, violation.PaymentID, replay.Checks...))
 	return nil
 }

@@ -14,13 +14,7 @@ import (
 // simulated ones the report has the totals, the worst run and, if that broke an invariant, a shrunk scenario.
 func (r *Runner) Sweep(ctx context.Context, env Environment, jobs []Job, seeds int) error {
 	if env.World != fault.Sim {
-		var all []Job
-		for _, job := range jobs {
-			for n := range uint64(seeds) {
-				all = append(all, job.withSeed(job.Seed+n))
-			}
-		}
-		return r.Run(ctx, env, all)
+		return r.Run(ctx, env, UnderSeeds(jobs, seeds))
 	}
 	ledgers, err := r.simLedgers(ctx, env.Postgres, searchWorkers(env.Postgres))
 	for _, job := range jobs {
@@ -29,6 +23,16 @@ func (r *Runner) Sweep(ctx context.Context, env Environment, jobs []Job, seeds i
 		}
 	}
 	return err
+}
+
+// UnderSeeds repeats each job under so many seeds, from its own on.
+func UnderSeeds(jobs []Job, seeds int) (all []Job) {
+	for _, job := range jobs {
+		for n := range uint64(seeds) {
+			all = append(all, job.withSeed(job.Seed+n))
+		}
+	}
+	return all
 }
 
 func (job Job) withSeed(seed uint64) Job {
@@ -57,7 +61,7 @@ func (r *Runner) sweep(ctx context.Context, env Environment, job Job, o search.O
 		}
 	}
 	_, _, err = r.runJob(ctx, env, worst, o.Ledgers[0])
-	swept.Totals.Replay = strings.Replace(replayCommand(env, job), " --seed ", fmt.Sprintf(" --seeds %d --seed ", o.Runs), 1)
+	swept.Totals.Replay = strings.Replace(r.replayCommand(env, job), " --seed ", fmt.Sprintf(" --seeds %d --seed ", o.Runs), 1)
 	r.Add(swept.Totals, nil)
 	return err
 }

@@ -7,6 +7,9 @@ import "net/http"
 // connection, and any other loses its GetBody.
 type tillTransport struct{ reusing, fresh http.Transport }
 
+// NewTillTransport is how tills reach a real service.
+func NewTillTransport() http.RoundTripper { return newTillTransport() }
+
 func newTillTransport() *tillTransport {
 	return &tillTransport{reusing: http.Transport{MaxIdleConnsPerHost: 256}, fresh: http.Transport{DisableKeepAlives: true}}
 }

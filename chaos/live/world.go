@@ -115,12 +115,16 @@ func (w *World) Ledger() ledger.Admin { return w.ledger.store }
 
 // Inspect implements chaos.World. It reads the instances' logs. Their metrics also count what a busy machine does to them, so those are not judged.
 func (w *World) Inspect() []history.Reading {
-	for _, in := range w.instances {
+	for i, in := range w.instances {
 		text, err := os.ReadFile(in.log.Name())
 		if err != nil {
 			w.witness.Flaw("an instance's log cannot be read: " + err.Error())
 		}
 		for line := range strings.Lines(string(text)) {
+			if at, note, ok := readLogLine(line); ok {
+				note.Instance = i + 1
+				w.witness.Note(at, at, note)
+			}
 			if chaos.Private(line) {
 				w.witness.Flaw("a line of the log has a key or an account number: " + line)
 			}

@@ -22,7 +22,7 @@ func CompareLedgers(ctx context.Context, s *scenarios.Scenario, o sim.Options, h
 	if o.Ledger == nil {
 		return nil
 	}
-	o.Ledger = nil
+	o.Ledger, o.Notes = nil, false
 	inMemory, err := sim.Run(ctx, s, o)
 	if err != nil {
 		return err

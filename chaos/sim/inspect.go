@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -86,13 +87,25 @@ func (p *process) holdRequestFlaw(r *http.Request) string {
 }
 
 // logInspector is the service's log handler. It records the lines, and looks for what must never be logged.
-type logInspector struct{ *process }
+type logInspector struct {
+	*process
+	attrs []slog.Attr
+}
 
 func (l logInspector) Enabled(_ context.Context, level slog.Level) bool {
-	return !l.dead.Load() && (level >= slog.LevelInfo || l.Scenario.Tills.Quirks)
+	return !l.dead.Load() && (l.inspects(level) || l.noting())
 }
-func (l logInspector) WithAttrs([]slog.Attr) slog.Handler { return l }
-func (l logInspector) WithGroup(string) slog.Handler      { return l }
+
+// inspects does not depend on whether notes are kept, and so neither does the history.
+func (l logInspector) inspects(level slog.Level) bool {
+	return level >= slog.LevelInfo || l.Scenario.Tills.Quirks
+}
+
+func (l logInspector) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return logInspector{l.process, slices.Concat(l.attrs, attrs)}
+}
+
+func (l logInspector) WithGroup(string) slog.Handler { return l }
 
 func (l logInspector) Handle(_ context.Context, r slog.Record) error {
 	var paymentID string
@@ -100,11 +113,14 @@ func (l logInspector) Handle(_ context.Context, r slog.Record) error {
 		if a.Key == "payment" {
 			paymentID = a.Value.String()
 		}
-		if text := a.Value.String(); chaos.Private(text) {
+		if text := a.Value.String(); l.inspects(r.Level) && chaos.Private(text) {
 			l.Witness.Flaw(fmt.Sprintf("the log line %q has a key or an account number: %s", r.Message, text))
 		}
 		return true
 	})
+	if l.noting() {
+		l.noteLine(r, l.attrs, paymentID)
+	}
 	if t := l.trace; r.Level >= slog.LevelInfo {
 		t.update(func() {
 			t.record.Log = append(t.record.Log, history.LogLine{At: t.age(), Level: r.Level.String(), Message: r.Message, PaymentID: paymentID})

@@ -43,7 +43,7 @@ func (w *world) boot(instance int) error {
 	var err error
 	p.service, err = service.New(service.Config{
 		Settings: w.Settings, Wiring: w.wiring(instance), Store: tracedStore{store{p}}, WalletTransport: walletTransport{p}, Transport: neighbourTransport{p},
-		Random: p.random, Log: slog.New(logInspector{p}),
+		Random: p.random, Log: slog.New(logInspector{process: p}),
 	})
 	if err != nil {
 		return err

@@ -30,6 +30,8 @@ type Options struct {
 	Ledger *Postgres
 	// Announce, if set, is told of each run.
 	Announce Announcer
+	// Notes keeps the service's log, and the code behind each of its calls and commits. A search does without, for speed.
+	Notes bool
 }
 
 // Announcer is called as a run begins, and what it returns is called as the run ends. A supervisor

@@ -45,13 +45,19 @@ func (s store) Commit(ctx context.Context, c payment.Change) error {
 	if s.triggers.enabled {
 		s.triggers.noteID("holds/"+c.WalletID, s.triggers.saleIn(c.ID.String()))
 	}
-	return sendCommand(ctx, s.process, s.saleQuery(ctx, "commit", c.ID), func(ctx context.Context, l fullStore) error { return l.Commit(ctx, c) })
+	since := time.Now()
+	err := sendCommand(ctx, s.process, s.saleQuery(ctx, "commit", c.ID), func(ctx context.Context, l fullStore) error { return l.Commit(ctx, c) })
+	s.noteCommit(since, &c, err)
+	return err
 }
 
 func (s store) CommitStandIn(ctx context.Context, p payment.Payment, decide func(payment.Standing) payment.Change) (payment.Change, error) {
-	return sendQuery(ctx, s.process, s.saleQuery(ctx, "commit", p.ID), func(ctx context.Context, l fullStore) (payment.Change, error) {
+	since := time.Now()
+	c, err := sendQuery(ctx, s.process, s.saleQuery(ctx, "commit", p.ID), func(ctx context.Context, l fullStore) (payment.Change, error) {
 		return l.CommitStandIn(ctx, p, decide)
 	})
+	s.noteCommit(since, &c, err)
+	return c, err
 }
 
 func (s store) SaveReversal(ctx context.Context, r payment.Reversal) (payment.Reversal, error) {

@@ -64,28 +64,51 @@ func patienceOf(header http.Header) time.Duration {
 
 // traceRequest records a call to the wallet or to a neighbour, which send makes.
 func (p *process) traceRequest(call string, r *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+	if p.noting() {
+		return p.noteRequest(call, r, func() (*http.Response, error) { return p.recordRequest(call, r, send) })
+	}
+	return p.recordRequest(call, r, send)
+}
+
+func (p *process) recordRequest(call string, r *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 	t := p.trace
 	if !t.recording() {
 		return send()
 	}
-	text := r.URL.RawQuery + " " + r.Header.Get("Idempotency-Key") + " " + string(peek(r))
-	request := &history.Request{Timeout: timeLeft(r.Context(), history.Never)}
-	if _, rest, isEvent := strings.Cut(text, `"seq":`); isEvent {
-		seq, _, _ := strings.Cut(rest, ",")
-		request.Seq, _ = strconv.Atoi(seq)
-	}
+	text := requestText(r)
+	request := &history.Request{Timeout: timeLeft(r.Context(), history.Never), Seq: eventSeqIn(text)}
 	begin(t, &t.requests, call, paymentIDIn(text), request)
 	reply, err := send()
+	seen := outcomeSeen(call, reply, err)
+	t.finish(&request.Step, seen.Outcome, func() {
+		request.Status, request.RetryAfter, request.HoldStatus, request.HoldLeft = seen.Status, seen.RetryAfter, seen.HoldStatus, seen.HoldLeft
+	})
+	return reply, err
+}
+
+// requestText is the parts of a request that can name a payment.
+func requestText(r *http.Request) string {
+	return r.URL.RawQuery + " " + r.Header.Get("Idempotency-Key") + " " + string(peek(r))
+}
+
+// eventSeqIn is 0 unless a request's text is an event.
+func eventSeqIn(text string) (seq int) {
+	if _, rest, isEvent := strings.Cut(text, `"seq":`); isEvent {
+		digits, _, _ := strings.Cut(rest, ",")
+		seq, _ = strconv.Atoi(digits)
+	}
+	return seq
+}
+
+// outcomeSeen is what the service has learnt from a call.
+func outcomeSeen(call string, reply *http.Response, err error) history.Request {
 	seen := history.Request{Step: history.Step{Call: call, Outcome: history.NoReply}}
 	if errors.Is(err, resilience.ErrNotSent) {
 		seen.Outcome = history.NotSent
 	} else if err == nil {
 		readReply(reply, &seen)
 	}
-	t.finish(&request.Step, seen.Outcome, func() {
-		request.Status, request.RetryAfter, request.HoldStatus, request.HoldLeft = seen.Status, seen.RetryAfter, seen.HoldStatus, seen.HoldLeft
-	})
-	return reply, err
+	return seen
 }
 
 // paymentIDIn finds the first UUID in a request's text.

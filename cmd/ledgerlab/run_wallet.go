@@ -15,19 +15,22 @@ import (
 	"safeledger/scenarios/fault"
 )
 
-// ownWalletFlags put a team's own wallet in place of the live world's simulated one. They are the only flags of `run` that have a group.
+// ownWalletFlags put a team's own wallet in place of the live world's simulated one.
 type ownWalletFlags struct {
 	WalletURL    string        `name:"wallet-url" placeholder:"URL" help:"The wallet's base URL. Use a sandbox. There is no default."`
 	Accounts     []string      `placeholder:"NO" help:"Funded test accounts that nobody else is using. No other is touched."`
 	Currency     string        `placeholder:"CODE" help:"Refuse accounts that hold another currency."`
 	Budget       int64         `default:"${contractBudget}" help:"Refuse an account with more minor units available than this, since a scenario may spend them all before they are given back."`
 	Rate         float64       `default:"${contractRate}" help:"Requests a second, at most."`
-	SettleWindow time.Duration `default:"${contractSettleWindow}" help:"How late the wallet may act on a request. Its books are read this long after one that it left in doubt."`
+	SettleWindow time.Duration `default:"${contractSettleWindow}" help:"How late the wallet may act on a request. Its books are read this long after one that it left in doubt. With --world external, the service answers for nothing that lands later."`
 	walletAccess
 }
 
 // check refuses a flag that would go unused. Above all, a run that was meant for a team's wallet must not pass against the simulated one.
 func (f *ownWalletFlags) check(world string, line *kong.Context) error {
+	if world == fault.External { // That world has refused all but its own flags.
+		return nil
+	}
 	if f.WalletURL == "" {
 		for _, given := range line.Path {
 			if given.Flag != nil && given.Flag.Group != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -36,7 +37,7 @@ func relayed(t *testing.T, l *ledgertest.Ledger) (events []string) {
 	defer webhook.Close()
 	sink, err := outbox.NewSink(webhook.URL, "", http.DefaultTransport)
 	testkit.Must(t, err)
-	relay := outbox.Relay{Store: l.Store, Sink: sink, Instance: "relay", Random: rand.Uint64, Metrics: metrics.New(time.Second)}
+	relay := outbox.Relay{Store: l.Store, Sink: sink, Instance: "relay", Random: rand.Uint64, Metrics: metrics.New(time.Second), Log: slog.New(slog.DiscardHandler)}
 	testkit.Await(t, "every event", func() bool {
 		return relay.Flush(t.Context()) == nil && l.Int(`SELECT count(*) FROM outbox WHERE delivered_at IS NULL`) == 0
 	})

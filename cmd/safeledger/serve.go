@@ -48,7 +48,7 @@ func (c *serveCommand) Run(ctx context.Context, parser *kong.Kong) error {
 	signal.Ignore(syscall.SIGPIPE) // By default a process ends when its standard error has lost its reader.
 	log.SetOutput(io.Discard)      // net/http would write there what a peer sent unasked, and wait for the reader.
 	lines := logs.NewQueue(os.Stderr)
-	logger := slog.New(logs.Calm(slog.NewJSONHandler(lines, &slog.HandlerOptions{Level: level})))
+	logger := slog.New(logs.Calm(slog.NewJSONHandler(lines, &slog.HandlerOptions{Level: level, AddSource: true, ReplaceAttr: logs.ShortSource})))
 	if stray := strayVariables(flagVariables(parser.Model.Node)); len(stray) > 0 {
 		logger.Warn("these environment variables set nothing; check their spelling", "variables", stray)
 	}

@@ -36,13 +36,13 @@ func decode(f Field, node *yaml.Node, into reflect.Value) {
 	case isRamp && node.Kind == yaml.ScalarNode:
 		decodeRamp(f, node, into)
 	case !isContainer && node.Kind != yaml.ScalarNode:
-		f.unreadable("must be a single value, not a list or a mapping")
+		f.misshapen("must be a single value, not a list or a mapping")
 	case !isContainer:
 		decodeScalar(f, node, into)
 	case kind == reflect.Slice:
 		decodeList(f, node, into)
 	case node.Kind != yaml.MappingNode:
-		f.unreadable("must be a mapping, written {name: value} or as name: value lines")
+		f.misshapen("must be a mapping, written {name: value} or as name: value lines")
 	case kind == reflect.Map:
 		decodeMap(f, node, into)
 	default:
@@ -60,13 +60,13 @@ func decodeScalar(f Field, node *yaml.Node, into reflect.Value) {
 		}
 	}
 	if err := readScalar(text, into); err != nil {
-		f.unreadable("%v", err)
+		f.misshapen(err.Error())
 	}
 }
 
 func decodeList(f Field, node *yaml.Node, into reflect.Value) {
 	if node.Kind != yaml.SequenceNode {
-		f.unreadable("must be a list, written [a, b] or as lines that start with a dash")
+		f.misshapen("must be a list, written [a, b] or as lines that start with a dash")
 		return
 	}
 	if refuseSplitItems(f, node.Content, into.Type().Elem()) {
@@ -123,7 +123,19 @@ func destination(parent reflect.Value, name string, steady reflect.Value, node *
 // Adviser is a file's value that knows what people mean by some names that it does not have.
 type Adviser interface {
 	// Advise says what to write instead of a name, or is "". mapping is a path without list indexes.
+	// With the name OwnValue, it says how to write the field at that path.
 	Advise(mapping, name string) string
+}
+
+// OwnValue is the name with which an Adviser is asked about a value that could not be read.
+const OwnValue = "="
+
+// misshapen records that a value could not be read, with any advice on how to write it.
+func (f Field) misshapen(problem string) {
+	if advice := f.adviceOn(OwnValue); advice != "" {
+		problem += "; " + advice
+	}
+	f.unreadable("%s", problem)
 }
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)

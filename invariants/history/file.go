@@ -60,7 +60,7 @@ func (h *History) sections(version int) []section {
 	return append(sections, sectionOf("starved", &h.Starved),
 		sectionOf("hits", &h.Hits), sectionOf("posts", &h.Posts), sectionOf("commands", &h.Commands), sectionOf("flaws", &h.Flaws),
 		sectionOf("aliases", &h.Wallet.Aliases), sectionOf("sightings", &h.Wallet.Sightings),
-		sectionOf("processes", &h.Processes), sectionOf("readings", &h.Readings))
+		sectionOf("processes", &h.Processes), sectionOf("readings", &h.Readings), sectionOf("notes", &h.Notes))
 }
 
 func sectionOf[T any](name string, records *[]T) section {

@@ -133,12 +133,12 @@ func TestTheHashSurvivesSaveAndLoad(t *testing.T) {
 	}
 }
 
-func TestTheHashCoversEveryFieldButTheSource(t *testing.T) {
+func TestTheHashCoversEveryFieldButTheSourceAndTheNotes(t *testing.T) {
 	h := everyField()
 	leaves("", reflect.ValueOf(h).Elem(), func(path string, v reflect.Value) {
 		before := h.Hash()
 		change(path, v)
-		if same := before == h.Hash(); same != (path == ".Header.Source") {
+		if same := before == h.Hash(); same != (path == ".Header.Source" || strings.HasPrefix(path, ".Notes.")) {
 			t.Errorf("after changing %s, same hash: %v", path, same)
 		}
 	})

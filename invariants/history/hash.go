@@ -11,11 +11,11 @@ import (
 	"unicode/utf8"
 )
 
-// Hash identifies what happened in a run: everything but Header.Source, whose
-// layout may change while its meaning does not. It survives Save and Load.
+// Hash identifies what happened in a run: everything but the Notes and Header.Source,
+// whose layout may change while its meaning does not. It survives Save and Load.
 func (h *History) Hash() string {
 	run := *h
-	run.Source = ""
+	run.Source, run.Notes = "", nil
 	d := digest{sum: sha256.New(), pending: make([]byte, 0, 2*digestBatchBytes), added: map[reflect.Type][]bool{}}
 	d.walk(reflect.ValueOf(&run).Elem())
 	d.sum.Write(d.pending)

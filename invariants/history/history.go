@@ -35,6 +35,8 @@ type History struct {
 	// Only the simulated world records these two.
 	Processes []Process `since:"2"` // in order of their start
 	Readings  []Reading `since:"2"` // of the service's metrics at the end, leaving out those that are zero
+
+	Notes []Note `since:"2"` // in order of To
 }
 
 // Header says what was run, and how it ended.

@@ -1,6 +1,8 @@
 // Package verdict defines the results that checkers produce and reports show.
 package verdict
 
+import "time"
+
 // Verdict is the outcome of a check, a run or a whole command.
 type Verdict string
 
@@ -37,6 +39,8 @@ type Violation struct {
 	Key       string `json:"key,omitempty"` // the idempotency key of the sale involved, if there is one
 	PaymentID string `json:"paymentId,omitempty"`
 	Evidence  string `json:"evidence,omitempty"` // preformatted text, such as an HTTP exchange
+	// At is when, in the run, the service first left the rules. It is zero if the check cannot tell.
+	At time.Duration `json:"atNs,omitempty"`
 }
 
 // Of is the worst verdict among checks.
@@ -61,6 +65,7 @@ type Run struct {
 	Checks           []Check `json:"checks"`
 	Replay           string  `json:"replay,omitempty"`  // the command that runs it again
 	History          string  `json:"history,omitempty"` // the saved history, relative to the report
+	Log              string  `json:"log,omitempty"`     // the file or the folder with the service's log, likewise
 
 	Measures *Measures `json:"measures,omitempty"` // of a run that has a history
 	// A run that involves a previous release has Binaries. If it compares the two, it has Differences too.

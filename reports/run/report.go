@@ -34,9 +34,9 @@ type Report struct {
 // run is a verdict, and what is kept of its history.
 type run struct {
 	verdict.Run
-	Number    int
-	Detail    *detail           // nil without a history
-	Timelines map[string][]step // of the payments named in violations, by paymentLabel
+	Number  int
+	Detail  *detail           // nil without a history
+	Stories map[string]*story // of the payments named in violations, by paymentLabel
 }
 
 // New starts a report in dir. It removes an earlier report's files at once, so
@@ -53,7 +53,7 @@ func (r *Report) Add(judged verdict.Run, h *history.History) {
 	judged.Verdict = cmp.Or(judged.Verdict, verdict.Of(judged.Checks))
 	added := &run{Run: judged}
 	if h != nil {
-		added.Detail, added.Timelines = describe(h), violationTimelines(h, judged.Checks)
+		added.Detail, added.Stories = describe(h), violationStories(h, judged.Checks)
 		added.Measures = invariants.Measure(h)
 		added.Detail.Facts = append(added.measureFacts(), added.Detail.Facts...)
 	}
@@ -96,7 +96,7 @@ var severity = map[verdict.Verdict]int{verdict.Fail: 2, verdict.Inconclusive: 1}
 
 func summarise(title string, runs []*run) *overview {
 	o := &overview{Title: title, Verdict: verdict.Pass, asAdded: runs, Runs: slices.Clone(runs)}
-	slices.SortStableFunc(o.Runs, func(a, b *run) int { return severity[b.Verdict] - severity[a.Verdict] })
+	slices.SortStableFunc(o.Runs, func(a, b *run) int { return cmp.Or(severity[b.Verdict]-severity[a.Verdict], b.stories()-a.stories()) })
 	tally, payments := map[verdict.Verdict]int{}, 0
 	for _, r := range runs {
 		o.Verdict = o.Verdict.And(r.Verdict)
@@ -121,6 +121,9 @@ func summarise(title string, runs []*run) *overview {
 	}
 	return o
 }
+
+// stories is 1 for a run that can tell a guilty payment's story, and 0 for one that cannot, such as a search's totals.
+func (r *run) stories() int { return min(len(r.Stories), 1) }
 
 // Label tells a run from the others.
 func (r *run) Label() string {

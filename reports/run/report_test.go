@@ -242,3 +242,26 @@ func BenchmarkReport(b *testing.B) {
 		})
 	}
 }
+
+func TestAStoryPointsAtTheCodeThatLeftTheRulesAndFoldsProbesAway(t *testing.T) {
+	_, h := stranded()
+	at := func(t history.Time) history.Window { return history.Window{From: t, To: t} }
+	h.Notes = []history.Note{
+		{Window: at(-ms), Level: "WARN", Text: "breaker opened caller=till"},
+		{Window: at(1098 * ms), PaymentID: "p0", Text: "commits REVERSED", Source: []string{"item.endHold service/followup/compensate.go:66"}},
+		{Window: at(1500 * ms), PaymentID: "other", Text: "commits DEBITED"},
+		{Window: at(2000 * ms), PaymentID: "p0", Level: "DEBUG", Text: "later", Source: []string{"item.audit service/followup/work.go:9"}},
+	}
+	h.Sales[0].Exchanges = append(h.Sales[0].Exchanges, history.Exchange{Kind: history.PaymentStatus, SentAt: 3000 * ms, DoneAt: 3001 * ms})
+	checks := []verdict.Check{{Name: "steps-keep-rules", Verdict: verdict.Fail, Violations: []verdict.Violation{{PaymentID: "p0", At: 1098 * ms}}}}
+	r := &run{Run: verdict.Run{Verdict: verdict.Fail, Checks: checks}, Stories: violationStories(h, checks)}
+	if where := r.Suspect().Where(); where != "item.endHold service/followup/compensate.go:66" {
+		t.Errorf("the suspect is %s", where)
+	}
+	text := Timeline(h, "", "p0", checks...)
+	for part, shown := range map[string]bool{"breaker opened": true, "DEBUG later": true, "commits DEBITED": false, "asks about": false} {
+		if strings.Contains(text, part) != shown {
+			t.Errorf("%q should be shown: %v\n%s", part, shown, text)
+		}
+	}
+}

@@ -23,7 +23,7 @@ func (r *run) explain(c verdict.Check, withEvidence bool) string {
 		}
 		b.WriteByte('\n')
 		if withEvidence {
-			b.WriteString(indent(v.Evidence) + indent(formatTimeline(r.Timelines[paymentLabel(v)])))
+			b.WriteString(indent(v.Evidence) + indent(r.Stories[paymentLabel(v)].text()))
 		}
 	}
 	if n := r.Unlisted(c); n > 0 {
@@ -38,6 +38,9 @@ func (r *run) problemsText() string {
 	var b strings.Builder
 	for _, c := range r.Problems() {
 		fmt.Fprintf(&b, "%s: %s\n%s", page.Line(c.Name), c.Verdict, indent(r.explain(c, false)))
+	}
+	if suspect := r.Suspect(); suspect != nil {
+		fmt.Fprintf(&b, "Look first at: %s\n", page.Line(suspect.Where()))
 	}
 	if r.Replay != "" {
 		fmt.Fprintf(&b, "Replay: %s\n", page.Text(r.Replay))

@@ -74,9 +74,11 @@ const (
 	Sim    = "sim"
 	Live   = "live"
 	Docker = "docker"
+	// External is a service that the harness did not start. No scenario or fault names this world.
+	External = "external"
 )
 
-// AllWorlds lists the worlds.
+// AllWorlds lists the worlds that the harness builds.
 var AllWorlds = []string{Sim, Live, Docker}
 
 // The calls that a fault's `on` can name. Only the simulated world can strike on a call.

@@ -5,6 +5,7 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"time"
 
 	"safeledger/service/ledger"
@@ -27,6 +28,7 @@ type Relay struct {
 	Instance string
 	Random   func() uint64
 	Metrics  *metrics.Metrics
+	Log      *slog.Logger
 
 	finished   chan *delivery     // Each delivery arrives here when the sink has answered.
 	unrecorded ledger.RelayReport // what the ledger has not been told yet

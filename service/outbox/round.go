@@ -146,6 +146,7 @@ func (r *round) settle(d *delivery) {
 		return
 	}
 	r.Metrics.Relayed.Inc()
+	r.Log.Debug("an event counts as delivered", "payment", d.chain[0].PaymentID, "seq", d.chain[0].Seq)
 	r.unrecorded.Delivered, r.taken, r.throttled = append(r.unrecorded.Delivered, d.chain[0].Event), r.taken+1, false
 	if rest := d.chain[1:]; at < 0 {
 		r.putOff(rest, 0, "")

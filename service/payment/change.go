@@ -1,6 +1,9 @@
 package payment
 
-import "time"
+import (
+	"runtime"
+	"time"
+)
 
 // Change is one guarded transaction: the row as it shall be, and all that
 // must commit with it. It applies only while the stored Version is still
@@ -13,6 +16,9 @@ type Change struct {
 	HoldFor       time.Duration
 	ExposureDelta int32 // 1 reserves the amount under the caps, -1 frees it
 	AccountStatus AccountStatus
+	// Origin is the top of the stack that decided the change, which is gone by the time of the commit. It is
+	// never stored. A report on a failure uses it to name the code.
+	Origin [5]uintptr `json:"-"`
 }
 
 // Due is when work falls due, on the ledger's clock: so long After the moment that Since names.
@@ -42,7 +48,12 @@ const (
 )
 
 // stay changes p without changing its state.
-func (p *Payment) stay() Change { return Change{Payment: *p, From: p.State} }
+func (p *Payment) stay() Change {
+	const ownFrames = 2
+	var origin [len(Change{}.Origin)]uintptr
+	runtime.Callers(ownFrames, origin[:])
+	return Change{Payment: *p, From: p.State, Origin: origin}
+}
 
 // to moves p along an edge, and ends the work that it had.
 func (p *Payment) to(state State) Change {

@@ -98,6 +98,7 @@ func TestOnlyAnOperatorEndsADebt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		live(t, func(before payment.Payment, c payment.Change) {
 			closed, err := before.Close()
+			closed.Origin = c.Origin
 			byOperator := err == nil && closed == c || before.Queue == payment.NoQueue && c.State == before.State || c.Collecting() && c.CollectionAsked
 			working := c.Queue == payment.QueueWork || c.Queue == payment.QueueDead
 			if !byOperator {
