@@ -38,7 +38,12 @@ func upgradeTo(t *testing.T, o live.Options) (refusal string) {
 	return judged(t, "upgrade", fault.Live, live.Builder(o)).Upgrade.Refusal
 }
 
-func TestThisReleaseCanBeRolledBackToFromOneWithAFurtherMigration(t *testing.T) {
+func TestUpgradesAndRollbacksKeepTheMoney(t *testing.T) {
+	t.Run("to a further migration and back", upgradeToAFurtherMigration)
+	t.Run("from the last release", upgradeFromTheLastRelease)
+}
+
+func upgradeToAFurtherMigration(t *testing.T) {
 	t.Parallel()
 	migrations, err := filepath.Abs("../../service/ledger/postgres/migrations")
 	testkit.Must(t, err)
@@ -52,7 +57,7 @@ func TestThisReleaseCanBeRolledBackToFromOneWithAFurtherMigration(t *testing.T) 
 	testkit.Equal(t, "the refusal", upgradeTo(t, o), "")
 }
 
-func TestTheLastReleaseCanBeUpgraded(t *testing.T) {
+func upgradeFromTheLastRelease(t *testing.T) {
 	t.Parallel()
 	source := t.TempDir()
 	archive := filepath.Join(source, "source.tar")

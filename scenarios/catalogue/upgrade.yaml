@@ -34,7 +34,7 @@ faults:
   # The new release does the same for the previous one.
   - {at: 15s, for: 3s, fault: wallet.unavailable, operation: capture}
   - {at: 15s, for: 3s, fault: wallet.unavailable, operation: credit}
-  - {at: 16s, for: 2s, fault: wallet.unavailable}
+  - {at: 16s, for: 3s, fault: wallet.unavailable}
   - {at: 17s, fault: service.rollback, instance: 1}
   - {at: 19s, fault: service.rollback, instance: 2}
   - {at: 22s, fault: switches.set, set: {rollout.kill-switch: true}}
