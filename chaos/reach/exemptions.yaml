@@ -19,5 +19,5 @@ exempt:
   - {file: service/authorize/pay.go, function: Authorizer.Pay, code: free again, why: "The database must lose a commit that it has shown, and no world does that."}
   - {file: service/outbox/round.go, function: printable, code: "return ' '", why: Only a real server's own words can hold a control character.}
 
-  # Operators' commands that the harness cannot give. Tests in package service run them on PostgreSQL.
+  # Only a real world can restore a ledger.
   - {file: service/followup/work.go, function: item.capture, code: hold, why: "Only a payment that `recover import` has rebuilt from an earlier release's events lacks its hold's id."}
