@@ -67,7 +67,7 @@ func (e *evidence) checkCollectionsDrift(c *caseFile, reports int, f *findings) 
 	switch debit := c.moved(history.OpDebit); {
 	case reports > 1 || c.Drifted != (reports == 1):
 		f.blame(c, "drift was published %d times, and the ledger says that it drifted: %t", reports, c.Drifted)
-	case reports == 0:
+	case reports == 0 && !c.drifted():
 	case debit == nil:
 		f.blame(c, "drift was reported, but its collection took nothing")
 	case !e.closedByOperator(c) && !e.delayedByFault(debit):
