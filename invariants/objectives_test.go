@@ -36,8 +36,8 @@ expect: {approved: 75%, p99: 600ms}
 
 func TestObjectivesPassFailOrDoubtTheMachine(t *testing.T) {
 	missed := func(r record) { r.Expect.Approved, r.Expect.P99 = 0.76, 499*time.Millisecond }
-	during := func(from, to time.Duration) []history.Window {
-		return []history.Window{{From: from * time.Second, To: to * time.Second}}
+	during := func(from, to int) []history.Window {
+		return []history.Window{{From: time.Duration(from) * time.Second, To: time.Duration(to) * time.Second}}
 	}
 	for name, c := range map[string]struct {
 		change func(record)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/alecthomas/kong"
 
@@ -56,7 +57,7 @@ func (c *runCommand) againstPrevious(ctx context.Context, runner *gate.Runner) e
 	}
 	names := c.Scenarios
 	if len(names) == 0 {
-		names = append(policy.Compare.Scenarios, "upgrade")
+		names = slices.Concat(policy.Compare.Scenarios, []string{"upgrade"})
 	}
 	jobs, err := gate.Load(c.World, names)
 	if err != nil {
