@@ -115,6 +115,11 @@ func (f *findings) setsAside(c *caseFile) bool { return f.setAside != nil && f.s
 
 // blame records a violation. c is nil if no one payment is guilty.
 func (f *findings) blame(c *caseFile, format string, args ...any) {
+	f.blameAt(c, 0, format, args...)
+}
+
+// blameAt also says when the service took the guilty step, so that a report can point at it.
+func (f *findings) blameAt(c *caseFile, at history.Time, format string, args ...any) {
 	if f.setsAside(c) {
 		f.asides++
 		return
@@ -123,18 +128,11 @@ func (f *findings) blame(c *caseFile, format string, args ...any) {
 	if f.Violated++; f.Violated > shown {
 		return
 	}
-	v := verdict.Violation{Message: fmt.Sprintf(format, args...)}
+	v := verdict.Violation{Message: fmt.Sprintf(format, args...), At: at}
 	if c != nil {
 		v.Key, v.PaymentID = c.Key, c.ID
 	}
 	f.Violations = append(f.Violations, v)
-}
-
-// since says when the service took the step that has just been blamed, so that a report can point at it.
-func (f *findings) since(at history.Time) {
-	if f.Violated <= len(f.Violations) {
-		f.Violations[f.Violated-1].At = at
-	}
 }
 
 // doubt makes the check inconclusive, unless it has failed.

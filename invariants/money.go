@@ -10,8 +10,8 @@ import (
 func atMostOnce(e *evidence, f *findings) {
 	for _, entry := range e.strayEntries {
 		f.Examined++
-		f.blame(e.namedIn(entry.Reference), "the wallet posted a %s of %d on %s under %q, which is no payment's reference", entry.Op, entry.Amount, entry.Account, entry.Reference)
-		f.since(entry.ReceivedAt - 1) // Its call was under way then. The next step may begin as it arrives.
+		// The call was under way just before it arrived. The next step may begin as it arrives.
+		f.blameAt(e.namedIn(entry.Reference), entry.ReceivedAt-1, "the wallet posted a %s of %d on %s under %q, which is no payment's reference", entry.Op, entry.Amount, entry.Account, entry.Reference)
 	}
 	for i := range e.cases {
 		c := &e.cases[i]

@@ -78,8 +78,7 @@ func standInLimits(e *evidence, f *findings) {
 			sums[key] = tally{sums[key].amount + int64(s.sign)*s.Amount, sums[key].count + s.sign}
 		}
 		if s.sign == 0 && e.Detailed && !e.exposureForgotten(s.at) && !e.missedTruly(s.caseFile, byAccount[s.Account], nearly(at, s.counters()[0]), nearly(at, s.counters()[1])) {
-			f.blame(s.caseFile, "declined for the stand-in limit %s, which it had not missed", s.Limit)
-			f.since(s.DecidedAt)
+			f.blameAt(s.caseFile, s.DecidedAt, "declined for the stand-in limit %s, which it had not missed", s.Limit)
 		}
 		if s.sign <= 0 {
 			continue
@@ -91,17 +90,13 @@ func standInLimits(e *evidence, f *findings) {
 		}
 		switch {
 		case !limits.StandIn || s.Currency != limits.Currency:
-			f.blame(s.caseFile, "stood in while stand-in was off for %s", s.Currency)
-			f.since(s.DecidedAt)
+			f.blameAt(s.caseFile, s.DecidedAt, "stood in while stand-in was off for %s", s.Currency)
 		case s.Amount > limits.Floor:
-			f.blame(s.caseFile, "stood in for %d, over the floor of %d", s.Amount, limits.Floor)
-			f.since(s.DecidedAt)
+			f.blameAt(s.caseFile, s.DecidedAt, "stood in for %d, over the floor of %d", s.Amount, limits.Floor)
 		case own.amount > limits.AccountCap || own.count > limits.AccountCount:
-			f.blame(s.caseFile, "took its account to %d in %d stand-ins; the caps are %d and %d", own.amount, own.count, limits.AccountCap, limits.AccountCount)
-			f.since(s.DecidedAt)
+			f.blameAt(s.caseFile, s.DecidedAt, "took its account to %d in %d stand-ins; the caps are %d and %d", own.amount, own.count, limits.AccountCap, limits.AccountCount)
 		case total.amount > limits.GlobalCap:
-			f.blame(s.caseFile, "took exposure to %d, over the cap of %d", total.amount, limits.GlobalCap)
-			f.since(s.DecidedAt)
+			f.blameAt(s.caseFile, s.DecidedAt, "took exposure to %d, over the cap of %d", total.amount, limits.GlobalCap)
 		default:
 			if why := e.unqualified(s.caseFile, byAccount[s.Account]); why != "" {
 				e.blameUnlessStarved(f, s.caseFile, s.CreatedAt-e.Settings.BreakerOpenMax, s.at, "stood in %s", why)

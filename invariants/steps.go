@@ -12,8 +12,7 @@ func stepsKeepRules(e *evidence, f *findings) {
 		p := &e.Processes[i]
 		compared, departure := model.Check(e.History, p)
 		if f.Examined += compared; departure != nil {
-			f.blame(e.byID[departure.PaymentID], "instance %d at %s: %s", p.Instance, departure.At.Round(time.Microsecond), departure.What)
-			f.since(departure.At)
+			f.blameAt(e.byID[departure.PaymentID], departure.At, "instance %d at %s: %s", p.Instance, departure.At.Round(time.Microsecond), departure.What)
 		}
 	}
 }
