@@ -14,6 +14,8 @@ COVERED := $(shell printf './service/%s,' $(DECIDING))./cmd/ledgerlab
 
 # These packages also have tests that are too long for the race detector, under the build tag !race.
 WITHOUT_RACE := ./chaos/sim ./chaos/mutants/generated
+# The longest tests mostly wait, so one more package runs than there are cores.
+PACKAGES_AT_ONCE ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 TEST_ARGS = $(filter-out -rapid.seed=%,$(ARGS))
 
 .PHONY: help build covered test lint generate chaos gate mutants contract exposure sandbox postgres postgres-image bench install dist
@@ -31,7 +33,7 @@ covered: ## Build bin/ledgerlab-covered, which also measures which of the servic
 # Only some packages know the flag -rapid.seed, so it reaches them as a variable.
 test: export RAPID_SEED := $(or $(patsubst -rapid.seed=%,%,$(filter -rapid.seed=%,$(ARGS))),$(RAPID_SEED),1)
 test: postgres ## Run every test, all but a few long ones with the race detector.
-	CGO_ENABLED=1 go test -race -count=1 $(TEST_ARGS) ./...
+	CGO_ENABLED=1 go test -race -count=1 -p $(PACKAGES_AT_ONCE) $(TEST_ARGS) ./...
 	go test -count=1 $(TEST_ARGS) $(WITHOUT_RACE)
 
 lint: $(TOOLS)/golangci-lint ## Check formatting, common mistakes and import directions.

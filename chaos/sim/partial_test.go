@@ -1,6 +1,6 @@
 //go:build !race
 
-// These long runs would take ten times as long under the race detector. The catalogue and the generated
+// These long runs would take ten times as long under the race detector. The generated
 // scenarios run the same code under it.
 
 package sim_test

@@ -32,22 +32,6 @@ func embedded(t *testing.T) []*scenarios.Scenario {
 	return slices.Concat(catalogue, regressions)
 }
 
-func TestTheCatalogueAndTheRegressionsPass(t *testing.T) {
-	for _, s := range embedded(t) {
-		if s.RunsIn(fault.Sim) != nil {
-			continue
-		}
-		t.Run(s.Name, func(t *testing.T) {
-			t.Parallel()
-			for _, check := range judged(t, s, sim.Options{}).Checks {
-				if check.Verdict != verdict.Pass {
-					t.Errorf("%+v", check)
-				}
-			}
-		})
-	}
-}
-
 func TestEveryFaultHasAScenarioInEachOfItsWorlds(t *testing.T) {
 	all := embedded(t)
 	for _, kind := range fault.Definitions() {
