@@ -12,8 +12,9 @@ BUILD = CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)'
 DECIDING := payment authorize followup wallet resilience outbox api
 COVERED := $(shell printf './service/%s,' $(DECIDING))./cmd/ledgerlab
 
-# These packages also have tests that are too long for the race detector, under the build tag !race.
-WITHOUT_RACE := ./chaos/sim ./chaos/mutants/generated
+# These packages' tests would spend minutes on simulations under the race detector. The tests of chaos/search
+# and cmd/example-adapter run the simulator and the contract check under it.
+WITHOUT_RACE := $(addprefix safeledger/,chaos/sim chaos/gate chaos/mutants/generated cmd/ledgerlab invariants/contract reports/whatif)
 # The longest tests mostly wait, so one more package runs than there are cores.
 PACKAGES_AT_ONCE ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 TEST_ARGS = $(filter-out -rapid.seed=%,$(ARGS))
@@ -33,8 +34,8 @@ covered: ## Build bin/ledgerlab-covered, which also measures which of the servic
 # Only some packages know the flag -rapid.seed, so it reaches them as a variable.
 test: export RAPID_SEED := $(or $(patsubst -rapid.seed=%,%,$(filter -rapid.seed=%,$(ARGS))),$(RAPID_SEED),1)
 test: postgres ## Run every test, all but a few long ones with the race detector.
-	CGO_ENABLED=1 go test -race -count=1 -p $(PACKAGES_AT_ONCE) $(TEST_ARGS) ./...
-	go test -count=1 $(TEST_ARGS) $(WITHOUT_RACE)
+	CGO_ENABLED=1 go test -race -count=1 -p $(PACKAGES_AT_ONCE) $(TEST_ARGS) $(filter-out $(WITHOUT_RACE),$(shell go list ./...))
+	go test -count=1 -p $(PACKAGES_AT_ONCE) $(TEST_ARGS) $(WITHOUT_RACE)
 
 lint: $(TOOLS)/golangci-lint ## Check formatting, common mistakes and import directions.
 	$< run --allow-serial-runners ./...
