@@ -78,19 +78,21 @@ func latencyP99(e *evidence) verdict.Check {
 	return f.Check
 }
 
-// judgeObjective requires that a share of the examined sales are not among the missed ones. A run on a
-// starved machine measures nothing. In any other, only the misses that overload does not explain can fail it.
+// judgeObjective requires that a share of the examined sales are not among the missed ones. Overload only adds
+// misses, so an objective that is met passes. On a starved machine a miss shows nothing, and on any other
+// only the misses that overload does not explain can fail it.
 func (e *evidence) judgeObjective(f *findings, share float64, missed []*caseFile, overloadExplains func(*caseFile) bool) {
 	allowed := f.Examined - rank(share, f.Examined)
 	unexcused := slices.DeleteFunc(slices.Clone(missed), overloadExplains)
 	switch {
 	case e.generatorLagged():
 		f.doubt("%s; but the load generator itself lagged", f.Note)
+	case len(missed) <= allowed:
 	case e.mostlyStarved():
 		f.doubt("%s; but the machine was overloaded for most of the traffic", f.Note)
 	case len(unexcused) > allowed:
 		f.blame(unexcused[0], "%s", f.Note)
-	case len(missed) > allowed:
+	default:
 		f.doubt("%s; but the machine was overloaded then", f.Note)
 	}
 }

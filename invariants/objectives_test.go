@@ -47,7 +47,8 @@ func TestObjectivesPassFailOrDoubtTheMachine(t *testing.T) {
 		"missed":                   {missed, verdict.Fail},
 		"missed far from overload": {func(r record) { missed(r); r.Starved = during(5, 6) }, verdict.Fail},
 		"missed during overload":   {func(r record) { missed(r); r.Starved = during(20, 40) }, verdict.Inconclusive},
-		"met on a starved machine": {func(r record) { r.Starved = during(0, 30) }, verdict.Inconclusive},
+		"met on a starved machine": {func(r record) { r.Starved = during(0, 30) }, verdict.Pass},
+		"missed on a starved one":  {func(r record) { missed(r); r.Starved = append(during(0, 16), during(26, 38)...) }, verdict.Inconclusive},
 		"met with lagging tills":   {func(r record) { r.Stalls = during(5, 6) }, verdict.Inconclusive},
 	} {
 		r := simulate(t, served)
