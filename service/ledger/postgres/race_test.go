@@ -166,7 +166,9 @@ func TestRivalsInOneStatementHaveOneWinner(t *testing.T) {
 	testkit.Equal(t, "events and exposure", l.Text(`SELECT (SELECT count(*) FROM outbox) || ' ' || max(amount) FROM exposure`), "1 2500")
 }
 
-func TestStandInsInOneTransactionSeeEachOthersReservations(t *testing.T) {
+// shareStandIns decides five sales in one transaction, with room for two. The first so many have been decided meanwhile.
+func shareStandIns(t *testing.T, overtaken int) (approvedAndOverTheCap string) {
+	t.Helper()
 	l := newLedger(t)
 	l.Live(ledgertest.Intent("known", payment.DirectDebit), ledgertest.Approve)
 	testkit.Must(t, l.Store.SetSwitches(t.Context(), map[string]string{
@@ -176,14 +178,28 @@ func TestStandInsInOneTransactionSeeEachOthersReservations(t *testing.T) {
 	var sales []payment.Payment
 	for i := range 5 {
 		sales = append(sales, l.Live(ledgertest.Intent(strconv.Itoa(i), payment.DirectDebit)))
+		if i < overtaken {
+			testkit.Must(t, l.Store.Commit(t.Context(), sales[i].Decline(payment.WalletUnavailable)))
+		}
 	}
 	l.Store.ShareStandIns(len(sales), func(i int) {
-		if _, err := l.Store.CommitStandIn(t.Context(), sales[i], func(s payment.Standing) payment.Change { return sales[i].StandIn(s, time.Hour) }); err != nil {
-			t.Error(err)
+		_, err := l.Store.CommitStandIn(t.Context(), sales[i], func(s payment.Standing) payment.Change { return sales[i].StandIn(s, time.Hour) })
+		if i < overtaken && !errors.Is(err, ledger.ErrGuardLost) || i >= overtaken && err != nil {
+			t.Errorf("sale %d: %v", i, err)
 		}
 	})
-	testkit.Equal(t, "approved and over the cap", l.Text(`SELECT count(*) FILTER (WHERE mode = 'STAND_IN') || ' ' ||
-		count(*) FILTER (WHERE missed_limit = 'account-cap') FROM payment`), "2 3")
+	testkit.Equal(t, "exposure", l.Text(`SELECT max(amount)::text FROM exposure`), "5000")
+	return l.Text(`SELECT count(*) FILTER (WHERE mode = 'STAND_IN') || ' ' || count(*) FILTER (WHERE missed_limit = 'account-cap') FROM payment`)
+}
+
+func TestStandInsInOneTransactionSeeEachOthersReservations(t *testing.T) {
+	testkit.Equal(t, "approved and over the cap", shareStandIns(t, 0), "2 3")
+}
+
+func TestAStandInThatLosesItsGuardTakesNoRoomFromAnother(t *testing.T) {
+	for try := range 5 { // The calls arrive in any order.
+		t.Run(strconv.Itoa(try), func(t *testing.T) { testkit.Equal(t, "approved and over the cap", shareStandIns(t, 2), "2 1") })
+	}
 }
 
 func TestLoadWaitsForACommitInProgressAndClaimDoesNot(t *testing.T) {

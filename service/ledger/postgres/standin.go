@@ -3,7 +3,9 @@ package postgres
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
 	"safeledger/service/payment"
@@ -36,8 +38,7 @@ LEFT JOIN exposure own ON own.account = sale.account AND own.currency = sale.cur
 LEFT JOIN exposure total ON total.account = '' AND total.currency = sale.currency
 ORDER BY n`
 
-// standInAll decides its calls one after another under one lock, each against
-// the counters plus what those before it reserved.
+// standInAll decides its calls one after another under one lock.
 func (s *Store) standInAll(ctx context.Context, calls []*call[standIn, payment.Change]) error {
 	return s.with(ctx, func(c *session) error {
 		c.lockWait = longestLockWait // Instances take turns at the stand-in lock all through an outage.
@@ -55,21 +56,62 @@ func (s *Store) standInAll(ctx context.Context, calls []*call[standIn, payment.C
 		} else if err != nil {
 			return err
 		}
-		changes := make([]*changeCall, len(calls))
+		undecided := make([]standInTurn, len(calls))
 		for i, sale := range calls {
-			sale.out = sale.in.decide(standings[i])
-			changes[i] = &changeCall{in: sale.out}
-			for later := i + 1; later < len(calls) && sale.out.ExposureDelta > 0; later++ {
-				reserve(&standings[later], calls[later].in.Sale, sale.in.Sale)
-			}
+			undecided[i] = standInTurn{sale, standings[i]}
 		}
-		c.note = func(m *marks) { m.noteWrite(changesMark(changes)) }
-		err = c.send(commitStatement(changes), statement("COMMIT"))
-		for i, sale := range calls {
-			sale.err = changes[i].err
-		}
-		return err
+		return commitInTurn(c, undecided)
 	})
+}
+
+// standInTurn is a call with what the ledger held for it when the transaction took the lock.
+type standInTurn struct {
+	*call[standIn, payment.Change]
+	standing payment.Standing
+}
+
+// commitInTurn decides the calls, and ends the transaction. An approval can still lose its guard, to a
+// reversal for example. If a sale was declined behind such an approval, the others are decided again without it.
+func commitInTurn(c *session, turns []standInTurn) error {
+	changes, declinedBehindApproval := decideInTurn(turns)
+	c.note = func(m *marks) { m.noteWrite(changesMark(changes)) }
+	statements := []*pgx.QueuedQuery{commitStatement(changes), statement("COMMIT")}
+	if declinedBehindApproval {
+		statements = []*pgx.QueuedQuery{statement("SAVEPOINT undecided"), statements[0]}
+	}
+	err := c.send(statements...)
+	for i, turn := range turns {
+		turn.err = changes[i].err
+	}
+	if err != nil || !declinedBehindApproval {
+		return err
+	}
+	others := slices.DeleteFunc(slices.Clone(turns), func(t standInTurn) bool { return t.err != nil && t.out.ExposureDelta > 0 })
+	if len(others) == len(turns) {
+		return c.send(statement("COMMIT"))
+	}
+	if err := c.send(statement("ROLLBACK TO undecided")); err != nil {
+		return err
+	}
+	return commitInTurn(c, others)
+}
+
+// decideInTurn decides each call against its standing plus what those before it reserved.
+func decideInTurn(turns []standInTurn) (changes []*changeCall, declinedBehindApproval bool) {
+	var approved []payment.Sale
+	for _, turn := range turns {
+		for _, earlier := range approved {
+			reserve(&turn.standing, turn.in.Sale, earlier)
+		}
+		turn.out = turn.in.decide(turn.standing)
+		changes = append(changes, &changeCall{in: turn.out})
+		if turn.out.ExposureDelta > 0 {
+			approved = append(approved, turn.in.Sale)
+		} else if approved != nil {
+			declinedBehindApproval = true
+		}
+	}
+	return changes, declinedBehindApproval
 }
 
 // reserve adds an approved sale to the standing of one that is still to be decided.
