@@ -107,14 +107,36 @@ type Environment struct {
 	PreviousBin string
 	// Service is that of the external world.
 	Service *external.Service
+	// crowded is set while real runs share the machine with each other.
+	crowded bool
 }
 
-// Run runs and judges jobs, several at a time.
+// errCrowded says that a run was inconclusive on a machine that the runs beside it may have overloaded.
+var errCrowded = errors.New("inconclusive beside other runs")
+
+// Run runs and judges jobs, several at a time. A real run that overload has left inconclusive is run
+// once more at the end, alone. One that has failed never is.
 func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 	workers := runtime.GOMAXPROCS(0)
 	if env.World == fault.Live { // Live runs spend most of their time waiting.
 		workers *= 2
 	}
+	env.crowded = min(workers, len(jobs)) > 1 && (env.World == fault.Live || env.World == fault.Docker) && env.Wallet == nil
+	again := make(chan Job, len(jobs))
+	if err := r.runTogether(ctx, env, jobs, workers, again); err != nil {
+		return err
+	}
+	close(again)
+	for job := range again {
+		fmt.Fprintf(r.progress, "%s was inconclusive on an overloaded machine; running it alone\n", job.Name)
+		if err := r.Run(ctx, env, []Job{job}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Runner) runTogether(ctx context.Context, env Environment, jobs []Job, workers int, again chan<- Job) error {
 	ledgers, err := r.simLedgers(ctx, env.Postgres, min(workers, len(jobs)))
 	if err != nil {
 		return err
@@ -131,7 +153,9 @@ func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 	for _, ledger := range ledgers {
 		group.Go(func() error {
 			for job := range queue {
-				if _, _, err := r.runJob(ctx, env, job, ledger); err != nil {
+				if _, _, err := r.runJob(ctx, env, job, ledger); errors.Is(err, errCrowded) {
+					again <- job
+				} else if err != nil {
 					return fmt.Errorf("%s in the %s world: %w", job.Name, env.World, err)
 				}
 				bar.Step()
@@ -193,6 +217,9 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 	run = chaos.Judge(h, time.Now().Add(-elapsed))
 	if err := search.CompareLedgers(ctx, job.Scenario, o, h, &run); err != nil {
 		return run, nil, err
+	}
+	if env.crowded && run.Verdict == verdict.Inconclusive && len(h.Starved)+len(h.Stalls) > 0 {
+		return run, h, errCrowded
 	}
 	run.History = saved
 	if env.PreviousBin != "" {
