@@ -32,8 +32,8 @@ covered: ## Build bin/ledgerlab-covered, which also measures which of the servic
 # Only some packages know the flag -rapid.seed, so it reaches them as a variable.
 test: export RAPID_SEED := $(or $(patsubst -rapid.seed=%,%,$(filter -rapid.seed=%,$(ARGS))),$(RAPID_SEED),1)
 test: postgres ## Run every test, all but a few long ones with the race detector.
-	CGO_ENABLED=1 go test -race -count=1 $(TEST_ARGS) $(filter-out $(WITHOUT_RACE),$(shell go list ./...))
 	go test -count=1 $(TEST_ARGS) $(WITHOUT_RACE)
+	CGO_ENABLED=1 go test -race -count=1 $(TEST_ARGS) $(filter-out $(WITHOUT_RACE),$(shell go list ./...))
 
 lint: $(TOOLS)/golangci-lint ## Check formatting, common mistakes and import directions.
 	$< run --allow-serial-runners ./...
