@@ -15,6 +15,8 @@ COVERED := $(shell printf './service/%s,' $(DECIDING))./cmd/ledgerlab
 # These packages' tests would spend minutes on simulations under the race detector. The tests of chaos/search
 # and cmd/example-adapter run the simulator and the contract check under it.
 WITHOUT_RACE := $(addprefix safeledger/,chaos/sim chaos/gate chaos/mutants/generated cmd/ledgerlab invariants/contract reports/whatif)
+# This package runs several whole worlds at once, which starve beside another package's tests.
+ALONE := safeledger/chaos/live
 TEST_ARGS = $(filter-out -rapid.seed=%,$(ARGS))
 
 .PHONY: help build covered test lint generate chaos gate mutants contract exposure sandbox postgres postgres-image bench install dist
@@ -33,7 +35,8 @@ covered: ## Build bin/ledgerlab-covered, which also measures which of the servic
 test: export RAPID_SEED := $(or $(patsubst -rapid.seed=%,%,$(filter -rapid.seed=%,$(ARGS))),$(RAPID_SEED),1)
 test: postgres ## Run every test, all but a few long ones with the race detector.
 	go test -count=1 $(TEST_ARGS) $(WITHOUT_RACE)
-	CGO_ENABLED=1 go test -race -count=1 $(TEST_ARGS) $(filter-out $(WITHOUT_RACE),$(shell go list ./...))
+	CGO_ENABLED=1 go test -race -count=1 $(TEST_ARGS) $(filter-out $(WITHOUT_RACE) $(ALONE),$(shell go list ./...))
+	CGO_ENABLED=1 go test -race -count=1 $(TEST_ARGS) $(ALONE)
 
 lint: $(TOOLS)/golangci-lint ## Check formatting, common mistakes and import directions.
 	$< run --allow-serial-runners ./...
