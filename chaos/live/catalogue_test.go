@@ -51,9 +51,12 @@ func judged(t *testing.T, name, world string, build chaos.Builder) *history.Hist
 // service declines payments for no cause that the judge could know.
 
 func TestContainersLoseNoAcknowledgedPayment(t *testing.T) {
+	room := make(chan struct{}, 2) // Each world has two databases, and more than two worlds starve a small machine.
 	for _, name := range []string{"ledger-failover", "stalled-standby", "service-partition", "lossy-failover"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			room <- struct{}{}
+			defer func() { <-room }()
 			judged(t, name, fault.Docker, containers(t))
 		})
 	}
