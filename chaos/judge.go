@@ -8,9 +8,9 @@ import (
 	"safeledger/invariants/verdict"
 )
 
-// Judge gives the verdict on a history whose run began at started, by the wall clock.
-func Judge(h *history.History, started time.Time) verdict.Run {
-	checks := invariants.Judge(h)
+// Judge gives the verdict on a history whose run began at started, by the wall clock. more is any checks that were made beside it.
+func Judge(h *history.History, started time.Time, more ...verdict.Check) verdict.Run {
+	checks := append(invariants.Judge(h), more...)
 	return verdict.Run{
 		Scenario: h.Scenario, World: h.World, Seed: h.Seed, Verdict: verdict.Of(checks), HistoryHash: h.Hash(), Checks: checks,
 		Payments: len(h.Sales), SimulatedSeconds: h.EndedAt.Seconds(), WallSeconds: time.Since(started).Seconds(),

@@ -15,11 +15,8 @@ import (
 	"safeledger/scenarios/fault"
 )
 
-// A scenario within both of these bounds takes the production SQL about a second or less.
-const (
-	cheapMovements = 500
-	cheapDuration  = 2 * time.Minute
-)
+// A scenario of at most cheapMovements takes the production SQL about a second or less.
+const cheapMovements = 500
 
 // stage is one step of a gate.
 type stage struct {
@@ -48,10 +45,9 @@ func (r *Runner) Gate(ctx context.Context, p *Policy, failFast bool) error {
 }
 
 func (r *Runner) stages(p *Policy) []stage {
-	// The search on PostgreSQL repeats the first scenarios of the in-memory search, so only the
-	// in-memory one is judged on its reach.
+	// The search on PostgreSQL goes on where the in-memory one ends. It is too short to be judged on its reach.
 	inMemory := search.Options{Runs: p.Search.Runs, Sample: p.Search.Sample}
-	onPostgres := search.Options{Runs: p.Search.PostgresRuns, Sample: true, Postgres: true}
+	onPostgres := search.Options{Runs: p.Search.PostgresRuns, Skip: p.Search.Runs, Sample: true, Postgres: true}
 	return []stage{
 		{"catalogue", p.Catalogue, r.runCatalogue},
 		{"search", inMemory.Runs > 0, func(ctx context.Context) error { return r.searchSeeds(ctx, inMemory, p.Search.Seeds) }},
@@ -94,11 +90,11 @@ func (r *Runner) runCatalogueOnPostgres(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	jobs = slices.DeleteFunc(jobs, func(job Job) bool { return job.Movements() > cheapMovements || job.Duration > cheapDuration })
+	jobs = slices.DeleteFunc(jobs, func(job Job) bool { return job.Movements() > cheapMovements })
 	for _, job := range jobs {
 		job.Name += "-postgres" // The report also has each one's run on the in-memory ledger.
 	}
-	return r.Run(ctx, Environment{World: fault.Sim, Postgres: true}, jobs)
+	return r.Run(ctx, Environment{World: fault.Sim, Postgres: true, rehearsed: true}, jobs)
 }
 
 func (r *Runner) searchSeeds(ctx context.Context, o search.Options, seeds []uint64) error {

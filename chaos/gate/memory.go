@@ -22,3 +22,14 @@ func limitMemory(jobs []Job) {
 		debug.SetMemoryLimit(int64(max(movements, minMovements)*bytesPerMovement) + int64(len(ballast)))
 	}
 }
+
+// collectLessOften trades memory for speed during a search, whose runs leave nothing but garbage.
+func collectLessOften() (undo func()) {
+	const percent = 400
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	limitMemory(nil)
+	before := debug.SetGCPercent(percent)
+	return func() { debug.SetGCPercent(before) }
+}

@@ -3,6 +3,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -107,6 +109,8 @@ type Environment struct {
 	PreviousBin string
 	// Service is that of the external world.
 	Service *external.Service
+	// rehearsed lets a run on PostgreSQL be only the calls of an in-memory run, as in a search.
+	rehearsed bool
 	// crowded is set while real runs share the machine with each other.
 	crowded bool
 }
@@ -128,7 +132,6 @@ func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 	}
 	close(again)
 	for job := range again {
-		fmt.Fprintf(r.progress, "%s was inconclusive on an overloaded machine; running it alone\n", job.Name)
 		if err := r.Run(ctx, env, []Job{job}); err != nil {
 			return err
 		}
@@ -145,6 +148,9 @@ func (r *Runner) runTogether(ctx context.Context, env Environment, jobs []Job, w
 	bar := NewProgress(r.progress, env.World+" scenarios", len(jobs))
 	defer bar.Close()
 	queue := make(chan Job, len(jobs))
+	if env.crowded { // The longest go first, so that none is left running by itself at the end.
+		jobs = slices.SortedStableFunc(slices.Values(jobs), func(a, b Job) int { return cmp.Compare(b.Duration, a.Duration) })
+	}
 	for _, job := range jobs {
 		queue <- job
 	}
@@ -178,11 +184,11 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 	if job.Upgrades() {
 		env.PreviousBin = r.previousBin
 	}
-	o := sim.Options{Ledger: ledger, Announce: r.Supervisor.Announce, Notes: true}
+	var agreement []verdict.Check
 	started := time.Now()
 	switch env.World {
 	case fault.Sim:
-		h, err = sim.Run(ctx, job.Scenario, o)
+		h, agreement, err = search.Simulate(ctx, job.Scenario, sim.Options{Ledger: ledger, Announce: r.Supervisor.Announce, Notes: true}, !env.rehearsed)
 	case fault.External:
 		h, err = env.Service.Run(ctx, job.Scenario)
 	case fault.Live:
@@ -214,11 +220,10 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 	if err != nil {
 		return run, nil, err
 	}
-	run = chaos.Judge(h, time.Now().Add(-elapsed))
-	if err := search.CompareLedgers(ctx, job.Scenario, o, h, &run); err != nil {
-		return run, nil, err
-	}
+	run = chaos.Judge(h, time.Now().Add(-elapsed), agreement...)
 	if env.crowded && run.Verdict == verdict.Inconclusive && len(h.Starved)+len(h.Stalls) > 0 {
+		doubt := run.Checks[slices.IndexFunc(run.Checks, func(c verdict.Check) bool { return c.Verdict == verdict.Inconclusive })]
+		fmt.Fprintf(r.progress, "%s will be run again alone. Its check %s was inconclusive: %s\n", job.Name, doubt.Name, doubt.Note)
 		return run, h, errCrowded
 	}
 	run.History = saved

@@ -41,6 +41,7 @@ func (r *Runner) search(ctx context.Context, o search.Options) (search.Tally, er
 	if err != nil {
 		return search.Tally{}, err
 	}
+	defer collectLessOften()()
 	shards := max(o.Shards, 1)
 	runsInShard := (o.Runs + shards - max(o.Shard, 1)) / shards
 	bar := NewProgress(r.progress, o.Name(), runsInShard)

@@ -16,24 +16,30 @@ import (
 // in-memory ledger. Most of a search runs in memory, and says something of production only if it holds.
 const LedgersAgree = "ledgers-agree"
 
-// CompareLedgers adds the check LedgersAgree to the verdict on h, which is the history of s under o. It
-// does nothing if that run was on the in-memory ledger.
-func CompareLedgers(ctx context.Context, s *scenarios.Scenario, o sim.Options, h *history.History, run *verdict.Run) error {
-	if o.Ledger == nil {
-		return nil
+// agreement is LedgersAgree as a check that has passed.
+var agreement = verdict.Check{Name: LedgersAgree, Verdict: verdict.Pass, Examined: 1}
+
+// Simulate runs s and, if that was on the production SQL, also returns the check LedgersAgree. Unless whole is
+// set, the SQL is given only the calls of an in-memory run, and runs the scenario itself if it answers one differently.
+func Simulate(ctx context.Context, s *scenarios.Scenario, o sim.Options, whole bool) (*history.History, []verdict.Check, error) {
+	if o.Ledger != nil && !whole {
+		if h, agreed, err := sim.Rehearse(ctx, s, o); agreed || err != nil {
+			return h, []verdict.Check{agreement}, err
+		}
 	}
-	o.Ledger, o.Notes = nil, false
-	inMemory, err := sim.Run(ctx, s, o)
+	h, err := sim.Run(ctx, s, o)
+	if err != nil || o.Ledger == nil {
+		return h, nil, err
+	}
+	inMemory, err := sim.Run(ctx, s, sim.Options{Announce: o.Announce})
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	run.Checks = append(run.Checks, compareHistories(h, inMemory))
-	run.Verdict = verdict.Of(run.Checks)
-	return nil
+	return h, []verdict.Check{compareHistories(h, inMemory)}, nil
 }
 
 func compareHistories(onPostgres, inMemory *history.History) verdict.Check {
-	check := verdict.Check{Name: LedgersAgree, Verdict: verdict.Pass, Examined: 1}
+	check := agreement
 	if onPostgres.Hash() == inMemory.Hash() {
 		return check
 	}

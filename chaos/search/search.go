@@ -23,6 +23,7 @@ type Options struct {
 	Seed uint64        `json:"seed"`
 	Runs int           `json:"runs"` // over all shards
 	For  time.Duration `json:"for"`
+	Skip int           `json:"skip,omitempty"` // how many of the seed's first scenarios are left out; Runs does not count them
 	// This search takes every Shards-th scenario, from number Shard, counting from 1.
 	Shard  int `json:"shard"`
 	Shards int `json:"shards"`
@@ -76,7 +77,7 @@ type search struct {
 
 // Run searches on as many goroutines as there are Ledgers.
 func Run(ctx context.Context, o Options) (Result, error) {
-	s := &search{Options: o, started: time.Now(), next: max(o.Shard, 1), Result: Result{Tally: newTally(o)}}
+	s := &search{Options: o, started: time.Now(), next: o.Skip + max(o.Shard, 1), Result: Result{Tally: newTally(o)}}
 	workers, working := errgroup.WithContext(ctx)
 	for _, ledger := range o.Ledgers {
 		workers.Go(func() error {
@@ -103,7 +104,7 @@ func (s *search) take() (number int, more bool) {
 	defer s.mu.Unlock()
 	number = s.next
 	s.next += max(s.Shards, 1)
-	runsLeft := s.Runs == 0 || number <= s.Runs
+	runsLeft := s.Runs == 0 || number <= s.Skip+s.Runs
 	timeLeft := s.For == 0 || time.Since(s.started) < s.For
 	return number, s.Failure == nil && runsLeft && timeLeft
 }
@@ -149,13 +150,11 @@ func (s *search) try(ctx context.Context, number int, o sim.Options) error {
 
 // simulate runs a scenario and judges it.
 func simulate(ctx context.Context, s *scenarios.Scenario, o sim.Options) (verdict.Run, *history.History, error) {
-	h, err := sim.Run(ctx, s, o)
+	h, agreement, err := Simulate(ctx, s, o, false)
 	if err != nil {
 		return verdict.Run{}, nil, err
 	}
-	run := chaos.Judge(h, time.Now())
-	err = CompareLedgers(ctx, s, o, h, &run)
-	return run, h, err
+	return chaos.Judge(h, time.Now(), agreement...), h, nil
 }
 
 // firstBroken names the first failed check, if any; with only, just that one counts.

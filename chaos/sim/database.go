@@ -7,6 +7,7 @@ import (
 
 	"safeledger/service/ledger"
 	"safeledger/service/ledger/memory"
+	"safeledger/service/payment"
 )
 
 // fullStore is a store as both the service and the harness use it.
@@ -22,13 +23,23 @@ type database struct {
 	// runOutside runs a call outside the bubble, as PostgreSQL needs. It is nil for the in-memory store,
 	// which can be called directly.
 	runOutside func(call func()) error
+	// transcript, if set, receives each call.
+	transcript *transcript
 }
 
-func inMemory(now func() time.Time) database { return database{store: memory.New(now)} }
+func inMemory(now func() time.Time, t *transcript) database {
+	if t != nil {
+		t.now = now
+	}
+	return database{store: memory.New(now), transcript: t}
+}
 
 // perform makes one call on the store. The caller's context is not passed on: one made in a bubble cannot be used outside it.
-func perform[T any](d database, call func(context.Context, fullStore) (T, error)) (T, error) {
-	if d.runOutside == nil {
+// The call may be made again on another store, so it must have no effect but on the store.
+func perform[T any](d database, ask asking[T], call func(context.Context, fullStore) (T, error)) (T, error) {
+	if d.transcript != nil {
+		return transcribe(d.transcript, d.store, ask, call)
+	} else if d.runOutside == nil {
 		return call(context.Background(), d.store)
 	}
 	var answer T
@@ -38,7 +49,7 @@ func perform[T any](d database, call func(context.Context, fullStore) (T, error)
 }
 
 func (d database) do(call func(context.Context, fullStore) error) error {
-	_, err := perform(d, func(ctx context.Context, l fullStore) (struct{}, error) { return struct{}{}, call(ctx, l) })
+	_, err := perform(d, nil, func(ctx context.Context, l fullStore) (struct{}, error) { return struct{}{}, call(ctx, l) })
 	return err
 }
 
@@ -51,9 +62,26 @@ func (d database) SetSwitches(_ context.Context, changes map[string]string, who,
 }
 
 func (d database) Export(_ context.Context, r ledger.Range, v ledger.Visitor) error {
-	return d.do(func(ctx context.Context, l fullStore) error { return l.Export(ctx, r, v) })
+	export := func(ctx context.Context, l fullStore) error { return l.Export(ctx, r, v) }
+	if d.transcript == nil {
+		return d.do(export)
+	}
+	// The visitor must see the rows only once, so the transcript gets an export of its own.
+	_, err := perform(d, always[[]any](r), func(ctx context.Context, l fullStore) ([]any, error) { return exportedRows(ctx, l, r) })
+	return cmp.Or(err, export(context.Background(), d.store))
+}
+
+func exportedRows(ctx context.Context, l fullStore, r ledger.Range) (rows []any, err error) {
+	err = l.Export(ctx, r, ledger.Visitor{
+		Payment:  func(p *payment.Payment) { rows = append(rows, *p) },
+		Event:    func(e ledger.Event) { rows = append(rows, e) },
+		Reversal: func(r payment.Reversal, completed bool) { rows = append(rows, r, completed) },
+		Exposure: func(e ledger.Exposure) { rows = append(rows, e) },
+		Switches: func(c ledger.SwitchChange) { rows = append(rows, c) },
+	})
+	return rows, err
 }
 
 func (d database) Stats(context.Context) (ledger.Stats, error) {
-	return perform(d, func(ctx context.Context, l fullStore) (ledger.Stats, error) { return l.Stats(ctx) })
+	return perform(d, always[ledger.Stats]("stats"), func(ctx context.Context, l fullStore) (ledger.Stats, error) { return l.Stats(ctx) })
 }

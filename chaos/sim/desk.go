@@ -22,21 +22,22 @@ func (d desk) SetSwitches(_ context.Context, changes map[string]string) error {
 
 // Change implements chaos.Desk.
 func (d desk) Change(_ context.Context, command fault.Kind, p payment.Payment) (done, audited bool) {
-	_ = d.do(func(ctx context.Context, l fullStore) error { // If the database fails, the command is not done.
-		done, audited = deskOf(l).Change(ctx, command, p)
-		return nil
+	type result struct{ done, audited bool }
+	r, _ := perform(d.database, nil, func(ctx context.Context, l fullStore) (r result, _ error) { // If the database fails, the command is not done.
+		r.done, r.audited = deskOf(l).Change(ctx, command, p)
+		return r, nil
 	})
-	return done, audited
+	return r.done, r.audited
 }
 
 // RevokeKey implements chaos.Desk.
 func (d desk) RevokeKey(_ context.Context, key string) (audited bool, err error) {
-	return perform(d.database, func(ctx context.Context, l fullStore) (bool, error) { return deskOf(l).RevokeKey(ctx, key) })
+	return perform(d.database, nil, func(ctx context.Context, l fullStore) (bool, error) { return deskOf(l).RevokeKey(ctx, key) })
 }
 
 // Review implements chaos.Desk.
 func (d desk) Review(_ context.Context, all []payment.Payment) (flaws []string, err error) {
-	return perform(d.database, func(ctx context.Context, l fullStore) ([]string, error) { return deskOf(l).Review(ctx, all) })
+	return perform(d.database, nil, func(ctx context.Context, l fullStore) ([]string, error) { return deskOf(l).Review(ctx, all) })
 }
 
 func deskOf(l fullStore) chaos.Desk {

@@ -105,13 +105,18 @@ func (p *Postgres) reset(ctx context.Context, dog *watchdog) error {
 	return err
 }
 
+func (p *Postgres) setClock(ctx context.Context, moment time.Time) error {
+	_, err := p.clock.Exec(ctx, `SELECT setval('virtual_clock', $1)`, moment.UnixMicro())
+	return err
+}
+
 // withClock is the database as seen from inside a bubble. Each call runs outside it, with the database's clock at the present virtual moment.
 func (p *Postgres) withClock(now func() time.Time) database {
 	dog := p.watchdog
-	return database{p.store, func(call func()) (err error) {
-		moment := now().UnixMicro()
+	return database{store: p.store, runOutside: func(call func()) (err error) {
+		moment := now()
 		p.jobs <- func() {
-			if _, err = p.clock.Exec(context.Background(), `SELECT setval('virtual_clock', $1)`, moment); err == nil {
+			if err = p.setClock(context.Background(), moment); err == nil {
 				call()
 			}
 		}

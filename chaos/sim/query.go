@@ -23,13 +23,13 @@ type query struct {
 	payment   uuid.UUID // that it concerns, if known
 	readOnly  bool
 	triggered triggered // the faults that a trigger aims at this query
-	// found, if set, gives the faults that are triggered by the payments that the query returned.
-	found func() []triggered
+	// found, if set, gives the faults that are triggered by the payments in the query's answer.
+	found func(answer any) []triggered
 }
 
 // sendQuery carries a query to the database and its answer back. Once sent, a query
 // takes effect whatever becomes of its caller.
-func sendQuery[T any](ctx context.Context, p *process, q query, effect func(context.Context, fullStore) (T, error)) (T, error) {
+func sendQuery[T any](ctx context.Context, p *process, q query, ask asking[T], effect func(context.Context, fullStore) (T, error)) (T, error) {
 	var none T
 	if err := expired(ctx); err != nil {
 		return none, err
@@ -66,14 +66,14 @@ func sendQuery[T any](ctx context.Context, p *process, q query, effect func(cont
 	if outcome.refused {
 		return none, p.failCall(ctx, call, outcome.silent)
 	}
-	if outcome.delayBefore > 0 && !p.waitDelay(ctx, call, outcome.delayBefore, func() { _, _ = perform(p.database, effect) }) {
+	if outcome.delayBefore > 0 && !p.waitDelay(ctx, call, outcome.delayBefore, func() { _, _ = perform(p.database, ask, effect) }) {
 		return none, p.failCall(ctx, call, false)
 	}
-	answer, err := perform(p.database, effect)
+	answer, err := perform(p.database, ask, effect)
 	addAimed(q.triggered.fire("after"), "after")
 	if q.found != nil {
 		// These faults are known only now that the query has run, so all of them act after it.
-		for _, s := range q.found() {
+		for _, s := range q.found(answer) {
 			addAimed(append(s.fire("before"), s.fire("after")...), "after")
 		}
 	}
@@ -87,8 +87,8 @@ func sendQuery[T any](ctx context.Context, p *process, q query, effect func(cont
 }
 
 // sendCommand is sendQuery for a query that has no answer but its error.
-func sendCommand(ctx context.Context, p *process, q query, effect func(context.Context, fullStore) error) error {
-	_, err := sendQuery(ctx, p, q, func(ctx context.Context, l fullStore) (struct{}, error) { return struct{}{}, effect(ctx, l) })
+func sendCommand(ctx context.Context, p *process, q query, ask asking[struct{}], effect func(context.Context, fullStore) error) error {
+	_, err := sendQuery(ctx, p, q, ask, func(ctx context.Context, l fullStore) (struct{}, error) { return struct{}{}, effect(ctx, l) })
 	return err
 }
 

@@ -32,6 +32,8 @@ type Options struct {
 	Announce Announcer
 	// Notes keeps the service's log, and the code behind each of its calls and commits. A search does without, for speed.
 	Notes bool
+
+	transcript *transcript // If it is set, it receives the calls on the in-memory store.
 }
 
 // Announcer is called as a run begins, and what it returns is called as the run ends. A supervisor

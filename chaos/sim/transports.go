@@ -49,7 +49,7 @@ func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	// The handler has a goroutine of its own, since a till can hang up on it.
 	replied := make(chan *http.Response, 1)
 	p.requests.Add(1)
-	t.handlers.Go(func() {
+	t.onConnection(func() {
 		defer p.requests.Done()
 		if p.waitUntilRunning(call) {
 			reply := p.answer(r) //nolint:bodyclose // the till closes it
@@ -70,6 +70,25 @@ func (t tillTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	case <-r.Context().Done():
 	}
 	return nil, errConnection
+}
+
+// onConnection runs a handler on the goroutine of an idle connection, or of a new one. As in a real server,
+// that goroutine then waits for the next request, with the stack that it has grown.
+func (w *world) onConnection(handle func()) {
+	select {
+	case w.idleConnections <- handle:
+	default:
+		w.handlers.Go(func() {
+			for {
+				handle()
+				select {
+				case handle = <-w.idleConnections:
+				case <-w.closed:
+					return
+				}
+			}
+		})
+	}
 }
 
 // walletTransport carries one process's calls to the wallet.

@@ -18,16 +18,17 @@ import (
 type world struct {
 	chaos.Setup
 	scheduler
-	options        Options
-	checkCancelled func() // stops the run if the caller's context has ended
-	wallet         *walletsim.Wallet
-	database       database
-	triggers       *triggers
-	handlers       sync.WaitGroup
-	closed         chan struct{}
-	startFlaws     []string       // They are found before the run has a clock to record them by.
-	steps          atomic.Int64   // that the traces have recorded
-	running        sync.WaitGroup // every process, and every call that outlives its caller
+	options         Options
+	checkCancelled  func() // stops the run if the caller's context has ended
+	wallet          *walletsim.Wallet
+	database        database
+	triggers        *triggers
+	handlers        sync.WaitGroup
+	idleConnections chan func()
+	closed          chan struct{}
+	startFlaws      []string       // They are found before the run has a clock to record them by.
+	steps           atomic.Int64   // that the traces have recorded
+	running         sync.WaitGroup // every process, and every call that outlives its caller
 
 	state      sync.Mutex
 	processes  []*process // by instance, from 1; nil while the instance is down
@@ -41,11 +42,12 @@ func build(setup chaos.Setup, o Options, checkCancelled func()) (chaos.World, er
 	s := setup.Scenario
 	w := &world{
 		Setup: setup, options: o, checkCancelled: checkCancelled, scheduler: scheduler{seed: s.Seed, arrivals: map[int64]arrival{}}, closed: make(chan struct{}),
-		processes: make([]*process, s.Instances+1), outages: make([]int, s.Instances+1), walletKeys: map[uint64]string{},
+		idleConnections: make(chan func()),
+		processes:       make([]*process, s.Instances+1), outages: make([]int, s.Instances+1), walletKeys: map[uint64]string{},
 	}
 	offset := s.ClockOffset()
 	clock := func() time.Time { return time.Now().Add(offset) }
-	w.database = inMemory(clock)
+	w.database = inMemory(clock, o.transcript)
 	if o.Ledger != nil {
 		w.database = o.Ledger.withClock(clock)
 	}
