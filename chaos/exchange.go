@@ -15,7 +15,7 @@ import (
 
 // send makes one request, waits for its reply, and records both.
 func (t *till) send(a ask) history.Exchange {
-	if a.form == stalledBody && t.history.World != fault.Sim { // Over a real connection, the till would get no reply.
+	if onlySimulated[a.form] && t.history.World != fault.Sim {
 		return history.Exchange{}
 	}
 	if forms := spellings[a.kind]; a.form == "" && forms != nil && t.scenario.Tills.Quirks {

@@ -26,6 +26,12 @@ const (
 	stallFor    = time.Second
 )
 
+// deleteInKey is the form of a key with the character DEL in it.
+const deleteInKey = "delete-in-key"
+
+// onlySimulated has the forms that get no reply over a real connection, or that net/http refuses to send.
+var onlySimulated = map[string]bool{stalledBody: true, deleteInKey: true}
+
 type stalledReader struct{}
 
 func (stalledReader) Read([]byte) (int, error) {
@@ -45,7 +51,7 @@ var improper = map[string]spoiler{
 	"empty-key":         badKey(`" "`),
 	"long-key":          badKey(strings.Repeat("k", maxKeyLength+1)),
 	"unprintable-key":   badKey("caf\u00e9"),
-	"delete-in-key":     badKey("a\x7fb"),
+	deleteInKey:         badKey("a\x7fb"),
 	"tab-in-key":        badKey("a\tb"),
 	"key-quoted-twice":  badKey(`"\"k\""`),
 	"not-json":          badSale(func(d *draft) { d.header.Set("Content-Type", "text/plain") }),

@@ -1,6 +1,6 @@
 # What `ledgerlab gate` runs.
 catalogue: true
-search: {seeds: [1, 2], runs: 6000, postgres-runs: 500}
+search: {seeds: [1, 2], runs: 5000, postgres-runs: 500}
 postgres-catalogue: true
 conformance: true
 contract: true

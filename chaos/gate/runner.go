@@ -3,7 +3,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,15 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"safeledger/chaos"
 	"safeledger/chaos/crash"
@@ -115,63 +111,6 @@ type Environment struct {
 	crowded bool
 }
 
-// errCrowded says that a run was inconclusive on a machine that the runs beside it may have overloaded.
-var errCrowded = errors.New("inconclusive beside other runs")
-
-// Run runs and judges jobs, several at a time. A real run that overload has left inconclusive is run
-// once more at the end, alone. One that has failed never is.
-func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
-	workers := runtime.GOMAXPROCS(0)
-	if env.World == fault.Live { // Live runs spend most of their time waiting.
-		workers *= 2
-	}
-	env.crowded = min(workers, len(jobs)) > 1 && (env.World == fault.Live || env.World == fault.Docker) && env.Wallet == nil
-	again := make(chan Job, len(jobs))
-	if err := r.runTogether(ctx, env, jobs, workers, again); err != nil {
-		return err
-	}
-	close(again)
-	for job := range again {
-		if err := r.Run(ctx, env, []Job{job}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *Runner) runTogether(ctx context.Context, env Environment, jobs []Job, workers int, again chan<- Job) error {
-	ledgers, err := r.simLedgers(ctx, env.Postgres, min(workers, len(jobs)))
-	if err != nil {
-		return err
-	}
-	limitMemory(jobs)
-	bar := NewProgress(r.progress, env.World+" scenarios", len(jobs))
-	defer bar.Close()
-	queue := make(chan Job, len(jobs))
-	if env.crowded { // The longest go first, so that none is left running by itself at the end.
-		jobs = slices.SortedStableFunc(slices.Values(jobs), func(a, b Job) int { return cmp.Compare(b.Duration, a.Duration) })
-	}
-	for _, job := range jobs {
-		queue <- job
-	}
-	close(queue)
-	group, ctx := errgroup.WithContext(ctx)
-	for _, ledger := range ledgers {
-		group.Go(func() error {
-			for job := range queue {
-				if _, _, err := r.runJob(ctx, env, job, ledger); errors.Is(err, errCrowded) {
-					again <- job
-				} else if err != nil {
-					return fmt.Errorf("%s in the %s world: %w", job.Name, env.World, err)
-				}
-				bar.Step()
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
 // runJob runs one job, saves its history, judges it and adds it to the report.
 func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *sim.Postgres) (run verdict.Run, h *history.History, err error) {
 	name := r.fileName(job.Name + "." + env.World)
@@ -196,7 +135,7 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 		if env.Wallet != nil {
 			h, err = env.Wallet.Run(ctx, job.Scenario, world)
 		} else {
-			h, err = chaos.Run(ctx, job.Scenario, env.World, live.Builder(world))
+			h, err = chaos.Run(ctx, job.Scenario, env.World, inTurn(live.Builder(world)))
 		}
 	default:
 		h, err = chaos.Run(ctx, job.Scenario, env.World,
@@ -223,7 +162,7 @@ func (r *Runner) runJob(ctx context.Context, env Environment, job Job, ledger *s
 	run = chaos.Judge(h, time.Now().Add(-elapsed), agreement...)
 	if env.crowded && run.Verdict == verdict.Inconclusive && len(h.Starved)+len(h.Stalls) > 0 {
 		doubt := run.Checks[slices.IndexFunc(run.Checks, func(c verdict.Check) bool { return c.Verdict == verdict.Inconclusive })]
-		fmt.Fprintf(r.progress, "%s will be run again alone. Its check %s was inconclusive: %s\n", job.Name, doubt.Name, doubt.Note)
+		fmt.Fprintf(r.progress, "%s will be run again beside fewer others. Its check %s was inconclusive: %s\n", job.Name, doubt.Name, doubt.Note)
 		return run, h, errCrowded
 	}
 	run.History = saved
