@@ -36,6 +36,9 @@ func issueKeys(ctx context.Context, admin ledger.Admin, s *scenarios.Scenario) e
 	for n := 1; n <= s.Tills.Scopes; n++ {
 		scopesAndKeys = append(scopesAndKeys, [2]string{scopeName(n), tillKey(n)})
 	}
+	if s.Seed%2 == 0 { // The spare key is then newer than the one that is revoked.
+		slices.Reverse(scopesAndKeys)
+	}
 	for _, pair := range scopesAndKeys {
 		if err := admin.IssueKey(ctx, pair[0], tillkey.Hash(pair[1]), "ledgerlab", "the scenario's tills"); err != nil {
 			return err

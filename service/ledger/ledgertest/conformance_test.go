@@ -10,7 +10,6 @@ import (
 	"safeledger/internal/testkit"
 	"safeledger/service/ledger"
 	"safeledger/service/ledger/ledgertest"
-	"safeledger/service/ledger/memory"
 	"safeledger/service/payment"
 )
 
@@ -21,17 +20,9 @@ func TestMain(m *testing.M) {
 
 func TestBothStoresBehaveAlike(t *testing.T) {
 	l, reached := ledgertest.New(t), map[string]bool{}
-	ctx, start := t.Context(), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	ctx := t.Context()
 	rapid.Check(t, func(t *rapid.T) {
-		l.Exec(`DELETE FROM payment; DELETE FROM reversal; DELETE FROM outbox; DELETE FROM relay_lease; DELETE FROM standing;
-			DELETE FROM exposure; DELETE FROM till_key; DELETE FROM switch_change; ALTER TABLE switch_change ALTER version RESTART`)
-		w := &twins{ctx: ctx, sql: l, now: start, reached: reached}
-		w.memory = memory.New(func() time.Time { return w.now })
-		w.wait(0)
-		testkit.Must(t, w.act(t, func(s store) error {
-			return s.SetSwitches(ctx, map[string]string{"standin.enabled": "true", "standin.currency": "EUR", "standin.floor": "900",
-				"standin.account-cap": "1000", "standin.account-count": "3", "standin.global-cap": "1100"}, "who", "why")
-		}))
+		w := newTwins(ctx, t, l, reached)
 		approve := func(t *rapid.T, mode payment.Mode) {
 			id := w.newID()
 			in := ledgertest.Intent(id.String(), mode)
@@ -44,6 +35,7 @@ func TestBothStoresBehaveAlike(t *testing.T) {
 		t.Repeat(map[string]func(*rapid.T){
 			"begin": w.begin, "begin and move": func(t *rapid.T) { w.begin(t); w.move(t) }, "move": w.move, "stand in": w.standIn,
 			"claim": w.claim, "reversal": w.reversal, "relay": w.relay, "administer": w.administer, "survey": w.survey,
+			"default": func(t *rapid.T) { w.leaveUnpaid(t); w.standIn(t) }, "lift a bar": func(t *rapid.T) { w.liftBar(t); w.standIn(t) }, "revoke": w.revoke,
 			"wait":          func(t *rapid.T) { w.wait(span(t, "wait")); w.survey(t) },
 			"hold and wait": func(t *rapid.T) { approve(t, payment.HoldCapture); w.wait(span(t, "wait")); w.survey(t) },
 			"load": func(t *rapid.T) {
@@ -65,7 +57,7 @@ func TestBothStoresBehaveAlike(t *testing.T) {
 		})
 		w.export(t, ledger.Range{})
 	})
-	required := []string{"a stand-in on its standing", "a claim from work", "a claim from audit", "a pruning", "overdue 0", "overdue 1", "overdue 2"}
+	required := []string{"a stand-in on its standing", "a claim from work", "a claim from audit", "a pruning", "a lifted bar", "a debt after a lifted bar", "overdue 0", "overdue 1", "overdue 2"}
 	for _, edge := range payment.Machine {
 		required = append(required, string(edge.To))
 	}

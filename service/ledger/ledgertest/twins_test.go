@@ -15,6 +15,7 @@ import (
 	"safeledger/internal/testkit"
 	"safeledger/service/ledger"
 	"safeledger/service/ledger/ledgertest"
+	"safeledger/service/ledger/memory"
 	"safeledger/service/payment"
 )
 
@@ -27,24 +28,43 @@ type store interface {
 type twins struct {
 	ctx    context.Context
 	sql    *ledgertest.Ledger
-	memory store
+	memory *memory.Store
 	now    time.Time
 
 	ids       int
 	refs      []ledger.Ref
 	reversals []payment.Reversal
 	old       []payment.Change // some applied already, some overtaken
+	lifted    map[string]bool  // the accounts whose bar has been lifted
 	reached   map[string]bool  // over all runs
+}
+
+// start is the time at which each run begins.
+var start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// newTwins empties l, and switches stand-in on.
+func newTwins(ctx context.Context, t *rapid.T, l *ledgertest.Ledger, reached map[string]bool) *twins {
+	l.Exec(`DELETE FROM payment; DELETE FROM reversal; DELETE FROM outbox; DELETE FROM relay_lease; DELETE FROM standing;
+		DELETE FROM exposure; DELETE FROM till_key; DELETE FROM switch_change; ALTER TABLE switch_change ALTER version RESTART`)
+	w := &twins{ctx: ctx, sql: l, now: start, lifted: map[string]bool{}, reached: reached}
+	w.memory = memory.New(func() time.Time { return w.now })
+	w.wait(0)
+	testkit.Must(t, w.act(t, func(s store) error {
+		return s.SetSwitches(ctx, map[string]string{"standin.enabled": "true", "standin.currency": "EUR", "standin.floor": "900",
+			"standin.account-cap": "1000", "standin.account-count": "3", "standin.global-cap": "1100"}, "who", "why")
+	}))
+	return w
+}
+
+// show is a call's result as text.
+func show(v any, err error) string {
+	text, jsonErr := json.Marshal(v)
+	return fmt.Sprint(string(text), " ", errors.Join(err, jsonErr))
 }
 
 // both fails unless do gives the same result and error on each store.
 func both[V any](t *rapid.T, w *twins, do func(store) (V, error)) (V, error) {
 	t.Helper()
-	show := func(v V, err error) string {
-		text, jsonErr := json.Marshal(v)
-		testkit.Must(t, jsonErr)
-		return fmt.Sprint(string(text), " ", err)
-	}
 	want := show(do(w.sql.Store))
 	v, err := do(w.memory)
 	if got := show(v, err); got != want {
@@ -82,13 +102,18 @@ func (w *twins) wait(d time.Duration) {
 	w.sql.Freeze(w.now)
 }
 
-func (w *twins) begin(t *rapid.T) {
+func (w *twins) drawIntent(t *rapid.T) ledger.Intent {
 	in := ledgertest.Intent(fmt.Sprint("k", rapid.IntRange(0, 9).Draw(t, "key")), pick(t, "mode", payment.HoldCapture, payment.DirectDebit))
 	in.ID, in.Scope, in.QuietAfter, in.DueAfter = w.newID(), pick(t, "scope", "a", "b"), span(t, "quiet"), span(t, "due")
 	in.Sale = payment.Sale{Account: pick(t, "account", "A", "B"), Amount: pick[int64](t, "amount", 100, 900), Currency: pick(t, "currency", "EUR", "EUR", "JPY")}
 	if rapid.IntRange(0, 9).Draw(t, "tombstone") == 7 {
 		in = ledger.Intent{Payment: payment.Tombstone(in.ID, in.Scope, in.Key)}
 	}
+	return in
+}
+
+func (w *twins) begin(t *rapid.T) {
+	in := w.drawIntent(t)
 	if w.act(t, func(s store) error { return s.Begin(w.ctx, in) }) == nil {
 		w.refs = append(w.refs, ledger.Ref{Scope: in.Scope, ID: in.ID})
 	}
