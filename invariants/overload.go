@@ -14,6 +14,7 @@ import (
 type request struct {
 	history.Window
 	account, mode string
+	scope         string // empty if its credentials may be another's
 }
 
 // bodyStall is how long a simulated till takes over a request of the form stalled-body.
@@ -24,18 +25,29 @@ type load struct {
 	byInstance map[int][]request
 	others     map[int][]request // the requests that are no payments
 	longest    history.Time
+	keyChecked map[scopeAt]history.Time // by when an instance had first accepted a scope's key
+}
+
+type scopeAt struct {
+	instance int
+	scope    string
 }
 
 func (e *evidence) loadIndex() *load {
 	if e.load != nil {
 		return e.load
 	}
-	e.load = &load{byInstance: map[int][]request{}, others: map[int][]request{}}
+	e.load = &load{byInstance: map[int][]request{}, others: map[int][]request{}, keyChecked: map[scopeAt]history.Time{}}
 	for i := range e.cases {
 		sale := e.cases[i].sale
 		for j := range sale.Exchanges {
 			sent := &sale.Exchanges[j]
-			r := request{history.Window{From: sent.SentAt, To: sent.DoneAt}, sale.Account, e.cases[i].Mode}
+			r := request{history.Window{From: sent.SentAt, To: sent.DoneAt}, sale.Account, e.cases[i].Mode, sale.Scope}
+			if sent.Kind == history.Improper {
+				r.scope = ""
+			} else if first, checked := e.load.keyChecked[scopeAt{sent.Instance, r.scope}]; sent.Code/100 == 2 && (!checked || sent.DoneAt < first) {
+				e.load.keyChecked[scopeAt{sent.Instance, r.scope}] = sent.DoneAt
+			}
 			if sent.Form == "stalled-body" && sent.Code != 0 { // It is not in hand while its body is awaited.
 				r.From = min(r.To, r.From+bodyStall)
 			}
@@ -74,6 +86,29 @@ func (e *evidence) inHand(requests []request, from, to history.Time) (overlappin
 func (e *evidence) requestsInHand(x *history.Exchange) int {
 	l := e.loadIndex()
 	return len(e.inHand(l.byInstance[x.Instance], x.SentAt, x.DoneAt)) + len(e.inHand(l.others[x.Instance], x.SentAt, x.DoneAt))
+}
+
+// crowdedOutByOneScope reports whether a request was refused with no wait, though all the others that its
+// instance had were of one other scope. It was then owed the next place. An instance knows a key's scope
+// only once it has checked that key, so this is judged only if it is sure to have checked both.
+func (e *evidence) crowdedOutByOneScope(c *caseFile, x *history.Exchange) bool {
+	const atOnce, timeToWait = 20 * time.Millisecond, 500 * time.Millisecond
+	hurried := x.Kind != history.PaymentStatus && (c.sale.Deadline > 0 || x.Kind == history.Pay && x.SentAt > c.sale.PlannedAt+history.Patience-timeToWait)
+	forgetsKeys := slices.ContainsFunc(e.Faults, func(f history.Fault) bool {
+		return fault.Kind(f.Kind).Target() == fault.Instance || fault.Kind(f.Kind) == fault.OperatorRevokeKey
+	})
+	if e.World != fault.Sim || e.more.MaxInFlight < 2 || x.Kind == history.Improper || x.DoneAt-x.SentAt > atOnce || hurried || forgetsKeys {
+		return false
+	}
+	l, inHand := e.loadIndex(), map[string]int{}
+	from := x.SentAt - e.more.DecisionCall // A request that has ended since then may have left its place to one that was waiting.
+	for _, r := range slices.Concat(e.inHand(l.byInstance[x.Instance], from, x.DoneAt), e.inHand(l.others[x.Instance], from, x.DoneAt)) {
+		if at, checked := l.keyChecked[scopeAt{x.Instance, r.scope}]; !checked || at > r.From {
+			return false
+		}
+		inHand[r.scope]++
+	}
+	return len(inHand) == 2 && inHand[c.sale.Scope] == 1
 }
 
 // overloaded reports whether an instance that the sale tried had more payments in

@@ -134,6 +134,8 @@ func (e *evidence) causeless(c *caseFile, x *history.Exchange) string {
 	case x.Status == "OVERLOADED":
 		if e.requestsInHand(x) <= e.more.MaxInFlight && x.Form != "stalled-body" {
 			return fmt.Sprintf("a till was told OVERLOADED by an instance with at most %d requests in hand", e.requestsInHand(x))
+		} else if e.crowdedOutByOneScope(c, x) {
+			return "a till was told OVERLOADED at once, while one other scope had all of its instance's places"
 		}
 	case x.Code == 503 && !e.ledgerFailed(c, x, x.DoneAt):
 		return fmt.Sprintf("a %s request got %s, though no fault hit its calls to the database hard enough", x.Kind, x.Status)

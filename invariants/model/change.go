@@ -15,7 +15,11 @@ type change struct {
 	Jitter       time.Duration // The work may fall due up to this much later.
 	HoldFor      time.Duration
 	Standing     string
+	walletsWord
 }
+
+// walletsWord is what the ledger keeps of the wallet's word while a reversal is open. No later lookup can take it back.
+type walletsWord struct{ Known, WasCaptured bool }
 
 // abandoned declines a sale for which money may have moved. It is looked for once nothing more can land.
 var abandoned = change{Row: history.Row{State: "REVERSAL_PENDING", Reason: "WALLET_TIMEOUT", Queue: "work"}, DueFrom: history.FromQuiet}
@@ -34,6 +38,11 @@ func (a *actor) write(paymentID string, want change) *history.Write {
 	got := change{TriesStandIn: true}
 	if !w.TriesStandIn {
 		got = change{Row: w.Row, DueFrom: w.DueFrom, DueAfter: w.DueAfter, Jitter: want.Jitter, HoldFor: w.HoldFor, Standing: w.Standing}
+	}
+	if w.State == "REVERSAL_PENDING" && !w.TriesStandIn {
+		got.walletsWord = walletsWord{w.Known, w.WasCaptured}
+	} else {
+		want.walletsWord = walletsWord{}
 	}
 	if late := got.DueAfter - want.DueAfter; late >= 0 && late <= want.Jitter {
 		want.DueAfter = got.DueAfter

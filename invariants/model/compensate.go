@@ -22,6 +22,7 @@ func (j *job) compensate() change {
 		case j.Absent:
 			return j.drift()
 		}
+		j.Known = true
 	}
 	if !j.OnHold || j.WasCaptured {
 		return j.refund()
@@ -35,6 +36,7 @@ func (j *job) compensate() change {
 		}
 	}
 	if shown.holdStatus == "CAPTURED" {
+		j.WasCaptured = true
 		return j.refund()
 	}
 	return j.ends("REVERSED")

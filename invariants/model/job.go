@@ -34,7 +34,7 @@ func (j *job) do() change {
 func (j *job) ask(operation string) reply {
 	if j.calls++; j.calls > 1 && j.now+j.AsyncCall+claimWait > j.leasedAt+j.lease() {
 		j.leasedAt = j.now
-		if !j.commitWork(j.PaymentID, change{Row: j.Row, DueAfter: j.lease()}, false) {
+		if !j.commitWork(j.PaymentID, change{Row: j.Row, DueAfter: j.lease(), walletsWord: j.word()}, false) {
 			return reply{outcome: leaseLost}
 		}
 	}
@@ -49,6 +49,9 @@ func (j *job) ask(operation string) reply {
 	j.wasRefused = j.wasRefused || r.refused()
 	return r
 }
+
+// word is what the worker has learnt so far, which each of its commits must carry.
+func (j *job) word() walletsWord { return walletsWord{j.Known, j.WasCaptured} }
 
 // askAndLook is a call's reply, and what the wallet shows. The two differ only after a refusal.
 func (j *job) askAndLook(operation string) (r, shown reply) {
@@ -105,7 +108,7 @@ func (j *job) post() change {
 // notFound closes the payment only if it was quiet when it was claimed.
 func (j *job) notFound(final string) change {
 	if !j.WasQuiet {
-		c := change{Row: j.Row, DueFrom: history.FromQuiet}
+		c := change{Row: j.Row, DueFrom: history.FromQuiet, walletsWord: j.word()}
 		c.LastError = ""
 		return c
 	}
@@ -135,14 +138,14 @@ func (j *job) audit() change {
 
 // drift starts the repair of a payment whose movement has turned up after all.
 func (j *job) drift() change {
-	j.drifted = true
+	j.drifted, j.Known = true, true
 	switch j.State {
 	case "STANDIN_UNRECOVERED", "CAPTURE_FAILED":
 		return j.ends("DEBITED")
 	case "REVERSED":
 		c := j.ends("REVERSAL_PENDING")
-		c.Queue = "work"
+		c.Queue, c.walletsWord = "work", j.word()
 		return c
 	}
-	return change{Row: j.Row}
+	return change{Row: j.Row, walletsWord: j.word()}
 }

@@ -61,8 +61,11 @@ func (m *instance) checkLog() {
 var modelled = []string{
 	"wallet_calls_total", "wallet_mismatches_total", "wallet_invalid_requests_total", "wallet_rate_limited_total",
 	"wallet_short_holds_total", "wallet_forgotten_total", "holds_diverted_total", "outbox_publishes_total", "holds_paused",
-	decisions, "wallet_call_seconds", "ledger_call_seconds",
+	decisions, "wallet_call_seconds", "ledger_call_seconds", "call_breaker_state",
 }
+
+// callers has the label by which the metrics tell the breakers of two pools apart.
+var callers = map[string]string{tillsPool: "tills", workersPool: "workers"}
 
 // checkMetrics compares the readings at the run's end with the model's, unless the process was at work while they were taken.
 func (m *instance) checkMetrics(readings []history.Reading) {
@@ -87,6 +90,12 @@ func (m *instance) checkMetrics(readings []history.Reading) {
 		return
 	} else if why != "" && m.router.switches.HoldPercent > 0 {
 		m.count("holds_paused", "reason="+why)
+	}
+	for name, g := range m.gates {
+		if g.open && began < g.restEnds && g.restEnds <= m.Until { // It became half-open while it was read.
+			return
+		}
+		m.said.counts[series("call_breaker_state", []string{"caller=" + callers[name.pool], "operation=" + name.operation})] = g.gauge().State
 	}
 	for _, name := range slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(read)), maps.Keys(m.said.counts)))) {
 		if read[name] != m.said.counts[name] {

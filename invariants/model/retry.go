@@ -11,7 +11,7 @@ const mismatchError = "REFERENCE_REUSED"
 
 // retry puts off work whose call settled nothing. A call that the wallet never considered costs no attempt.
 func (j *job) retry(r reply) change {
-	c := change{Row: j.Row, Standing: standingAfter(r.outcome)}
+	c := change{Row: j.Row, Standing: standingAfter(r.outcome), walletsWord: j.word()}
 	if c.LastError = lastErrors[r.outcome]; c.LastError == "" {
 		c.LastError = r.outcome
 	}

@@ -127,7 +127,9 @@ func (s *sale) lookAgain() change {
 	if r.found() && (s.Mode != onHold || r.holdStatus == "HELD") {
 		return s.approve(r)
 	}
-	return abandoned
+	c := abandoned
+	c.Known = r.found()
+	return c
 }
 
 // approve believes a hold's expiresAt. A short hold's capture goes ahead of those that have longer.

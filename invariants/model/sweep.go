@@ -46,7 +46,7 @@ func (m *instance) overdue(call string, item history.Item) (c change, due bool) 
 		return abandoned, true
 	case history.ScanDead:
 		item.Queue = "work"
-		return change{Row: item.Row}, true
+		return change{Row: item.Row, walletsWord: walletsWord{item.Known, item.WasCaptured}}, true
 	}
 	return change{Row: history.Row{State: "CAPTURE_FAILED"}}, !m.isShort(item.HoldLife)
 }

@@ -52,9 +52,14 @@ var (
 		d.drawSurroundings()
 		d.drawMode()
 		d.drawSales()
-		if d.chance(2) {
+		switch {
+		case d.chance(2):
 			d.drawForgetfulWallet()
-		} else {
+		case d.standIn && d.chance(7):
+			d.drawDefaulter()
+		case d.Tills.Scopes > 1 && d.chance(2):
+			d.drawGreedyScope()
+		default:
 			d.drawFaults()
 		}
 	})

@@ -29,6 +29,8 @@ func (d *draft) drawRace() {
 		r.relayAgainstOutage()
 	case d.chance(25):
 		r.lateCallAgainstCompensator()
+	case d.holds && d.chance(15):
+		r.lookupAgainstExpiry()
 	case d.holds && d.chance(60):
 		r.captureAgainstRelease()
 	case d.holds:
@@ -106,6 +108,14 @@ func (r race) captureAgainstRelease() {
 	if d.chance(20) {
 		r.on(fault.WalletLoseReply, "release", 1, "before", 0, 0)
 	}
+}
+
+// lookupAgainstExpiry loses the reply to a hold, and ends the hold at about the time of the till's lookup.
+func (r race) lookupAgainstExpiry() {
+	r.Duration = max(r.Duration, r.sale.At+2*sec)
+	r.on(fault.WalletLoseReply, "hold", 1, "before", 0, 0)
+	r.on(fault.WalletLatency, "lookup", 1, "before", 250*ms, 0)
+	r.Faults = append(r.Faults, scenarios.Fault{Kind: fault.WalletExpireHolds, At: r.sale.At + pick(r.draft, 100*ms, 900*ms, 1100*ms)})
 }
 
 // reaperAgainstWorker holds a worker up until about the time at which a short hold expires.

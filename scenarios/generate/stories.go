@@ -95,6 +95,9 @@ func (d *draft) drawDeadWork() {
 			d.Faults[len(d.Faults)-1].Kind, d.Faults[len(d.Faults)-1].Operation = fault.WalletGatewayError, "debit"
 		}
 		d.drawLaterOutage(outage.At + outage.For + length + 2*sec)
+	case d.chance(30): // A refund is refused, and so is DEAD at once.
+		d.Sales = append(d.Sales, scenarios.Sale{At: at - 200*ms, Amount: 100, Reverse: sec})
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletBlockAccount, Account: 1, At: at + 500*ms, For: length})
 	default:
 		kind := pick(d, fault.WalletGatewayError, fault.WalletUnavailable, fault.WalletInvalidRequest, fault.WalletLoseReply)
 		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, Operation: pick(d, d.weightedCalls([]string{"credit", "capture", "debit", "lookup"})...), At: at, For: length})
@@ -152,4 +155,41 @@ func (d *draft) drawCollection() {
 		d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, At: at + pick(d, -500*ms, d.millis(600*ms), d.millis(6*sec), d.millis(20*sec))})
 	}
 	d.Duration = max(d.Duration, at+21*sec)
+}
+
+// drawDefaulter takes one account through several outages. In each it may stand in and then fail to pay.
+// Between them an operator may deal with the debt, and the wallet may approve a sale.
+func (d *draft) drawDefaulter() {
+	d.Accounts.Balance, d.Sales = 100_000, []scenarios.Sale{{Amount: 100}}
+	d.Switches["standin.account-count"], d.Switches["standin.account-cap"] = "9", "9000"
+	delete(d.Service, "standin-known-for")
+	at, refusing := sec, d.settle+12*sec
+	for range 2 + d.intN(2) {
+		d.Sales = append(d.Sales, scenarios.Sale{At: at + 300*ms, Amount: 100})
+		d.Faults = append(d.Faults, scenarios.Fault{Kind: fault.WalletUnavailable, At: at, For: 400 * ms},
+			scenarios.Fault{Kind: fault.WalletBlockAccount, Account: 1, At: at + 350*ms, For: refusing})
+		at += refusing + sec
+		for range d.intN(3) {
+			kind := pick(d, fault.OperatorLiftBar, fault.OperatorLiftBar, fault.OperatorWriteOff, fault.OperatorWriteOff, fault.OperatorCollect, fault.OperatorReverse)
+			d.Faults = append(d.Faults, scenarios.Fault{Kind: kind, At: at + d.millis(sec)})
+		}
+		if at += 2 * sec; d.chance(85) {
+			d.Sales = append(d.Sales, scenarios.Sale{At: at, Amount: 100})
+		}
+		at += sec
+	}
+	d.Duration = at
+}
+
+// drawGreedyScope has one scope's slow sales take every place of an instance, and another scope ask for one.
+func (d *draft) drawGreedyScope() {
+	places := pick(d, 2, 3, 4)
+	d.Instances, d.Duration, d.Service["max-in-flight"] = 1, 12*sec, strconv.Itoa(places)
+	d.Sales = []scenarios.Sale{{Amount: 100, Scope: 1}, {At: 100 * ms, Amount: 100, Scope: 2}}
+	const at = 8 * sec
+	d.Faults = []scenarios.Fault{{Kind: fault.WalletLatency, At: at, For: sec, Delay: pick(d, 100*ms, 450*ms)}}
+	for range places + d.intN(3) {
+		d.Sales = append(d.Sales, scenarios.Sale{At: at + d.millis(20*ms), Amount: 100, Scope: 1})
+	}
+	d.Sales = append(d.Sales, scenarios.Sale{At: at + 50*ms, Amount: 100, Scope: 2})
 }

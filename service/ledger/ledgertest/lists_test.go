@@ -3,6 +3,7 @@ package ledgertest_test
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func TestAnOperatorsFiltersPickWhatTheySay(t *testing.T) {
 		for range 10 {
 			b.addPayment(t)
 		}
+		b.checkStandingLists(t)
 		for range 2 {
 			b.checkSales(t)
 			b.checkTotals(t)
@@ -195,6 +197,24 @@ func (b books) checkWork(t *rapid.T) {
 	testkit.Equal(t, "the work", summaryOf(work.List), summary(b.where(t, func(p *payment.Payment) bool {
 		return picks(p) && (p.Queue == payment.QueueDead || !f.Dead && (p.Queue == payment.QueueWork || p.Queue == payment.QueuePending))
 	}), 2))
+}
+
+// checkStandingLists checks the lists that take no filter.
+func (b books) checkStandingLists(t *rapid.T) {
+	const limit = 2
+	work, workErr := b.desk.Work(b.ctx, operate.Filter{}, limit)
+	drift, driftErr := b.desk.Drift(b.ctx, limit)
+	uncaptured, uncapturedErr := b.desk.Uncaptured(b.ctx, limit)
+	exposure, exposureErr := b.desk.Exposure(b.ctx, limit)
+	testkit.Must(t, errors.Join(workErr, driftErr, uncapturedErr, exposureErr))
+	check := func(name string, list operate.List, belongs func(p *payment.Payment) bool) {
+		testkit.Equal(t, name, summaryOf(list), summary(b.where(t, belongs), limit))
+	}
+	check("closed refunds", work.ClosedRefunds, func(p *payment.Payment) bool { return p.State == payment.ReversalPending && p.Queue == payment.NoQueue })
+	check("drift", drift, func(p *payment.Payment) bool { return p.Drifted })
+	check("uncaptured holds", uncaptured, func(p *payment.Payment) bool { return p.State == payment.CaptureFailed })
+	check("stand-ins", exposure.StandIns, func(p *payment.Payment) bool { return p.Exposure == payment.ExposureOpen })
+	check("barring stand-ins", exposure.Barring, (*payment.Payment).UnpaidStandIn)
 }
 
 func (b books) checkRedrive(t *rapid.T) {
