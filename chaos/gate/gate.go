@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"safeledger/chaos/search"
 	"safeledger/internal/container"
 	"safeledger/scenarios"
@@ -29,7 +31,7 @@ type stage struct {
 // another, so that no simulation starves a live run of its CPU. With failFast, a stage that fails is
 // the last.
 func (r *Runner) Gate(ctx context.Context, p *Policy, failFast bool) error {
-	stages := slices.DeleteFunc(r.stages(p), func(s stage) bool { return !s.wanted })
+	stages := onlyWanted(r.stages(p))
 	for i, s := range stages {
 		if failFast && r.failed.Load() {
 			r.addNotRun("later stages", "not run, because of --fail-fast: "+names(stages[i:]))
@@ -54,12 +56,28 @@ func (r *Runner) stages(p *Policy) []stage {
 		{"catalogue on PostgreSQL", p.PostgresCatalogue, r.runCatalogueOnPostgres},
 		{"search on PostgreSQL", onPostgres.Runs > 0, func(ctx context.Context) error { return r.searchSeeds(ctx, onPostgres, p.Search.Seeds) }},
 		{"lines reached", inMemory.Runs > 0 && !inMemory.Sample, r.checkOwnLines},
-		{"conformance", p.Conformance, r.checkConformance},
-		{"contract", p.Contract, r.checkWallet},
+		// The last two of these spend most of their time waiting.
+		atOnce(stage{"conformance", p.Conformance, r.checkConformance}, stage{"contract", p.Contract, r.checkWallet},
+			stage{"docker", len(p.Docker) > 0, func(ctx context.Context) error { return r.runInDocker(ctx, p.Docker) }}),
 		{"live", len(p.Live) > 0, func(ctx context.Context) error { return r.runObjectives(ctx, fault.Live, p.Live) }},
 		{"comparison", len(p.Compare.Scenarios) > 0, func(ctx context.Context) error { return r.runComparisons(ctx, p.Compare) }},
-		{"docker", len(p.Docker) > 0, func(ctx context.Context) error { return r.runInDocker(ctx, p.Docker) }},
 	}
+}
+
+// atOnce makes one stage of several, which then run at the same time.
+func atOnce(stages ...stage) stage {
+	stages = onlyWanted(stages)
+	return stage{names(stages), len(stages) > 0, func(ctx context.Context) error {
+		group, ctx := errgroup.WithContext(ctx)
+		for _, s := range stages {
+			group.Go(func() error { return s.run(ctx) })
+		}
+		return group.Wait()
+	}}
+}
+
+func onlyWanted(stages []stage) []stage {
+	return slices.DeleteFunc(stages, func(s stage) bool { return !s.wanted })
 }
 
 func names(stages []stage) string {
