@@ -19,5 +19,7 @@ exempt:
   - {file: service/authorize/pay.go, function: Authorizer.Pay, code: free again, why: "The database must lose a commit that it has shown, and no world does that."}
   - {file: service/outbox/round.go, function: printable, code: "return ' '", why: Only a real server's own words can hold a control character.}
 
+  - {file: service/payment/operate.go, function: Payment.AuditAgain, why: "Only `reconcile refund` asks for it, and the simulator reads no statement."}
+
   # Only a real world can restore a ledger.
   - {file: service/followup/work.go, function: item.capture, code: hold, why: "Only a payment that `recover import` has rebuilt from an earlier release's events lacks its hold's id."}

@@ -52,7 +52,7 @@ func (d Desk) RefundDebit(ctx context.Context, client *wallet.Client, debit stat
 	if err := by.check(); err != nil {
 		return "", "", err
 	}
-	if result, cause, err := d.refundOfKnown(ctx, debit); result != "" || err != nil {
+	if result, cause, err := d.refundOfKnown(ctx, debit, dryRun, by); result != "" || err != nil {
 		return result, cause, err
 	}
 	switch {
@@ -86,18 +86,26 @@ func (d Desk) RefundDebit(ctx context.Context, client *wallet.Client, debit stat
 	} else if adopted {
 		return RefundQueued, "", nil
 	}
-	result, cause, err := d.refundOfKnown(ctx, debit)
+	result, cause, err := d.refundOfKnown(ctx, debit, dryRun, by)
 	return cmp.Or(result, RefundRefused), cause, err
 }
 
-// refundOfKnown has no result if the ledger has no payment with the debit's reference.
-func (d Desk) refundOfKnown(ctx context.Context, debit statement.Row) (_ RefundResult, cause string, _ error) {
+// refundOfKnown has no result if the ledger has no payment with the debit's reference. A debit that landed
+// after its payment's last audit gets one more, which finds it at the wallet and refunds it as drift.
+func (d Desk) refundOfKnown(ctx context.Context, debit statement.Row, dryRun bool, by Signature) (_ RefundResult, cause string, _ error) {
 	found, err := d.Store.Find(ctx, ledger.Ref{ID: debit.ID})
 	switch {
 	case err != nil || len(found) == 0:
 		return "", "", err
 	case found[0].Scope == RefundScope && found[0].Key == debit.ID.String():
 		return RefundAskedBefore, "", nil
+	case found[0].State == payment.Reversed && found[0].Queue == payment.QueueAudit:
+		return RefundAskedBefore, "its payment's next audit refunds it", nil
+	}
+	if _, err := found[0].AuditAgain(); err == nil && dryRun {
+		return RefundWouldQueue, "", nil
+	} else if err == nil {
+		return RefundQueued, "", d.commit(ctx, &found[0], "refund", (*payment.Payment).AuditAgain, by)
 	}
 	return RefundRefused, fmt.Sprintf("it has a payment, which is %s; `safeledger payments reverse` undoes a payment", found[0].State), nil
 }

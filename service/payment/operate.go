@@ -56,6 +56,16 @@ func (p *Payment) WriteOff() (Change, error) {
 	return c, nil
 }
 
+// AuditAgain looks once more for the debit or hold of a reversed payment whose audits have all found nothing.
+func (p *Payment) AuditAgain() (Change, error) {
+	if p.State != Reversed || !p.Absent || p.Queue != NoQueue {
+		return Change{}, fmt.Errorf("payment %s is %s, and was not given up as never debited", p.ID, p.State)
+	}
+	c := p.stay()
+	c.enqueue(QueueAudit, Due{})
+	return c, nil
+}
+
 func (p *Payment) needDead() error {
 	if p.Queue != QueueDead {
 		return fmt.Errorf("payment %s is %s and has no DEAD work", p.ID, p.State)

@@ -135,3 +135,28 @@ func TestADebitWithNoPaymentIsRefundedOnce(t *testing.T) {
 	wantIn(t, trail, "finance refund "+lost+" lost in the restore")
 	testkit.Equal(t, "audited refunds", strings.Count(trail, " refund "), 2)
 }
+
+func TestADebitThatLandsAfterTheLastAuditIsRefundedOnce(t *testing.T) {
+	s := newSite(t)
+	in := s.serve(launch{flags: map[string]string{"audit-after": "1s"}})
+	testkit.Must(t, s.wallet.Set(t.Context(), walletsim.Conditions{Faults: []walletsim.Fault{{Kind: "wallet.lose-request", Operation: "debit"}}}))
+	in.repeat(s.newSale())
+	testkit.Must(t, s.wallet.Set(t.Context(), walletsim.Conditions{}))
+	givenUp := func() bool {
+		return ask[int](t, s.database, `SELECT count(*) FROM payment WHERE state = 'REVERSED' AND queue = ''`) == 1
+	}
+	testkit.Await(t, "the last audit", givenUp)
+	late := ask[string](t, s.database, `SELECT id::text FROM payment`)
+	s.moveAtWallet(ask[string](t, s.database, `SELECT account FROM payment`), "debits", late)
+	wantIn(t, s.reconcile(1), "mismatch")
+
+	wantIn(t, s.reconcile(0, "refund", late, "--dry-run", "--reason", "x"), "would be queued")
+	testkit.Equal(t, "given up after a dry run", givenUp(), true)
+	wantIn(t, s.reconcile(0, "refund", late, "--reason", "landed late", "--who", "finance"), "queued 1")
+	testkit.Await(t, "the refund", func() bool {
+		return ask[int](t, s.database, `SELECT count(*) FROM payment WHERE state = 'REVERSED' AND drifted AND credit_id <> ''`) == 1
+	})
+	wantIn(t, s.reconcile(0), "matched 2 2.00 EUR")
+	wantIn(t, s.reconcile(1, "refund", late, "--reason", "again"), "it has a payment, which is REVERSED")
+	wantIn(t, s.run("audit"), "finance refund "+late+" landed late")
+}
