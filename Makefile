@@ -17,6 +17,8 @@ COVERED := $(shell printf './service/%s,' $(DECIDING))./cmd/ledgerlab
 WITHOUT_RACE := $(addprefix safeledger/,chaos/sim chaos/gate chaos/mutants/generated cmd/ledgerlab invariants/contract reports/whatif)
 # This package runs several whole worlds at once, which starve beside another package's tests.
 ALONE := safeledger/chaos/live
+# An archive has the manual and the files that it links to.
+MANUAL := README.md docs service/deploy/alerts.yaml $(wildcard service/api/spec/*.yaml) walletsim/example_test.go cmd/example-adapter
 TEST_ARGS = $(filter-out -rapid.seed=%,$(ARGS))
 
 .PHONY: help build covered test lint generate chaos gate mutants contract exposure sandbox postgres postgres-image bench install dist
@@ -82,7 +84,7 @@ dist: ## Write archives for Linux and macOS, and their checksums, into dist/.
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=safeledger-$(VERSION)-$$os-$$arch; \
 		GOOS=$$os GOARCH=$$arch $(BUILD) -trimpath -o dist/$$name/ $(PROGRAMS:%=./cmd/%); \
-		cp -R README.md docs dist/$$name/; \
+		tar -cf - $(MANUAL) | tar -C dist/$$name -xf -; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done

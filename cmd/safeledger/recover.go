@@ -137,6 +137,9 @@ func (c *resumeCommand) Run(ctx context.Context) error {
 				resumed
 			}{review, outcome}, true)
 		}
+		if outcome.Resumed {
+			fmt.Println("The fence is lifted. The review above is from before that.")
+		}
 		return operate.Print(os.Stdout, outcome, false)
 	})
 }

@@ -58,7 +58,7 @@ func newClient(o Options, b *books) (*client, error) {
 			for _, value := range values {
 				// The token of "Bearer token" may be echoed alone.
 				for _, secret := range []string{value, value[strings.LastIndex(value, " ")+1:]} {
-					if len(secret) >= minSecretBytes && name != "User-Agent" && name != "Host" {
+					if len(secret) >= minSecretBytes && mayBeSecret(name) {
 						secrets = append(secrets, secret, "[redacted]")
 					}
 				}
@@ -251,3 +251,6 @@ func (c *client) sendUntilClear(ctx context.Context, q request) exchange {
 func printable(s string) string {
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }
+
+// mayBeSecret reports whether a header's value must be kept out of reports.
+func mayBeSecret(header string) bool { return header != "User-Agent" && header != "Host" }

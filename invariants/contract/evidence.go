@@ -17,7 +17,9 @@ func (t *trial) transcript(log []exchange, focus string, after Funds, unread err
 	var b strings.Builder
 	fmt.Fprintf(&b, "before: account %s has %s\n", t.no, t.opening)
 	for _, name := range slices.Sorted(maps.Keys(t.Header)) {
-		fmt.Fprintf(&b, "every request carries %s: [redacted]\n", name)
+		if mayBeSecret(name) {
+			fmt.Fprintf(&b, "every request carries %s: [redacted]\n", name)
+		}
 	}
 	var shown []exchange
 	for i, x := range log {

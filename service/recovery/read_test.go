@@ -2,7 +2,10 @@ package recovery_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -84,4 +87,30 @@ func TestOnlyAReversalThatMayHaveClosedOnAbsenceIsAudited(t *testing.T) {
 		testkit.Must(t, err)
 		testkit.Equal(t, "rebuilt", [4]any{made.State, made.Payment.Events, made.Closures, made.Queue}, [4]any{payment.Reversed, int32(3), int32(1), queue})
 	}
+}
+
+// Whatever is accepted must not depend on how the file is cut into reads, and must rebuild a payment or be refused.
+func FuzzRead(f *testing.F) {
+	reversed := strings.NewReplacer(`"seq":1`, `"seq":2`, "PaymentApproved", "PaymentReversalRequested", "DEBITED", "REVERSAL_PENDING", "PENDING", "DEBITED")
+	for _, text := range []string{approved, "\uFEFF[" + approved + ",\r\n" + reversed.Replace(approved) + "]", `{"specversion":"1.0","source":"/other","data":7}`} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var whole []ledger.Notice
+		for n, err := range recovery.Read(strings.NewReader(text)) {
+			if err != nil {
+				break
+			}
+			whole = append(whole, n)
+		}
+		inHalves, _ := readAll(text) // Most inputs are refused at some point, which is right.
+		testkit.Equal(t, "events when read in halves", fmt.Sprint(inHalves), fmt.Sprint(whole))
+		if len(whole) == 0 {
+			return
+		}
+		slices.SortStableFunc(whole, func(a, b ledger.Notice) int { return cmp.Compare(a.Seq, b.Seq) })
+		if made, err := (recovery.Rules{}).Rebuild(postgres.Received{Events: whole}); err == nil && (made.Amount < 1 || made.State == payment.Pending) {
+			t.Fatalf("rebuilt %+v", made)
+		}
+	})
 }

@@ -5,7 +5,8 @@ info:
   description: >-
     Takes money from wallet accounts. After a connection error, 409 or 503, repeat the same key on the
     next instance every 200 ms. At 3 s with no decision, reverse that key until the reversal is
-    acknowledged. Never take a new key first. Bodies over 16 KiB get 413; unknown or repeated fields get 400.
+    acknowledged. Between its tries, wait a tenth of the time since the first, from 200 ms up to a minute.
+    Never take a new key first. Bodies over 16 KiB get 413; unknown or repeated fields get 400.
 security:
   - tillKey: []
 paths:
