@@ -177,26 +177,10 @@ func (p *process) exchange(r *http.Request, call uint64, link linkSelector, serv
 	if !p.waitUntilRunning(call) {
 		return nil, errKilled
 	}
+	if p.Scenario.Tills.Quirks && server == http.Handler(p.wallet) {
+		asFromGateway(reply, mix(call, 0))
+	}
 	return reply, nil
-}
-
-// embellish gives a JSON object a byte-order mark, and fields that a careful reader skips.
-func embellish(reply *http.Response) {
-	body, whole := reply.Body.(*recorder)
-	if !whole {
-		return
-	}
-	rest, isObject := strings.CutPrefix(body.String(), `{"`)
-	if !isObject {
-		return
-	}
-	extra := `"note":{"code":"UNAVAILABLE","amount":1,"items":[]},`
-	if reply.StatusCode >= http.StatusBadRequest {
-		extra += `"status":400,"amount":{"value":1},"items":[1],`
-	}
-	body.Reset()
-	body.WriteString("\uFEFF{" + extra + `"` + strings.Replace(rest, `"currency":"EUR"`, `"currency":"eur"`, 1))
-	reply.ContentLength = int64(body.Len())
 }
 
 // failOnLink fails a call whose link does not work, and records the hit.
