@@ -54,7 +54,7 @@ var sharedAccounts = []string{"A", "B", "C"}
 type rival func(store) (any, error)
 
 func several[V any](t *rapid.T, draw func(t *rapid.T, nth int) V) (all []V) {
-	for nth := range rapid.IntRange(4, 9).Draw(t, "calls") {
+	for nth := range rapid.IntRange(6, 11).Draw(t, "calls") {
 		all = append(all, draw(t, nth))
 	}
 	return all

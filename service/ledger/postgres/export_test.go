@@ -33,7 +33,7 @@ func share[In, Out any](g *group[In, Out], n int, call func(i int)) {
 		g.mu.Unlock()
 	}
 	ahead := &flight{stuck: time.NewTimer(time.Hour)}
-	when(func() bool { return g.latest == nil }, func() { g.latest = ahead })
+	when(func() bool { return g.latest == nil }, func() { g.latest, g.usualSize = ahead, maxShared })
 	var calls sync.WaitGroup
 	for i := range n {
 		calls.Go(func() { call(i) })

@@ -14,6 +14,8 @@ const (
 	maxShared = 512
 	// maxOvertaken bounds a group's statements that are still out after another has started.
 	maxOvertaken = 2
+	// lightLoad is the number of calls in the average statement below which sharing saves too little to wait for.
+	lightLoad = 3
 	// leastPatience is the shortest time after which a statement, or a lock, counts as stuck.
 	leastPatience = 40 * time.Millisecond
 )
@@ -46,18 +48,21 @@ type call[In, Out any] struct {
 // group lets concurrent callers share a statement. It sends whatever is waiting
 // as soon as the last statement is done, so a lone call goes at once. If that
 // statement is stuck, on a lock or a silent connection, those who wait overtake
-// it on another connection. The callers' own permits bound how many can wait.
+// it on another connection. Under a light load a call overtakes at once, which
+// spares it a round trip to a distant database. The callers' own permits bound how many can wait.
 type group[In, Out any] struct {
 	// flush sets each call's out and err, or fails them all.
 	flush     func(context.Context, []*call[In, Out]) error
 	subjectOf func(*In) subject
 	pace      *pace
 	locked    lockedRows
+	serial    bool // Its statements all take one lock, so none gains by overtaking another that is not stuck.
 
 	mu        sync.Mutex
 	waiting   []*call[In, Out]
 	latest    *flight // the statement that those waiting follow; nil if there is none
 	overtaken int
+	usualSize float64 // a moving average of the calls in a statement
 }
 
 // flight is one statement under way.
@@ -90,10 +95,13 @@ func (g *group[In, Out]) do(ctx context.Context, in In) (Out, error) {
 // share returns nil when c has its result, and otherwise why its caller left.
 func (g *group[In, Out]) share(c *call[In, Out]) error {
 	g.mu.Lock()
-	if g.latest == nil {
+	overtakes := g.latest != nil && g.usualSize < lightLoad && len(g.waiting) == 0 && g.overtaken < maxOvertaken && !g.serial
+	if overtakes {
+		g.overtaken++
+	}
+	if g.latest == nil || overtakes {
 		// A lone caller sends its own statement. Those that came meanwhile go on even if it panics.
-		f := &flight{started: time.Now()}
-		g.latest = f
+		f := g.takeOff(1)
 		g.mu.Unlock()
 		defer g.land(f)
 		g.serve(c.ctx, []*call[In, Out]{c})
@@ -108,6 +116,14 @@ func (g *group[In, Out]) share(c *call[In, Out]) error {
 	case <-c.ctx.Done():
 		return c.ctx.Err()
 	}
+}
+
+// takeOff notes the start of a statement for so many calls. The caller holds mu.
+func (g *group[In, Out]) takeOff(calls int) *flight {
+	const memory = 8
+	g.usualSize += (float64(calls) - g.usualSize) / memory
+	g.latest = &flight{started: time.Now()}
+	return g.latest
 }
 
 // watchLatest arranges for those waiting to overtake the latest statement if it gets stuck.
@@ -148,8 +164,8 @@ func (g *group[In, Out]) sendWaiting() {
 		g.latest = nil
 		return
 	}
-	calls, f := g.waiting[:n:n], &flight{started: time.Now()}
-	g.waiting, g.latest = g.waiting[n:], f
+	calls, f := g.waiting[:n:n], g.takeOff(n)
+	g.waiting = g.waiting[n:]
 	g.watchLatest()
 	go func() {
 		defer g.land(f)

@@ -101,6 +101,7 @@ func open(ctx context.Context, config Config, wantPrimary bool) (*Store, error) 
 	s.writes = newGroup(s.writeAll, (*write).subject, &s.pace, apart)
 	s.loads = newGroup(s.loadAll, refSubject, &s.pace, apart)
 	s.standIns = newGroup(s.standInAll, func(in *standIn) subject { return subject{account: in.Account} }, &s.pace, apart)
+	s.standIns.serial = true
 	s.scopes = newGroup(s.findScopes, func(*[32]byte) subject { return subject{} }, &s.pace, apart)
 	if config.Serving {
 		s.startWatch()
