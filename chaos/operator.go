@@ -133,7 +133,10 @@ func (r *run) eachPayment(visit func(*payment.Payment)) {
 }
 
 func standingOf(p *payment.Payment) history.Standing {
-	return history.Standing{State: string(p.State), Queue: string(p.Queue), Exposure: string(p.Exposure), Work: p.Work(), HoldEnded: p.EndedHoldID != ""}
+	return history.Standing{
+		State: string(p.State), Queue: string(p.Queue), Exposure: string(p.Exposure), Work: p.Work(),
+		HoldEnded: p.EndedHoldID != "", Absent: p.Absent, LastError: p.LastError,
+	}
 }
 
 func (r *run) noteCommand(command history.Command) {

@@ -50,6 +50,8 @@ func (e *evidence) disobeyed(c *caseFile, kind fault.Kind, command history.Comma
 		return "should have called its work " + workName(command.Before, c.Reason)
 	case got.State != want.State || got.Queue != want.Queue || got.Exposure != want.Exposure:
 		return fmt.Sprintf("left it at %v, not at %v", got, want)
+	case kind == fault.OperatorClose && applies && (got.LastError != command.Before.LastError || got.Queue == "audit" && !got.Absent):
+		return "forgot why its work had failed, or that its debit has not been seen"
 	}
 	return ""
 }
@@ -145,7 +147,8 @@ func (e *evidence) commandOn(c *caseFile, kind fault.Kind) *history.Command {
 
 // carriedOut allows for a real world, in which a command whose acknowledgement was lost may have taken effect.
 func carriedOut(command *history.Command) bool {
-	return command.Done || command.Before != command.After
+	before, after := command.Before, command.After
+	return command.Done || before.State != after.State || before.Queue != after.Queue || before.Exposure != after.Exposure
 }
 
 func (e *evidence) closedByOperator(c *caseFile) bool {

@@ -21,7 +21,7 @@ const (
 	conformancePackage = "./service/ledger/ledgertest"
 )
 
-// checkConformance runs the suite that holds both stores to the same behaviour. It is a Go test, so it
+// checkConformance runs the suite that holds the production SQL to the in-memory store and to plain rules. It is a Go test, so it
 // needs a checkout.
 func (r *Runner) checkConformance(ctx context.Context) error {
 	checkout, err := findCheckout(ctx)

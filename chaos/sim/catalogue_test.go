@@ -1,7 +1,3 @@
-//go:build !race
-
-// The catalogue would take minutes under the race detector. The generated scenarios run the same code under it.
-
 package sim_test
 
 import (

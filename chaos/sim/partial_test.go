@@ -1,8 +1,3 @@
-//go:build !race
-
-// These long runs would take ten times as long under the race detector. The generated
-// scenarios run the same code under it.
-
 package sim_test
 
 import (

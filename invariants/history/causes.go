@@ -67,5 +67,8 @@ type Standing struct {
 	Exposure string `json:"exposure,omitempty"`
 	Work     string `json:"work,omitempty"` // as the operator's lists name it
 
-	HoldEnded bool `json:"holdEnded,omitempty" since:"2"` // as in an Item
+	// These are as in an Item.
+	HoldEnded bool   `json:"holdEnded,omitempty" since:"2"`
+	Absent    bool   `json:"absent,omitempty" since:"2"`
+	LastError string `json:"lastError,omitempty" since:"2"`
 }

@@ -1,7 +1,3 @@
-//go:build !race
-
-// Type-checking every edit would take minutes under the race detector, and shares no data.
-
 package generated_test
 
 import (
