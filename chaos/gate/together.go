@@ -1,12 +1,10 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -33,9 +31,6 @@ func (r *Runner) Run(ctx context.Context, env Environment, jobs []Job) error {
 	bar := NewProgress(r.progress, env.World+" scenarios", len(jobs))
 	defer bar.Close()
 	shareMachine := (env.World == fault.Live || env.World == fault.Docker) && env.Wallet == nil
-	if shareMachine { // The longest go first, so that none is left running by itself at the end.
-		jobs = slices.SortedStableFunc(slices.Values(jobs), func(a, b Job) int { return cmp.Compare(b.Duration, a.Duration) })
-	}
 	return thinOut(ctx, jobs, workers, func(ctx context.Context, job Job, worker int, crowded bool) error {
 		env := env
 		env.crowded = crowded && shareMachine

@@ -123,6 +123,8 @@ func (s *search) try(ctx context.Context, number int, o sim.Options) error {
 	draw := generate.Scenario
 	if s.Large {
 		draw = generate.Large
+	} else if s.Postgres { // A sustained run costs the SQL as much as ten others, and asks nothing else of it.
+		draw = generate.Short
 	}
 	scenario, err := draw(seedOf(s.Seed, number))
 	if err != nil {

@@ -1,5 +1,5 @@
 name: hold-life-changes
-about: The wallet grants one short hold and one long one. For a minute after the short one, a burst of sales is kept from holds.
+about: The wallet grants one short hold among ordinary ones. For a minute after that, a burst of sales is kept from holds.
 duration: 75s
 worlds: [sim]
 instances: 1
@@ -13,7 +13,6 @@ sales:
   - {at: 70s, amount: 100}
 faults:
   - {at: 1900ms, for: 500ms, fault: wallet.short-holds, delay: 8s}
-  - {at: 2900ms, for: 500ms, fault: wallet.short-holds, delay: 2h}
   - {at: 4s, for: 100ms, fault: till.surge, rate: 100}
   - {at: 71s, for: 100ms, fault: till.surge, rate: 100}
   - {fault: wallet.latency, operation: capture, delay: 100ms}

@@ -28,7 +28,13 @@ const (
 func Scenario(seed uint64) (*scenarios.Scenario, error) {
 	if seed%sustainedEvery == 0 {
 		return example(sustained, seed)
-	} else if seed%busyEvery == 0 {
+	}
+	return Short(seed)
+}
+
+// Short is a race or a busy run.
+func Short(seed uint64) (*scenarios.Scenario, error) {
+	if seed%busyEvery == 0 {
 		return example(busy, seed)
 	}
 	return example(races, seed)
