@@ -95,7 +95,7 @@ func (e *evidence) crowdedOutByOneScope(c *caseFile, x *history.Exchange) bool {
 	const atOnce, timeToWait = 20 * time.Millisecond, 500 * time.Millisecond
 	hurried := x.Kind != history.PaymentStatus && (c.sale.Deadline > 0 || x.Kind == history.Pay && x.SentAt > c.sale.PlannedAt+history.Patience-timeToWait)
 	forgetsKeys := slices.ContainsFunc(e.Faults, func(f history.Fault) bool {
-		return fault.Kind(f.Kind).Target() == fault.Instance || fault.Kind(f.Kind) == fault.OperatorRevokeKey
+		return f.Kind.Target() == fault.Instance || f.Kind == fault.OperatorRevokeKey
 	})
 	if e.World != fault.Sim || e.more.MaxInFlight < 2 || x.Kind == history.Improper || x.DoneAt-x.SentAt > atOnce || hurried || forgetsKeys {
 		return false
