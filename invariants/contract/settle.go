@@ -103,7 +103,8 @@ func (t *trial) checkTransfer(ctx context.Context, x exchange, before, after Fun
 // whether the cause was something on the account's watch list.
 func (t *trial) explain(ctx context.Context, want, funds Funds) (audited bool) {
 	g := between(want, funds)
-	if g == (gap{}) {
+	// Two late requests can cancel out, after the first of them has spoilt a reading.
+	if g == (gap{}) && (t.breach == nil || t.breach.certain) {
 		return false
 	}
 	if found, proof := t.audit(ctx, g); found {
@@ -115,6 +116,8 @@ func (t *trial) explain(ctx context.Context, want, funds Funds) (audited bool) {
 			t.problem = fmt.Errorf("the funds of account %s moved during the case, through a request or an expiry of an earlier one", t.no)
 		}
 		return true
+	} else if g == (gap{}) {
+		return false
 	}
 	ours := t.madeOfOwnAmounts(g.balance) && t.madeOfOwnAmounts(g.held) && !t.otherUsers.Load()
 	doubtful := !ours && (t.breach == nil || !t.breach.certain)

@@ -31,6 +31,7 @@ type watched struct {
 	exchange
 	trial    *trial
 	earliest time.Time // when a hold may expire
+	seen     int64     // how much of a credit has been put down to it
 
 	mu        sync.Mutex
 	unchanged *exchange // the last lookup that showed no change
@@ -122,7 +123,7 @@ func (w *watched) change() gap {
 // found any, and returns a breach if one of them is. With no difference, it looks at every
 // promise except the refusals, which the unchanged funds vouch for.
 func (t *trial) audit(ctx context.Context, g gap) (found bool, proof *breach) {
-	everything := g == gap{}
+	everything, rose := g == gap{}, g.balance > 0
 	rank := func(w *watched) int {
 		return slices.Index([]bool{w.due(), w.promise == landsInTime, w.change() == g, w.promise == staysHeld, true}, true)
 	}
@@ -136,8 +137,9 @@ func (t *trial) audit(ctx context.Context, g gap) (found bool, proof *breach) {
 		case !everything && g == gap{} || lookups == maxAuditLookups && w.promise == staysRefused:
 		case w.due(): // It stays unread, so that a wallet which expires holds only when they are read is found out.
 			changed = g.held <= -w.amount || w.hasChanged()
+		case w.unansweredCredit(): // These come last.
 		case w.op == credit:
-			changed = g.balance == w.amount || w.promise == landsInTime && g.balance > 0
+			changed = g.balance == w.amount
 		case w.promise == staysHeld && g.held >= 0, w.promise == staysRefused && everything:
 			changed = w.hasChanged()
 		default:
@@ -150,7 +152,38 @@ func (t *trial) audit(ctx context.Context, g gap) (found bool, proof *breach) {
 			t.watchList = slices.DeleteFunc(t.watchList, func(other *watched) bool { return other == w })
 		}
 	}
+	if g.balance > 0 {
+		explained, late := t.auditCredits(ctx, g.balance, rose)
+		found, proof = found || explained, cmp.Or(proof, late)
+	}
 	return found, proof
+}
+
+func (w *watched) unansweredCredit() bool { return w.op == credit && w.promise == landsInTime }
+
+// auditCredits puts a rise in the balance down to the credits that got no answer. They have no lookup, so
+// which of them has landed is never known. Each therefore stays a possible cause for its whole settle window,
+// and counts as late only if none was in time. rose says that the reading itself showed a rise: otherwise
+// the amount may only be that of a debit which landed after the reading.
+func (t *trial) auditCredits(ctx context.Context, amount int64, rose bool) (found bool, proof *breach) {
+	var inTime, overdue []*watched
+	for _, w := range t.watchList {
+		if w.unansweredCredit() && t.lastReadAt.Sub(w.sent) <= t.SettleWindow {
+			inTime = append(inTime, w)
+		} else if w.unansweredCredit() && w.seen < w.amount && rose {
+			overdue = append(overdue, w)
+		}
+	}
+	if len(inTime) > 0 {
+		overdue = nil
+	}
+	for _, w := range slices.Concat(inTime, overdue) {
+		if share := min(amount, w.amount-w.seen); share > 0 {
+			amount, w.seen = amount-share, w.seen+share
+			proof = cmp.Or(proof, t.conclude(ctx, w))
+		}
+	}
+	return len(inTime)+len(overdue) > 0, proof
 }
 
 func (w *watched) hasChanged() bool {
