@@ -112,7 +112,9 @@ func (a *actor) claim(free int) (more bool) {
 	for _, asked := range plan {
 		switch exhausted := got[asked.lane] < min(asked.limit, free); {
 		case exhausted && len(asked.skip) > 0: // Only the skipped accounts have work, so for a while they may have every permit.
-			a.workers.skipsAgain[asked.lane], more = a.now+200*time.Millisecond, true
+			if a.now >= a.workers.skipsAgain[asked.lane] {
+				a.workers.skipsAgain[asked.lane], more = a.now+200*time.Millisecond, true
+			}
 		case exhausted && asked.lane == captureLane: // Other instances have taken the holds that this one placed.
 			a.router.added = min(a.router.added, 0)
 		}
@@ -152,8 +154,8 @@ func (m *instance) plan(free int) []share {
 		case room.calls == 0:
 		case skips:
 			plan = append(plan, share{lane, room.calls, slices.Concat(room.barred, room.suspects, crowding)})
-		case len(room.barred) == 0:
-			plan = append(plan, share{lane: lane, limit: room.calls})
+		case len(room.barred) == 0 || len(room.suspects) > 0: // One account's pause must not keep another from probing the breaker.
+			plan = append(plan, share{lane, room.calls, room.barred})
 		}
 	}
 	// Captures have a deadline, so they get the permits of four lanes, and every other turn.

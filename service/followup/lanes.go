@@ -63,8 +63,8 @@ func (l *lanes) plan(free int) (plan []ledger.LaneLimit) {
 		limit := ledger.LaneLimit{Lane: lane, Limit: room.Calls}
 		if !time.Now().Before(l.states[lane].skipsAgain) {
 			limit.Skip = slices.Concat(room.Barred, room.Suspects, crowding)
-		} else if len(room.Barred) > 0 {
-			continue
+		} else if limit.Skip = room.Barred; len(room.Barred) > 0 && len(room.Suspects) == 0 {
+			continue // The last search has shown that only the barred accounts have work.
 		}
 		if limit.Limit > 0 {
 			plan = append(plan, limit)
@@ -112,11 +112,16 @@ func exhausted(plan []ledger.LaneLimit, free int, got map[payment.Lane]int) (sho
 }
 
 // stopSkipping notes that only the skipped accounts have work in a lane. For a
-// while they may use every permit, or if they are barred the lane is left alone.
-func (l *lanes) stopSkipping(lane payment.Lane) {
+// while those that are not barred may use every permit. It reports whether that is news.
+func (l *lanes) stopSkipping(lane payment.Lane) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.states[lane].skipsAgain = time.Now().Add(skipEvery)
+	state := l.states[lane]
+	if time.Now().Before(state.skipsAgain) {
+		return false
+	}
+	state.skipsAgain = time.Now().Add(skipEvery)
+	return true
 }
 
 // start notes that an item has taken a permit, and returns what notes its end.

@@ -107,8 +107,7 @@ func (s *shift) claim(ctx context.Context, free int) (more bool) {
 	}
 	for _, lane := range exhausted(plan, free, got) {
 		if len(lane.Skip) > 0 {
-			s.lanes.stopSkipping(lane.Lane)
-			more = true
+			more = s.lanes.stopSkipping(lane.Lane) || more
 		} else if lane.Lane == payment.LaneCapture {
 			s.Router.CaughtUp()
 		}
