@@ -13,8 +13,8 @@ DECIDING := payment authorize followup wallet resilience outbox api
 COVERED := $(shell printf './service/%s,' $(DECIDING))./cmd/ledgerlab
 
 # These packages' tests would spend minutes on simulations under the race detector. The tests of chaos/search
-# and cmd/example-adapter run the simulator and the contract check under it.
-WITHOUT_RACE := $(addprefix safeledger/,chaos/sim chaos/gate chaos/mutants/generated cmd/ledgerlab invariants/contract reports/whatif)
+# and cmd/example-adapter run the simulator and the contract check under it, and service/ledger/postgres the store.
+WITHOUT_RACE := $(addprefix safeledger/,chaos/sim chaos/gate chaos/mutants/generated cmd/ledgerlab invariants/contract reports/whatif service/ledger/ledgertest)
 # This package runs several whole worlds at once, which starve beside another package's tests.
 ALONE := safeledger/chaos/live
 # An archive has the manual and the files that it links to.
