@@ -92,7 +92,7 @@ func (r *run) play(realTime bool) {
 	r.tills.probeAtRest()
 	r.reconcileAtRest()
 	if !realTime && len(r.scenario.Faults) > 0 { // A hit is recorded when its call ends, and a call can outlive its till.
-		sleep(r.ctx, history.Patience)
+		sleep(r.ctx, history.Patience+r.claimDelays())
 	}
 	stopWatching()
 	watchers.Wait()
@@ -105,6 +105,16 @@ func (r *run) play(realTime bool) {
 		r.history.Upgrade = upgrader.Upgrade()
 	}
 	r.record()
+}
+
+// claimDelays is how long the faults that are aimed at claims can delay one. A claim has no deadline of its own.
+func (r *run) claimDelays() (total time.Duration) {
+	for _, f := range r.scenario.Faults {
+		if f.On != nil && f.On.Call == history.CallClaim {
+			total += f.Delay
+		}
+	}
+	return total
 }
 
 func (r *run) now() history.Time { return time.Since(r.start) }
