@@ -1,6 +1,6 @@
 story: A 429 with no Retry-After qualifies a sale for stand-in.
 rule: 6
-breaks: standin-limits
+breaks: outcomes-have-cause
 edits:
   - file: service/authorize/decide.go
     old: |-
