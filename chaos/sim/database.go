@@ -7,7 +7,6 @@ import (
 
 	"safeledger/service/ledger"
 	"safeledger/service/ledger/memory"
-	"safeledger/service/payment"
 )
 
 // fullStore is a store as both the service and the harness use it.
@@ -67,19 +66,8 @@ func (d database) Export(_ context.Context, r ledger.Range, v ledger.Visitor) er
 		return d.do(export)
 	}
 	// The visitor must see the rows only once, so the transcript gets an export of its own.
-	_, err := perform(d, always[[]any](r), func(ctx context.Context, l fullStore) ([]any, error) { return exportedRows(ctx, l, r) })
+	_, err := perform(d, always[[]any](r), func(ctx context.Context, l fullStore) ([]any, error) { return memory.ExportedRows(ctx, l, r) })
 	return cmp.Or(err, export(context.Background(), d.store))
-}
-
-func exportedRows(ctx context.Context, l fullStore, r ledger.Range) (rows []any, err error) {
-	err = l.Export(ctx, r, ledger.Visitor{
-		Payment:  func(p *payment.Payment) { rows = append(rows, *p) },
-		Event:    func(e ledger.Event) { rows = append(rows, e) },
-		Reversal: func(r payment.Reversal, completed bool) { rows = append(rows, r, completed) },
-		Exposure: func(e ledger.Exposure) { rows = append(rows, e) },
-		Switches: func(c ledger.SwitchChange) { rows = append(rows, c) },
-	})
-	return rows, err
 }
 
 func (d database) Stats(context.Context) (ledger.Stats, error) {

@@ -225,16 +225,7 @@ func (w *twins) administer(t *rapid.T) {
 }
 
 func (w *twins) export(t *rapid.T, within ledger.Range) {
-	_, err := both(t, w, func(s store) (seen []any, err error) {
-		err = s.Export(w.ctx, within, ledger.Visitor{
-			Payment:  func(p *payment.Payment) { seen = append(seen, *p) },
-			Event:    func(e ledger.Event) { seen = append(seen, e) },
-			Reversal: func(r payment.Reversal, completed bool) { seen = append(seen, r, completed) },
-			Exposure: func(e ledger.Exposure) { seen = append(seen, e) },
-			Switches: func(c ledger.SwitchChange) { seen = append(seen, c) },
-		})
-		return seen, err
-	})
+	_, err := both(t, w, func(s store) ([]any, error) { return memory.ExportedRows(w.ctx, s, within) })
 	testkit.Must(t, err)
 }
 
